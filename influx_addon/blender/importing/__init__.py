@@ -1,0 +1,1 @@
+"""Reading scene files of other programs."""
