@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .datasets import need_pip_packages
+from .overwrite_option import add_overwrite
 from .sizes import size_mm, size_px
 
 PAGES_MM = {
@@ -30,6 +31,7 @@ def add_parser(commands: Any) -> ArgumentParser:
     _add_calibrate(
         actions.add_parser("calibrate", help="measure intrinsics from photos or a video of a board")
     )
+    add_overwrite(*actions.choices.values())
     simulate = actions.add_parser("simulate", help="render a camera that is swept before a board on a screen")
     simulate.add_argument("--zoom-mm", type=_positive, metavar="MM", help="LFL (default: the lens's widest)")
     simulate.add_argument(

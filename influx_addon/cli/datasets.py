@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from ..dataset.outputs import output_files
 from ..errors import InfluxError
 from ..progress import TerminalProgress
 from .columns import printable
@@ -58,9 +59,11 @@ def run_command(arguments: Namespace) -> None:
 
             verify(arguments.folder, progress, repair=arguments.repair)
         elif arguments.command == "report":
-            from ..dataset.report.page import write_report
+            from ..dataset.report.page import REPORT, write_report
 
-            progress.note(f"Wrote {write_report(arguments.folder, progress, arguments.out)}")
+            page = arguments.out or arguments.folder / REPORT
+            with output_files("report", page, overwrite=arguments.overwrite):
+                progress.note(f"Wrote {write_report(arguments.folder, progress, page)}")
         else:
             from ..dataset.export.formats import export
 

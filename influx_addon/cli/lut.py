@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .columns import aligned, printable
+from .overwrite_option import add_overwrite
 from .overwriting import spare
 from .score import INFLUX_SENSOR_MM
 from .sizes import figure_path, size_mm, size_px
@@ -45,6 +46,7 @@ def add_parser(commands: Any) -> None:
     label.add_argument("--video", metavar="NAME", help="the video's name (default: that of the log's file)")
     label.add_argument("--provenance", action="store_true", help="add each frame's vertices and weights")
     label.set_defaults(work=_label)
+    add_overwrite(build, check, label)
     for action in (build, check, label):
         action.add_argument(
             "--sensor-mm", type=size_mm, metavar="WxH", help="the sensor, if the files lack it"

@@ -11,6 +11,7 @@ from .. import __version__
 from ..errors import InfluxError
 from ..progress import STOPPED
 from . import board, datasets, estimate, lut, multicam, score
+from .overwrite_option import add_overwrite
 
 
 def _parser(program: str) -> argparse.ArgumentParser:
@@ -49,6 +50,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
         )
         command.add_argument("--seed", type=int, metavar="N", help="fixes every random draw (default: 0)")
         command.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+        add_overwrite(command)
     plan.add_argument(
         "--save-blend", type=Path, metavar="FILE", help="also save the scene with its rigged camera"
     )
@@ -68,6 +70,7 @@ def _parser(program: str) -> argparse.ArgumentParser:
     score.add_parser(commands)
     lut.add_parser(commands)
     estimate.add_parser(commands)
+    add_overwrite(*(commands.choices[name] for name in ("batch", "report", "export", "score", "estimate")))
     return parser
 
 

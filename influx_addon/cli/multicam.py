@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .datasets import need_pip_packages
+from .overwrite_option import add_overwrite
 from .sizes import size_px
 
 
@@ -39,6 +40,7 @@ def add_parser(commands: Any) -> ArgumentParser:
         metavar="WxH",
         help="for points, the frame's size (default: that of the videos beside them, or else 1920x1080)",
     )
+    add_overwrite(rectify)
     rectify.set_defaults(work=_rectify)
     return render
 

@@ -7,15 +7,21 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 PARTIAL = ".partial-"
+
+
+def partial_path(folder: Path) -> Path:
+    """A hidden name that no other process on any host has, and that no pattern such as `*.png` matches."""
+    return folder / f"{PARTIAL}{uuid4().hex}"
 
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """A hidden path to write to, which becomes `path` once the block ends without an error."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{PARTIAL}{os.getpid()}{path.suffix}")
+    partial = partial_path(path.parent).with_suffix(path.suffix)
     try:
         try:
             yield partial

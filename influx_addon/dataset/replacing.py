@@ -1,0 +1,50 @@
+"""Putting a video in the place of another one, as `--overwrite` asks."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from ..errors import InfluxError
+from . import layout
+from .locking import locked
+from .outputs import Inputs, existing, spare_inputs
+from .record import DifferentVideo
+from .writing import PARTIAL
+
+Result = TypeVar("Result")
+# What macOS and Windows put into any folder that they show.
+_LITTER = (PARTIAL, "._", ".DS_Store", "Thumbs.db")
+
+
+def replacing_video(folder: Path, write: Callable[[], Result], *, inputs: Inputs, overwrite: bool) -> Result:
+    """Call `write`. With `overwrite`, a different video that stops it is deleted, and the same one is resumed."""
+    try:
+        return write()
+    except DifferentVideo:
+        if not overwrite:
+            raise
+    delete_video(folder, inputs)
+    return write()
+
+
+def delete_video(folder: Path, inputs: Inputs = ()) -> None:
+    """Its record, frames and preview, and nothing else."""
+    with locked(folder):
+        kinds = [folder / kind for kind in layout.KINDS if (folder / kind).exists()]
+        frames = [path for kind in kinds for path in kind.iterdir()]
+        for path in (*kinds, *frames):
+            if path.is_symlink() if path in kinds else not _is_frame(path):
+                raise InfluxError(f"{path} is no part of a video. Move it, or choose another folder.")
+        files, sources = [folder / layout.PREVIEW, *frames, folder / layout.RECORD], existing(inputs)
+        for path in files:
+            spare_inputs(path, sources)
+        for path in files:
+            path.unlink(missing_ok=True)
+        for kind in kinds:
+            kind.rmdir()
+
+
+def _is_frame(path: Path) -> bool:
+    named = re.fullmatch(rf"{path.parent.name}_\d+_0_\d+_0\.\w+", path.name) or path.name.startswith(_LITTER)
+    return bool(named) and not path.is_dir()

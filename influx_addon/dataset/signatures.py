@@ -1,0 +1,74 @@
+"""Telling a command's own output from any other file.
+
+A picture, movie, page or scene ends in a line that names the command. Readers pass over it, and a program that
+saves the file anew drops it. JSON and CSV have no place for one, and are known by the exact way that they open.
+"""
+
+import os
+import re
+import struct
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+_HEAD_BYTES, _TAIL_BYTES = 2**14, 2**7
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+_ZSTD_SKIPPABLE = 0x184D2A50
+
+_OPENINGS = {
+    "board make": rb"%PDF-1\.6\n1 0 obj\n<< /Type /Catalog /Pages 2 0 R /ViewerPref.*? Td \(AprilGrid \d+x\d+, tag ",
+    "board calibrate": rb'\{\n "width": \d+,\n "height": \d+,\n "fx": .*?\n "rejected_views": '
+    # The coverage plot, by its size of 1210×528.
+    rb"|\x89PNG.{8}IHDR\0\0\x04\xba\0\0\x02\x10.{17}Software\0Matplotlib",
+    "lut build": rb'\{\n "influx_rig_lut": ',
+    "lut label": rb'\{\n"[^\n]*?":\{"\d+":\{"intrinsics_gt":\{"fx":',
+    "estimate": rb'\{"width": \d+, "height": \d+, "fx": [^\n]*?"focal_sigma_px": '
+    rb'|\{"submission_metadata": \{"method_name": "influx-rig-estimate"',
+    "export --to influx": rb'\{\n"[^\n]*?": \{"0": \{"intrinsics_gt": \{"fx": ',
+    "export --to csv": rb"video,frame,time_s,width,height,fx,fy,cx,cy,k1,k2,p1,p2,LFL,CFL,",
+    "report": rb"<!doctype html>\n.{0,1000}?<title>InFlux Rig report</title>",
+}
+
+
+def _png_text(text: bytes) -> bytes:
+    chunk = b"tEXtComment\0" + text
+    return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + _PNG_END
+
+
+_TRAILERS: dict[bytes, Callable[[bytes], bytes]] = {
+    rb"\x89PNG": _png_text,
+    rb"....ftyp": lambda text: struct.pack(">I", 8 + len(text)) + b"free" + text,
+    rb"%PDF": lambda text: b"% " + text + b"\n",
+    rb"<\?xml|<!doctype html": lambda text: b"<!-- " + text + b" -->\n",
+    # Blender compresses a scene with Zstandard.
+    rb"BLENDER|\(\xb5/\xfd": lambda text: struct.pack("<II", _ZSTD_SKIPPABLE, len(text)) + text,
+    # JPEG, TIFF, BMP and WebP state where they end.
+    rb"\xff\xd8|II[*+]\0|MM\0[*+]|BM|RIFF": lambda text: text,
+}
+
+
+def sign(path: Path, command: str) -> None:
+    """Add the command's name to a file that it has just written, if the format has room for it."""
+    with path.open("rb+") as file:
+        head = file.read(16)
+        for magic, trailer in _TRAILERS.items():
+            if re.match(magic, head, re.DOTALL):
+                file.seek(-len(_PNG_END) if trailer is _png_text else 0, os.SEEK_END)
+                file.write(trailer(_signature(command)))
+
+
+def is_output_of(path: Path, command: str) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        if _signature(command) in file.read():
+            return True
+    # Text that was written on Windows has its line ends.
+    text = head if head.startswith(b"\x89PNG") else head.replace(b"\r\n", b"\n")
+    return command in _OPENINGS and bool(re.match(_OPENINGS[command], text, re.DOTALL))
+
+
+def _signature(command: str) -> bytes:
+    return f"Written by influx-rig {command}.".encode()
