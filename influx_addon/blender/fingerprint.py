@@ -11,7 +11,8 @@ from bpy.types import Scene
 
 from . import keys
 from .changes import Changes
-from .timeline import view_layer
+from .external_files import file_hashes
+from .timeline import scene_name, view_layer
 from .versions import fcurves, modifier_inputs
 
 _PLAIN = {"BOOLEAN", "INT", "FLOAT", "STRING", "ENUM"}
@@ -56,6 +57,23 @@ _OBJECT_LOOKS = (
 
 def fingerprint(scene: Scene) -> str:
     """The same for any camera, selection and current frame."""
+    return _read(scene).hash.hexdigest()
+
+
+def scene_identity(scene: Scene) -> dict[str, Any]:
+    """What a record holds under `scene`.
+
+    Stored records and the splits depend on the fingerprint as it is, so all else gets a key of its own.
+    """
+    content = _read(scene)
+    return {
+        "name": scene_name(scene),
+        "fingerprint": content.hash.hexdigest(),
+        "files": file_hashes(content.structs),
+    }
+
+
+def _read(scene: Scene) -> "_Content":
     content = _Content()
     with Changes() as changes:
         changes.keep_frame(scene)
@@ -72,7 +90,7 @@ def fingerprint(scene: Scene) -> str:
             content.block(obj)
         while content.waiting:
             content.read(content.waiting.pop())
-    return content.hash.hexdigest()
+    return content
 
 
 @cache
@@ -92,6 +110,8 @@ class _Content:
         self.hash = hashlib.sha256()
         self.skipped: set[Any] = set()
         self.waiting: list[Any] = []
+        self.structs: list[Any] = []
+        """All that was read and may name a file."""
 
     def add(self, *values: Any) -> None:
         for value in values:
@@ -111,6 +131,7 @@ class _Content:
             self.waiting.append(block)
 
     def settings(self, struct: Any) -> None:
+        self.structs.append(struct)
         for name, kind in _properties(struct.__class__):
             value = getattr(struct, name)
             if kind in _PLAIN or isinstance(value, bpy.types.ID):
@@ -187,6 +208,7 @@ class _Content:
                 self.hash.update(values.tobytes())
 
     def _image(self, image: Any) -> None:
+        self.structs.append(image)
         self.add(image.source, image.colorspace_settings.name, image.generated_type, image.generated_color)
         file = Path(bpy.path.abspath(image.filepath, library=image.library))
         if image.packed_file:

@@ -33,6 +33,11 @@ def is_finished(folder: Path, record: dict[str, Any]) -> bool:
     return first_missing(folder, record["frames"], file_kinds(record)) is None
 
 
+def has_pixels(folder: Path) -> bool:
+    kinds = (kind for kind in layout.KINDS if kind != layout.CAMVIEW)
+    return any(name.startswith(kind) for kind in kinds for name in file_names(folder / kind))
+
+
 def first_missing(folder: Path, frames: int, kinds: Iterable[FileKind]) -> str | None:
     """A file that the video lacks, by its path from the video's folder."""
     listed: dict[str, set[str]] = {}

@@ -86,7 +86,9 @@ def check_writable(folder: Path) -> None:
         probe.touch(exist_ok=False)
         probe.unlink(missing_ok=True)
     except StopIteration:
-        raise InfluxError(f"Cannot write to {folder}: there is no such drive. Choose another folder.") from None
+        raise InfluxError(
+            f"Cannot write to {folder}: there is no such drive. Choose another folder."
+        ) from None
     except OSError as error:
         raise InfluxError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error
 

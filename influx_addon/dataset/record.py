@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,11 @@ from ..errors import InfluxError
 from ..preset.files import as_data, one_line
 from ..preset.schema import Preset
 from . import layout
+from .completeness import file_kinds, first_missing, has_pixels
 from .labels import Label
 from .locking import locked
+from .outputs import check_writable
+from .provenance import REVISION, as_begun, take_over
 from .sidecars import checksum
 from .writing import PARTIAL, whole_file
 
@@ -47,11 +50,7 @@ def write_record(folder: Path, record: dict[str, Any]) -> None:
 
 def check_folder(folder: Path, preset: Preset) -> dict[str, Any] | None:
     """Refuse a folder that cannot be written, or whose settings differ. Returns its record, if it has one."""
-    try:
-        existing = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        raise InfluxError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from error
+    check_writable(folder)
     record = read_record(folder)
     if record is None:
         if any((folder / name).exists() for name in (*layout.KINDS, layout.PREVIEW)):
@@ -64,7 +63,7 @@ def check_folder(folder: Path, preset: Preset) -> dict[str, Any] | None:
 
 def differing_setting(record: dict[str, Any], preset: Preset) -> str | None:
     """In words, a setting that the record holds otherwise."""
-    for section, settings in json.loads(json.dumps(as_data(preset))).items():
+    for section, settings in json.loads(json.dumps(as_data(as_begun(record, preset)))).items():
         held = record["preset"].get(section)
         for name, value in settings.items() if isinstance(held, dict) else ():
             # A video may go on with another device.
@@ -75,7 +74,7 @@ def differing_setting(record: dict[str, Any], preset: Preset) -> str | None:
 
 @contextmanager
 def claim_folder(
-    folder: Path, preset: Preset, labels: Sequence[Label], scene: dict[str, str], software: dict[str, str]
+    folder: Path, preset: Preset, labels: Sequence[Label], scene: dict[str, Any], software: dict[str, str]
 ) -> Iterator[dict[str, Any]]:
     """Keep other runs out of the folder, and give this video's record: the folder's own, or a new one."""
     check_folder(folder, preset)
@@ -84,7 +83,7 @@ def claim_folder(
 
 
 def _record_for(
-    folder: Path, preset: Preset, labels: Sequence[Label], scene: dict[str, str], software: dict[str, str]
+    folder: Path, preset: Preset, labels: Sequence[Label], scene: dict[str, Any], software: dict[str, str]
 ) -> dict[str, Any]:
     for place in (folder, *(folder / kind for kind in layout.KINDS)):
         for leftover in place.glob(f"{PARTIAL}*"):
@@ -94,13 +93,21 @@ def _record_for(
         for values in label.arrays().values():
             content.update(values.astype("<f4").tobytes())
     if record := check_folder(folder, preset):
-        if record["scene"].get("fingerprint") != scene["fingerprint"]:
-            raise different_video(folder, "its scene is another, or has been changed")
+        held = deepcopy(record)
+        begun = has_pixels(folder)
+        finished = (
+            begun and first_missing(folder, len(labels), file_kinds({"preset": as_data(preset)})) is None
+        )
+        if difference := take_over(record, scene, software, begun=begun, finished=finished):
+            raise different_video(folder, difference)
         if record.get("labels") != content.hexdigest():
             raise different_video(folder, "its camera moves, zooms or focuses otherwise")
+        if record != held:
+            write_record(folder, record)
         return record
     record = {
         "format": FORMAT,
+        "revision": REVISION,
         "frames": len(labels),
         "seed": preset.video.seed,
         "preset": as_data(preset),
@@ -122,5 +129,5 @@ def note_rendered(folder: Path, record: dict[str, Any], number: int, label: Labe
 
 def different_video(folder: Path, how: str) -> InfluxError:
     return DifferentVideo(
-        f"{folder} holds a different video ({how}). Choose another folder, or empty this one."
+        f"{folder} holds a different video ({how}). Choose another folder, or give --overwrite."
     )

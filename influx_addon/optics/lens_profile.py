@@ -20,6 +20,9 @@ class LensProfile:
 
     `fit_error` is the worst distance from the model that the rows were fitted to, as a fraction of the
     image's width, over the zoom range and a 3:2 frame that is `sensor_width_mm` wide.
+
+    `focal_scales` holds each row's real focal length over its LFL, and is empty where the two are equal. A row's
+    coefficients refer to a focal length of LFL all the same, so they alone fix the distortion on the sensor.
     """
 
     name: str
@@ -27,6 +30,7 @@ class LensProfile:
     sensor_width_mm: float
     fit_error: float
     rows: tuple[Row, ...]
+    focal_scales: tuple[float, ...] = ()
 
     @property
     def min_mm(self) -> float:
@@ -36,8 +40,16 @@ class LensProfile:
     def max_mm(self) -> float:
         return self.rows[-1][0]
 
+    def focal_scale(self, lfl_mm: Floats | float) -> Floats:
+        """CFL at infinity over LFL. It is linear between rows, as the rig's F-curve is."""
+        lengths = [row[0] for row in self.rows]
+        return np.asarray(np.interp(lfl_mm, lengths, self.focal_scales or np.ones(len(lengths))))
+
     def coefficients(self, lfl_mm: Floats | float) -> Floats:
-        """k1, k2, p1, p2 as `(..., 4)`, with no kink at a row. Past either end, that end's row holds."""
+        """k1, k2, p1, p2 as `(..., 4)`, for the real focal length. Past either end, that end's row holds."""
+        return self._between_rows(lfl_mm) * self.focal_scale(lfl_mm)[..., None] ** FOCAL_POWERS
+
+    def _between_rows(self, lfl_mm: Floats | float) -> Floats:
         table = np.array(self.rows, float)
         lfl = np.clip(np.asarray(lfl_mm, float), self.min_mm, self.max_mm)
         if len(table) == 1:
@@ -48,7 +60,8 @@ class LensProfile:
 
     def folds(self, lfl_mm: Floats | float, width_mm: float, height_mm: float) -> Bools:
         """Whether the lens, at each LFL and focused at infinity, folds on a centred sensor of this size."""
-        K = intrinsic_matrix(lfl_mm, lfl_mm, width_mm / 2, height_mm / 2)
+        focal_mm = lfl_mm * self.focal_scale(lfl_mm)
+        K = intrinsic_matrix(focal_mm, focal_mm, width_mm / 2, height_mm / 2)
         return folds(K, self.coefficients(lfl_mm), width_mm, height_mm)
 
 

@@ -1,0 +1,92 @@
+"""Hashes of what a scene reads from outside its own data: tiles, sequences, volumes, caches, fonts and scripts."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+_TILE = re.compile("<UDIM>|<UVTILE>")
+_LAST_NUMBER = re.compile(r"\d+(?=\D*$)")
+
+Source = tuple[str, Iterable[bytes]]
+"""A name for the user, and the content in pieces."""
+
+
+def file_hashes(structs: Iterable[Any]) -> dict[str, str]:
+    """By each file's name without its folder, so that a project may move."""
+    found: dict[str, set[str]] = {}
+    for struct in structs:
+        for name, pieces in _sources(struct):
+            content = hashlib.sha256()
+            for piece in pieces:
+                content.update(piece)
+            found.setdefault(name, set()).add(content.hexdigest()[:16])
+    return {name: " ".join(sorted(found[name])) for name in sorted(found)}
+
+
+def _sources(struct: Any) -> Iterator[Source]:
+    types = bpy.types
+    if isinstance(struct, types.Image):
+        yield from _image(struct)
+    elif isinstance(struct, types.Text):
+        yield struct.name, [struct.as_string().encode()]
+    elif packed := getattr(struct, "packed_file", None):
+        yield struct.name, [packed.data]
+    elif isinstance(struct, types.FluidModifier):
+        # A cache that is replayed is written anew whenever the frame changes.
+        if (domain := struct.domain_settings) and domain.cache_type != "REPLAY":
+            yield _on_disk(struct, domain.cache_directory)
+    elif isinstance(struct, types.NodesModifier):
+        own = [bake.directory for bake in struct.bakes if bake.use_custom_path]
+        on_disk = [_on_disk(struct, folder) for folder in (struct.bake_directory, *own) if folder]
+        yield from ((name, pieces) for name, pieces in on_disk if pieces)
+    elif simulation := getattr(struct, "point_cache", None):
+        if simulation.use_external and simulation.filepath:
+            yield _on_disk(struct, simulation.filepath)
+        elif simulation.use_disk_cache and simulation.is_baked:
+            yield "the physics cache", _on_disk(struct, f"//blendcache_{Path(bpy.data.filepath).stem}")[1]
+    else:
+        numbered = getattr(struct, "is_sequence", False) or getattr(struct, "source", "") == "SEQUENCE"
+        for name in _path_properties(struct.__class__):
+            if (path := getattr(struct, name)) and path != "<builtin>":
+                yield _on_disk(struct, path, _LAST_NUMBER if numbered else None)
+
+
+def _image(image: Any) -> Iterator[Source]:
+    """Only what the fingerprint leaves out. It holds a single file's bytes itself."""
+    if image.is_dirty:
+        pixels = np.empty(len(image.pixels), np.float32)
+        image.pixels.foreach_get(pixels)
+        yield image.name, [pixels.tobytes()]
+    elif len(image.packed_files) > 1:
+        yield image.name, [tile.packed_file.data for tile in image.packed_files]
+    elif image.source in ("TILED", "SEQUENCE") and not image.packed_file:
+        yield _on_disk(image, image.filepath_raw, _TILE if image.source == "TILED" else _LAST_NUMBER)
+
+
+@cache
+def _path_properties(kind: Any) -> list[str]:
+    return [prop.identifier for prop in kind.bl_rna.properties if prop.subtype == "FILE_PATH"]
+
+
+def _on_disk(owner: Any, written: str, varying: re.Pattern[str] | None = None) -> Source:
+    """A file, all of a folder, or the files that are named alike but for the `varying` part of the stem."""
+    path = Path(bpy.path.abspath(written, library=owner.id_data.library))
+    if varying and path.parent.is_dir():
+        alike = re.compile(
+            r"[\duv_]+".join(map(re.escape, varying.split(path.stem))) + re.escape(path.suffix)
+        )
+        files = [file for file in path.parent.iterdir() if alike.fullmatch(file.name)]
+    else:
+        files = list(path.rglob("[!.]*")) if path.is_dir() else [path]
+    return path.name, [_digest(file) for file in sorted(files, key=Path.as_posix) if file.is_file()]
+
+
+def _digest(file: Path) -> bytes:
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").digest()
