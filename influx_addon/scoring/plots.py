@@ -92,4 +92,4 @@ def _fx_recall(summary: dict[str, Any]) -> float:
 
 def _save(figure: Figure, path: Path) -> None:
     with whole_file(path) as partial:
-        figure.savefig(partial, dpi=110)
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)

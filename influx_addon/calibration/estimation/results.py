@@ -141,4 +141,4 @@ def _chart(x: str, y: str) -> tuple[Any, Any]:
 def _save(figure: Any, path: Path) -> None:
     figure.axes[0].legend()
     with whole_file(path) as partial:
-        figure.savefig(partial, dpi=110)
+        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)
