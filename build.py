@@ -21,9 +21,11 @@ WHEEL_PLATFORMS = {
 
 def download_wheels(platforms: list[str], folder: Path) -> list[Path]:
     pip = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check"]
+    pip += ["--only-binary=:all:", f"--dest={folder}"]
+    subprocess.run([*pip, "--platform=any", "chardet==7.*"], check=True)
     for platform, python in product(platforms, PYTHONS):
         target = [f"--platform={WHEEL_PLATFORMS[platform]}", f"--python-version={python}"]
-        subprocess.run([*pip, *target, "--only-binary=:all:", f"--dest={folder}", "pyyaml==6.*"], check=True)
+        subprocess.run([*pip, *target, "pyyaml==6.*"], check=True)
     return sorted(folder.glob("*.whl"))
 
 
