@@ -38,6 +38,8 @@ class LensLog:
 def read_lens_log(path: Path, video: str) -> list[LensLog]:
     """`video` is the name for a log that has no column of names."""
     table = read_table(path, _HEADINGS, (_ZOOM, _FOCUS))
+    if table.doubt:
+        raise table.doubt
     scales = [_unit_mm(table, _ZOOM), _unit_mm(table, _FOCUS)]
     settings = table.numbers([_ZOOM, _FOCUS])
     # Cameras, and the authors, write -1 for infinity, and 0 while the lens sends nothing.

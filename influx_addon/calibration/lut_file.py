@@ -12,6 +12,7 @@ import numpy as np
 
 from ..dataset.writing import whole_file
 from ..errors import InfluxError
+from ..input_files import parse_json, read_bytes
 from ..optics.lut import INFINITY_MM, INTRINSICS, Lut, Vertex
 
 FORMAT = 1
@@ -22,10 +23,7 @@ _FORMAT_KEY = "influx_rig_lut"
 
 def read_json(path: Path) -> dict[str, Any]:
     """A LUT, a trials file or a calibration, as plain data."""
-    if path.stat().st_size > MAX_BYTES:
-        raise InfluxError(f"{path} is over {MAX_BYTES:,} bytes, too large for a LUT or a calibration")
-    with _reading(path):
-        data = json.loads(path.read_bytes())
+    data = parse_json(read_bytes(path, MAX_BYTES, "a LUT or a calibration"), str(path))
     if not isinstance(data, dict):
         raise InfluxError(f"{path} is neither a LUT nor a calibration")
     return data

@@ -5,16 +5,21 @@ import math
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InfluxError
+from ..input_files import read_text
 
 FRAME = ("frame", "frames", "framenumber", "frameno", "framenum", "frameindex", "frameidx", "frameid")
 VIDEO = ("video", "videoname", "videoid", "clip", "clipname")
+MAX_BYTES = 500_000_000
+MAX_LINES = 2_000_000
+_MAX_VIDEOS = 100_000
+_MAX_LINE_LENGTH = 100_000
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 100
 _MAX_FRAME = 10**9
@@ -26,7 +31,9 @@ _UNITS = {
     "in": "in|inch|inches",
     "px": "px|pixels?",
 }
-_WORDS = {"∞": math.inf} | dict.fromkeys(("", "-", "--", "n/a", "#n/a", "na", "null", "none"), math.nan)
+_WORDS = {"∞": math.inf} | dict.fromkeys(("", "-", "--", "n/a", "na", "null", "none"), math.nan)
+# What a spreadsheet puts for a formula with no value, in several languages: #N/A, #NV, #DIV/0!, #NAME?
+_SPREADSHEET_ERROR = re.compile(r"#(?:n/[abd]|nv|i/t|saknas|[¡¿]?[^\W\d][\w/]*[!?])")
 # What cannot be a mark between thousands: for a comma, and for a point.
 _DECIMAL = {
     ",": re.compile(r",(?:(?!\d{3}(?!\d))|(?<=\d{4},)|(?<=\D0,)|(?<=\D,)|(?<=\.\d{3},))"),
@@ -50,6 +57,8 @@ class Table:
     separator: str
     columns: dict[str, Column]
     lines: list[int]
+    doubt: InfluxError | None
+    """Set if rows count as frames and an empty one lies among them. It is kept, as a frame with no values."""
 
     def fault(self, row: int, name: str, wanted: str) -> InfluxError:
         column = self.columns[name]
@@ -70,6 +79,14 @@ class Table:
             owner = np.array(
                 [known.setdefault(cell.strip(), len(known)) for cell in self.columns["video"].cells]
             )
+            if len(known) > _MAX_VIDEOS:
+                raise InfluxError(
+                    f"{self.path} names over {_MAX_VIDEOS:,} videos. Split it into smaller files."
+                )
+            if "" in known and len(known) > 1:
+                raise self.fault(
+                    int((owner == known[""]).argmax()), "video", "but other rows name theirs. Fill it in."
+                )
             names = [name or default for name in known]
         frames = self.numbers(["frame"])[:, 0] if "frame" in self.columns else np.zeros(len(owner))
         if (wrong := ~((frames >= 0) & (frames < _MAX_FRAME) & (frames == np.round(frames)))).any():
@@ -114,41 +131,108 @@ class Table:
 
 def read_table(path: Path, headings: Mapping[str, Collection[str]], needed: Collection[str]) -> Table:
     """The columns that `headings` knows. Each has its spellings, in lower case with no spaces and no unit."""
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        try:
-            line, separator, header = _header(path, list(islice(file, _TITLE_LINES)), headings, needed)
-            places = _places(header, headings)
-            for name, found in places.items():
-                if len(found) > 1:
-                    both = " and ".join(header[index].strip() for index in found)
-                    raise InfluxError(f"{path}: {both} could each be {name}. Keep one of these columns.")
-            file.seek(0)
-            reader = csv.reader(islice(file, line, None), delimiter=separator, skipinitialspace=True)
-            width, last = len(header), max(places.values())[0]
-            cells: list[str] = []
-            lines: list[int] = []
-            for row in reader:
-                # Nearly every row is whole and has a number there, which spares it the slower tests.
-                if not (len(row) == width and row[last][:1].isdigit() and row[0][:1] != "#"):
-                    if not "".join(row).strip() or row[0][:1] == "#" or row == header:
-                        continue
-                    row = _fitted(row, width, path, line + reader.line_num)
-                    if not lines and _holds_units(row, places):
-                        header = list(map(_with_unit, header, row))
-                        continue
-                cells += row
-                lines.append(line + reader.line_num)
-        except csv.Error as error:
-            raise InfluxError(f"{path} is not a CSV file ({error})") from None
-    if not lines:
+    return parse_table(read_text(path, MAX_BYTES, "a table"), path, headings, needed)
+
+
+def parse_table(
+    text: str, path: Path, headings: Mapping[str, Collection[str]], needed: Collection[str]
+) -> Table:
+    source = _lines(text, path)
+    start, separator, header = _header(path, source[:_TITLE_LINES], headings, needed)
+    places = _places(header, headings)
+    for name, found in places.items():
+        if len(found) > 1:
+            both = " and ".join(header[index].strip() for index in found)
+            raise InfluxError(f"{path}: {both} could each be {name}. Keep one of these columns.")
+    at = {name: index for name, (index,) in places.items()}
+    width, last, known = len(header), max(at.values()), itemgetter(*at.values())
+    starts_with_number = any(index == 0 for name, index in at.items() if name != "video")
+    reader = csv.reader(source[start:], delimiter=separator, skipinitialspace=True, strict=True)
+    rows: dict[int, Sequence[str]] = {}
+    empty: dict[int, bool] = {}
+    line = start
+    try:
+        for row in reader:
+            # A note may run over several lines, but two stray quotes must not swallow the rows between them.
+            if start + reader.line_num > line + 1 and any(cell.count(separator) >= width - 1 for cell in row):
+                raise csv.Error
+            line = start + reader.line_num
+            # Nearly every row is whole and has a number there, which spares it the slower tests.
+            if not (len(row) == width and row[last][:1].isdigit()):
+                if not "".join(row).strip():
+                    empty[line] = len(row) > 1
+                    continue
+                if row == header or (_is_comment(row) and (starts_with_number or len(row) != width)):
+                    continue
+                if "".join(row[width:]).strip():
+                    raise InfluxError(
+                        f"{path}, line {line} has more cells than the header. "
+                        "With decimal commas, separate by semicolons."
+                    )
+                row += [""] * (last + 1 - len(row))
+                if not rows and _holds_units(known(row)):
+                    header = list(map(_with_unit, header, row + [""] * width))
+                    empty.clear()
+                    continue
+            rows[line] = known(row)
+    except csv.Error:
+        raise InfluxError(
+            f'{path}, line {line + 1}: a quote (") is not closed at the end of its cell'
+        ) from None
+    if not rows:
         raise InfluxError(f"{path} has no rows under its header")
-    if "\0" in "".join(cells):
-        raise InfluxError(f"{path} is not text. Save it as a UTF-8 CSV.")
+    doubt = None if "frame" in at else _keep_empty_rows(rows, empty, list(at), path)
+    lines = sorted(rows)
     columns = {
-        name: Column(header[index].strip(), _split(header[index])[1], cells[index::width])
-        for name, (index,) in places.items()
+        name: Column(header[index].strip(), _split(header[index])[1], [rows[line][place] for line in lines])
+        for place, (name, index) in enumerate(at.items())
     }
-    return Table(path, separator, columns, lines)
+    return Table(path, separator, columns, lines, doubt)
+
+
+def _lines(text: str, path: Path) -> list[str]:
+    if "\0" in text:
+        raise InfluxError(f"{path} is not text. Save it as a CSV.")
+    # Python's csv module ends rows with CR CR LF on Windows, unless it is told not to.
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if text.count("\n") > MAX_LINES:
+        raise InfluxError(f"{path} has over {MAX_LINES:,} lines. Split it into smaller files.")
+    lines = text.split("\n")
+    if max(map(len, lines)) > _MAX_LINE_LENGTH:
+        raise InfluxError(f"{path} has a line of over {_MAX_LINE_LENGTH:,} characters, so it is not a table")
+    return lines
+
+
+def _is_comment(row: list[str]) -> bool:
+    """Not every row that starts with # is one: `#N/A` is a missing value, and `#1` a name."""
+    return row[0][:1] == "#" and all(_spelled(cell.strip() or "x", "") is None for cell in [*row, row[0][1:]])
+
+
+def _keep_empty_rows(
+    rows: dict[int, Sequence[str]], empty: Mapping[int, bool], names: list[str], path: Path
+) -> InfluxError | None:
+    """Add to `rows` the empty ones that may be frames. `empty` tells of each whether it has separators."""
+    lines = np.array(list(rows))
+    if len(lines) > 2 and not any(empty.values()) and len(set(np.diff(lines).tolist())) == 1:
+        # The whole file is double-spaced.
+        return None
+    first = None
+    for (line, has_cells), after in zip(
+        empty.items(), np.searchsorted(lines, list(empty)).tolist(), strict=True
+    ):
+        around = [rows[each] for each in lines[max(after - 1, 0) : after + 1].tolist()]
+        videos = {row[names.index("video")].strip() if "video" in names else "" for row in around}
+        inside = 0 < after < len(lines) and len(videos) == 1
+        # An empty row at the end moves no other, so it raises no doubt of its own.
+        if inside or (has_cells and "video" not in names and (after == 0 or first)):
+            rows[line] = [videos.copy().pop() * (name == "video") for name in names]
+            first = first or line
+    if not first:
+        return None
+    return InfluxError(
+        f"{path}, line {first} is empty, and may be a frame with no values or only a gap. "
+        "Delete it, write nan in its cells, or add a column of frame numbers."
+    )
 
 
 def _header(
@@ -157,13 +241,13 @@ def _header(
     """The number, the separator and the cells of the line that names the most columns."""
     candidates = [
         (number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
-        for number, line in enumerate(lines or [""], 1)
+        for number, line in enumerate(lines, 1)
         for separator in _SEPARATORS
     ]
     best = max(candidates, key=lambda candidate: len(_places(candidate[2], headings)))
     found = _places(best[2], headings)
     if not found:
-        raise InfluxError(f"{path} has no header with {', '.join(needed)}. Save it as a UTF-8 CSV with one.")
+        raise InfluxError(f"{path} has no header with {', '.join(needed)}. Save it as a CSV with one.")
     if lacking := [name for name in needed if name not in found]:
         has = ", ".join(cell.strip() for cell in best[2])[:200]
         raise InfluxError(
@@ -197,17 +281,8 @@ def _with_unit(heading: str, cell: str) -> str:
     return f"{heading} {cell}" if _unit(cell) and _unit(cell) != _split(heading)[1] else heading
 
 
-def _holds_units(row: list[str], places: Mapping[str, list[int]]) -> bool:
-    cells = [row[index] for index, *_ in places.values()]
+def _holds_units(cells: Sequence[str]) -> bool:
     return any(map(_unit, cells)) and not re.search(r"\d", "".join(cells))
-
-
-def _fitted(row: list[str], width: int, path: Path, line: int) -> list[str]:
-    if "".join(row[width:]).strip():
-        raise InfluxError(
-            f"{path}, line {line} has more cells than the header. With decimal commas, separate by semicolons."
-        )
-    return row[:width] + [""] * (width - len(row))
 
 
 def _spelled(cell: str, unit: str) -> float | None:
@@ -215,6 +290,8 @@ def _spelled(cell: str, unit: str) -> float | None:
     text = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", cell.strip().lower()).replace("−", "-")
     if text in _WORDS:
         return _WORDS[text]
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        return math.nan
     if unit == "ft" and (parts := re.fullmatch(r"""(\d+)['′] ?(?:(\d+(?:\.\d+)?)["″])?""", text)):
         return int(parts[1]) + float(parts[2] or 0) / 12
     try:

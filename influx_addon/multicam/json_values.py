@@ -1,26 +1,15 @@
 """JSON from strangers, as checked numbers."""
 
-import json
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import InfluxError
+from ..input_files import parse_json as parse_json
 
 # Far beyond any pixel or metre, and small enough that products of a few stay finite.
 _LARGEST = 1e15
-
-
-def parse_json(data: bytes, name: str) -> Any:
-    try:
-        return json.loads(data)
-    except json.JSONDecodeError as error:
-        raise InfluxError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except UnicodeDecodeError:
-        raise InfluxError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    except (ValueError, RecursionError):
-        raise InfluxError(f"{name} is nested too deeply, or holds a number of thousands of digits.") from None
 
 
 def numbers(value: Any, shape: tuple[int, ...], fault: str) -> Floats:

@@ -9,8 +9,9 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import InfluxError
+from ..input_files import parse_json
 from .calibration_file import MAX_CAMERAS
-from .json_values import numbers, parse_json
+from .json_values import numbers
 
 _LOCATION, _BOXES = "3d location", "2d bounding box visible"
 _METRE_DIGITS, _PIXEL_DIGITS = 4, 2
