@@ -32,7 +32,9 @@ def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: b
                 zoom, focus = log.zoom_mm[part], log.focus_mm[part]
                 more = np.array(list(_provenance(lut, zoom, focus)), "S") if provenance else None
                 # The first frame follows no comma.
-                file.write(_frames(first, values[part], outside[part], zoom, focus, more)[first == 0 :])
+                file.write(
+                    _frames(first, values[part], outside[part], zoom, focus, lut.image_px, more)[first == 0 :]
+                )
             file.write(b"}")
             notes += _notes(log, np.flatnonzero(outside), np.flatnonzero(np.isnan(values[:, 0])))
         file.write(b"}\n")
@@ -40,7 +42,13 @@ def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: b
 
 
 def _frames(
-    first: int, values: Floats, outside: Bools, zoom_mm: Floats, focus_mm: Floats, more: Any
+    first: int,
+    values: Floats,
+    outside: Bools,
+    zoom_mm: Floats,
+    focus_mm: Floats,
+    size: tuple[int, int],
+    more: Any,
 ) -> bytes:
     """Each frame's entry after a comma. `more` is None, or the bytes that end each entry."""
     rows = len(values)
@@ -57,7 +65,11 @@ def _frames(
         *('},"intrinsics_gt_extrapolated":{', extrapolated),
         *('},"lens_metadata":{"focal_length_mm":', decimal_column(zoom_mm, 8)),
         *(',"focus_distance_m":', decimal_column(np.where(np.isinf(focus_mm), -1, focus_mm / 1000), 8)),
-        *("}", "" if more is None else more[:, None].view(np.uint8), "}"),
+        *(
+            f'}},"image_size":[{size[0]},{size[1]}]',
+            "" if more is None else more[:, None].view(np.uint8),
+            "}",
+        ),
     ]
     return as_bytes(joined(parts, rows))
 

@@ -22,19 +22,21 @@ _MOST_NAMED = 20
 
 def add_parser(commands: Any) -> None:
     score = commands.add_parser("score", help="score estimated intrinsics against the truth")
-    score.add_argument("truth", type=Path, metavar="TRUTH", help="a folder of videos, or InFlux ground truth")
+    score.add_argument(
+        "truth", type=Path, metavar="TRUTH", help="a folder of videos, InFlux ground truth, or a calibration"
+    )
     score.add_argument(
         "predictions",
         nargs="+",
         type=Path,
         metavar="PREDICTION",
-        help="an InFlux submission or a CSV; several are compared",
+        help="an InFlux submission, an estimate or a CSV; several are compared",
     )
     score.add_argument(
         "--image",
         type=size_px,
         metavar="WxH",
-        help="the frames' size, if TRUTH has none (default: 3424x2202)",
+        help="the frames' size, if TRUTH has none (default: 3424x2202, if its principal points fit that)",
     )
     score.add_argument(
         "--lut", type=Path, metavar="FILE", help="count only this LUT's reliable frames for EPE"
@@ -53,24 +55,40 @@ def add_parser(commands: Any) -> None:
 
 
 def _score(arguments: Namespace) -> None:
-    from ..calibration.lut_file import read_lut
-    from ..scoring.files import read_prediction, read_split, read_truth
-    from ..scoring.scores import in_split, matched, score
+    from ..dataset.outputs import output_files
 
     if arguments.split and not arguments.split_file:
         raise InfluxError("--split names a split of a file. Give --split-file too.")
-    size = arguments.image or INFLUX_IMAGE_PX
-    # Leave-one-out never uses the sensor's size.
-    lut = read_lut(arguments.lut, INFLUX_SENSOR_MM, size) if arguments.lut else None
-    size = arguments.image or (lut.image_px if lut else size)
-    truth = scored = read_truth(arguments.truth, size, extrapolated=arguments.extrapolated)
-    notes = list(_size_notes(truth))
+    inputs = [arguments.truth, *arguments.predictions, arguments.lut, arguments.split_file]
+    with output_files("score", arguments.plot, inputs=inputs, overwrite=arguments.overwrite):
+        _report(arguments)
+
+
+def _report(arguments: Namespace) -> None:
+    from ..calibration.lut_file import read_json, read_lut
+    from ..scoring.files import read_prediction, read_split, read_truth
+    from ..scoring.image_size import with_sizes
+    from ..scoring.scores import in_split, matched, over_frames, score
+
+    given = arguments.image
+    if not given and arguments.lut and "image_px" in read_json(arguments.lut):
+        given = read_lut(arguments.lut, INFLUX_SENSOR_MM).image_px
+    read = read_truth(arguments.truth, given, extrapolated=arguments.extrapolated)
+    predictions = [read_prediction(path) for path in arguments.predictions]
+    truth = scored = over_frames(read, predictions)
+    notes: list[str] = []
     if arguments.split_file:
-        scored, differences = in_split(truth, read_split(arguments.split_file, arguments.split or "test"))
-        notes += differences
+        scored, notes = in_split(truth, read_split(arguments.split_file, arguments.split or "test"))
+    seen = dict.fromkeys(size for prediction in predictions for size in prediction.sizes.values())
+    scored = with_sizes(scored, [*seen, INFLUX_IMAGE_PX])
+    notes += _size_notes(scored, arguments.image)
+    # Leave-one-out never uses the sensor's size.
+    lut = (
+        read_lut(arguments.lut, INFLUX_SENSOR_MM, next(iter(scored.values())).size) if arguments.lut else None
+    )
     methods: dict[str, Scores] = {}
-    for path in arguments.predictions:
-        prediction = matched(read_prediction(path), truth, scored)
+    for path, prediction in zip(arguments.predictions, predictions, strict=True):
+        prediction = matched(prediction, truth, scored)
         notes += _other_size_notes(prediction, scored)
         scores = score(scored, prediction, lut)
         name = scores.method if scores.method not in methods else f"{scores.method} ({path})"
@@ -110,18 +128,24 @@ def _result(scores: "Scores", breakdowns: list[str], *, masked: bool) -> dict[st
     return result | {key: value for key, value in more.items() if value}
 
 
-def _size_notes(truth: Mapping[str, "Truth"]) -> Iterator[str]:
+def _size_notes(truth: Mapping[str, "Truth"], image: tuple[int, int] | None) -> Iterator[str]:
+    from ..scoring.image_size import is_far_off_centre
+
     for name, video in truth.items():
-        if (abs(video.intrinsics[:, 2:4] / video.size - 0.5) > 0.15).any():
-            width, height = video.size
-            yield f"{name}'s principal point is far from the middle of {width}x{height}. Is --image right?"
+        if image and video.size and video.size != image:
+            yield "The truth gives {} as {}x{}, which counts over --image".format(name, *video.size)
+            return
+        if image and is_far_off_centre(video.intrinsics[:, 2:4], image):
+            yield "{}'s principal point is far from the middle of {}x{}. Is --image right?".format(
+                name, *image
+            )
             return
 
 
 def _other_size_notes(prediction: "Prediction", truth: Mapping[str, "Truth"]) -> Iterator[str]:
     for name, size in prediction.sizes.items():
-        if name in truth and size != truth[name].size:
-            own, true = ("{}x{}".format(*each) for each in (size, truth[name].size))
+        if name in truth and (true_size := truth[name].size) and size != true_size:
+            own, true = ("{}x{}".format(*each) for each in (size, true_size))
             yield f"{prediction.method} saw {name} at {own}, and the truth is for {true}. Nothing is rescaled."
             return
 

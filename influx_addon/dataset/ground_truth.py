@@ -1,5 +1,6 @@
 """InFlux's ground-truth file: `{video: {"0": {intrinsics_gt, intrinsics_gt_extrapolated, lens_metadata}}}`.
 
+Each frame also has our `image_size`, `[width, height]`: any key beside the videos would be taken for a video.
 Frames count from 0. Focus is measured from the sensor, as on a real lens's scale. The format names no pixel
 convention, so centres stay at +0.5.
 """
@@ -40,4 +41,5 @@ def _entry(label: Label) -> dict[str, Any]:
         "intrinsics_gt": intrinsics,
         "intrinsics_gt_extrapolated": intrinsics,
         "lens_metadata": {"focal_length_mm": label.LFL, "focus_distance_m": focus_from_sensor_m(label)},
+        "image_size": [int(side) for side in label.HW[::-1]],
     }

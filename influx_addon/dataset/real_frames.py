@@ -31,6 +31,8 @@ class RealVideo:
     intrinsics: Floats
     lfl_mm: Floats
     sensor_focus_mm: Floats
+    size: tuple[int, int] | None
+    """Of the labelled frames, where the file gives it."""
 
     def read(self, place: int) -> tuple[NDArray[Any], Labels]:
         """The 8-bit RGB picture and the labels of `numbers[place]`."""
@@ -38,7 +40,12 @@ class RealVideo:
         if (image := read_picture(path)) is None:
             raise InfluxError(f"Cannot read {path} as a picture. Extract that video again.")
         height, width = image.shape[:2]
-        if max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > _OFF_CENTRE:
+        if self.size and self.size != (width, height):
+            raise InfluxError(
+                f"{path} is {width}×{height}, but its label is for {self.size[0]}×{self.size[1]}. "
+                "Give the frames at the size that they were labelled at."
+            )
+        if not self.size and max(abs(cx / width - 0.5), abs(cy / height - 0.5)) > _OFF_CENTRE:
             raise InfluxError(
                 f"{path} is {width}×{height}, but its label's principal point is ({cx:.0f}, {cy:.0f}). "
                 "Give the frames at the size that they were labelled at."
@@ -60,7 +67,7 @@ def find_real_videos(file: Path, frames: Path, extrapolated: bool) -> list[RealV
     """The file's videos that have a folder in `frames`. The pictures of an only video may lie in `frames`."""
     if not file.is_file():
         raise InfluxError(f"{file} is not a file. Give an InFlux ground-truth file.")
-    truths = read_truth(file, (0, 0), extrapolated=extrapolated)
+    truths = read_truth(file, extrapolated=extrapolated)
     folders = {name: frames / name for name in truths if (frames / name).is_dir()}
     if len(truths) == 1 and not folders and frames.is_dir():
         folders = dict.fromkeys(truths, frames)
@@ -89,4 +96,4 @@ def _paired(folder: Path, name: str, truth: Truth) -> RealVideo:
     known = ~np.isnan(truth.intrinsics).any(axis=1)
     frames = truth.frames[known]
     labels = truth.intrinsics[known], truth.zoom_mm[known], truth.focus_mm[known]
-    return RealVideo(folder, name, frames + 1, tuple(files[frame] for frame in frames), *labels)
+    return RealVideo(folder, name, frames + 1, tuple(files[frame] for frame in frames), *labels, truth.size)

@@ -1,6 +1,6 @@
 """Matching a method's frames to the truth's, and its recalls over all of them or some."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -78,6 +78,17 @@ def in_split(
     ]
 
 
+def over_frames(truth: Mapping[str, Truth], predictions: Sequence[Prediction]) -> Mapping[str, Truth]:
+    """The truth as it is or, if it is one fixed lens, that lens on every frame that the predictions have."""
+    (name, lens), *_ = truth.items()
+    if not lens.fixed:
+        return truth
+    videos = [frames for prediction in predictions for frames, _ in prediction.videos.values()]
+    frames = np.unique(np.concatenate(videos))
+    rows = np.zeros(len(frames), int)
+    return {name: Truth(frames, lens.intrinsics[rows], lens.zoom_mm[rows], lens.focus_mm[rows], lens.size)}
+
+
 def matched(prediction: Prediction, truth: Mapping[str, Truth], scored: Mapping[str, Truth]) -> Prediction:
     """The prediction under the truth's names and frame numbers, less the videos of other splits."""
     videos = {name: video for name, video in prediction.videos.items() if name in scored or name not in truth}
@@ -91,6 +102,12 @@ def matched(prediction: Prediction, truth: Mapping[str, Truth], scored: Mapping[
             f"{prediction.method} has none of the truth's videos: it has {next(iter(prediction.videos))}, "
             f"where the truth has {next(iter(scored))}. Give the videos the same names."
         )
+    if prediction.doubt and any(len(videos[name][0]) != scored[name].frames[-1] + 1 for name in shared):
+        raise prediction.doubt
+    if prediction.fixed:
+        for name in shared:
+            frames = scored[name].frames
+            videos[name] = frames, np.tile(videos[name][1], (len(frames), 1))
     # Our file names and our CSV export count from 1, and the benchmark from 0.
     from_one = all(frames[0] > 0 for frames, _ in videos.values()) and any(
         videos[name][0][-1] == scored[name].frames[-1] + 1 for name in shared
@@ -111,6 +128,7 @@ def score(truth: Mapping[str, Truth], prediction: Prediction, lut: Lut | None = 
         estimate = np.full(true.shape, np.nan)
         estimate[ours] = values[theirs]
         failed += int((~np.isfinite(estimate[ours]).all(axis=1)).sum())
+        assert video.size
         points = endpoint_counts(true, estimate, video.size, mei=prediction.mei)
         parts.append((video.zoom_mm[known], video.focus_mm[known], percent_errors(true, estimate), points))
         videos[name], start = slice(start, start + len(true)), start + len(true)

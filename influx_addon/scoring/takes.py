@@ -7,16 +7,12 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InfluxError
-from .files import read_estimate, read_prediction, read_truth
-
-Size = tuple[int, int]
-"""Width and height in pixels."""
+from .files import Prediction, Size, read_intrinsics
+from .image_size import is_centred_in
 
 _MAX_FRAMES = 100_000
 _MAX_VALUE = 1e12
 _MOST_NAMED = 8
-# Of the longer side. A real lens's principal point lies within about 1% of the centre.
-_OFF_CENTRE = 0.03
 
 
 @dataclass(frozen=True)
@@ -51,7 +47,7 @@ class Take:
         own = self.twice_centre
         centred = min(own) > 0 and np.allclose(2 * self.intrinsics[:, 2:4], own, rtol=0, atol=1e-3)
         nearest = min(sizes, key=lambda size: np.abs(np.subtract(size, own)).max())
-        fits = np.abs(np.subtract(nearest, own)).max() / 2 <= _OFF_CENTRE * max(nearest)
+        fits = is_centred_in(np.divide(own, 2), nearest)
         # A lens that is off centre by whole pixels looks centred too, but in a frame of another shape.
         if centred and (same_shape(own, nearest) or not fits):
             return own
@@ -78,21 +74,19 @@ def same_shape(first: tuple[float, float], second: tuple[float, float]) -> bool:
 
 def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Video]:
     """The videos of an estimate, an InFlux submission, InFlux ground truth or a CSV."""
-    content = path.read_bytes()
-    if b'"intrinsics_gt"' in content:
+    found = read_intrinsics(path, extrapolated=extrapolated)
+    if not isinstance(found, Prediction):
         return {
-            name: Video(truth.frames, truth.intrinsics, None, truth.focus_mm, truth.zoom_mm)
-            for name, truth in read_truth(path, (0, 0), extrapolated=extrapolated).items()
+            name: Video(truth.frames, truth.intrinsics, truth.size, truth.focus_mm, truth.zoom_mm)
+            for name, truth in found.items()
         }
-    if b'"width"' in content and (estimate := read_estimate(path)):
-        rows, size = np.atleast_2d(estimate[0]), estimate[1]
-        return {path.stem: Video(np.arange(len(rows)), rows, size, fixed=estimate[0].ndim == 1)}
-    prediction = read_prediction(path)
-    if prediction.mei:
+    if found.doubt:
+        raise found.doubt
+    if found.mei:
         raise InfluxError(f"{path.name} has Mei's lens model, which the rig cannot hold. Give it rad-tan.")
     return {
-        name: Video(frames - frames[0] * prediction.from_table, values, prediction.sizes.get(name))
-        for name, (frames, values) in prediction.videos.items()
+        name: Video(frames - frames[0] * found.from_table, values, found.sizes.get(name), fixed=found.fixed)
+        for name, (frames, values) in found.videos.items()
     }
 
 

@@ -4,8 +4,12 @@ import numpy as np
 import pytest
 from measured_lenses import NAMES, bilinear_lens, lut_file
 
+from influx_addon.calibration.estimation.results import Estimate, ZoomEstimate
 from influx_addon.cli.main import main
 from influx_addon.dataset import layout
+from influx_addon.dataset.ground_truth import write_ground_truth
+from influx_addon.dataset.sidecars import as_label, read_sidecar
+from influx_addon.scoring.files import read_prediction, read_truth
 
 CSV = "frame,fx,fy,cx,cy\n0,1005.5,1000,1712,1101\n1,1100,1000,1712,1101\n2,1150,1000,1712,1101\n3,,,,\n"
 
@@ -178,3 +182,104 @@ def test_sizes_that_are_no_pictures_are_refused(score, sizes):
     mine["submission_metadata"]["image_sizes"] = sizes
     status, notes = score({"take": truth_of(1)}, mine)
     assert status == 1 and "is not an InFlux submission" in notes
+
+
+def lens_in(width, height, fx=500):
+    return dict(zip(NAMES, [fx, fx, width / 2, height / 2, 0, 0, 0, 0], strict=True))
+
+
+def test_our_own_ground_truth_knows_its_size(score, tmp_path):
+    # 5% of focal length moves no pixel of 64×36 by 10 px, and nearly all of 3424×2202.
+    (tmp_path / "video" / layout.CAMVIEW).mkdir(parents=True)
+    path = layout.frame_path(tmp_path / "video", layout.CAMVIEW, 1, ".npz")
+    np.savez(path, K=[[100, 0, 32], [0, 100, 18], [0, 0, 1]], HW=[36, 64], LFL=50, focus_distance=3)
+    write_ground_truth([("video", [as_label(read_sidecar(path))])], tmp_path / "truth.json")
+    result, notes = score(tmp_path / "truth.json", "fx,fy,cx,cy\n105,105,32,18\n")
+    assert (result["recall"]["epe"]["10"], notes) == (100, "")
+    (log := tmp_path / "log.csv").write_text("focal_length_mm,focus_distance_m\n40,1.5\n")
+    assert main(["lut", "label", str(lut_file(tmp_path)), str(log), "--out", str(tmp_path / "log.json")]) == 0
+    assert read_truth(tmp_path / "log.json")["log"].size == (1280, 720)
+    assert read_prediction(tmp_path / "log.json").sizes == {"log": (1280, 720)}
+
+
+@pytest.mark.parametrize("size", [(640, 360), (3840, 2160), (2202, 3424)])
+def test_a_truth_of_unknown_size_that_is_not_influxs_is_refused_unless_the_size_is_told(score, size):
+    truth, table = (
+        {0: {"intrinsics_gt": lens_in(*size)}},
+        "fx,fy,cx,cy\n500,500,{},{}\n".format(*np.divide(size, 2)),
+    )
+    status, error = score(truth, table)
+    assert status == 1 and "about {}x{}. Give the size with --image".format(*size) in error
+    assert score(truth, table, "--image", "{}x{}".format(*size))[0]["recall"]["epe"]["10"] == 100
+    assert (
+        score(truth, lens_in(*size) | {"width": size[0], "height": size[1]})[0]["recall"]["epe"]["10"] == 100
+    )
+
+
+def test_every_file_that_estimate_writes_is_scored(score, tmp_path):
+    row = np.array(list(intrinsics().values()), float)
+    Estimate(3424, 2202, row, 1.0, 0.2, ("a.jpg",)).write(tmp_path / "fixed.json")
+    result, notes = score(truth_of(), tmp_path / "fixed.json")
+    assert (result["frames"], result["recall"]["fx"]["1"], notes) == (4, 100, "")
+    scales = np.array([1, 1, np.nan, 1])
+    zoom = ZoomEstimate("clip", 3424, 2202, np.outer(scales, row), scales)
+    zoom.write(tmp_path / "zoom.json")
+    for prediction in (tmp_path / "zoom.json", zoom.as_data()):
+        for truth in (truth_of(), tmp_path / "fixed.json"):
+            result, _ = score(truth, prediction)
+            assert (result["frames"], result["failed"], result["recall"]["epe"]["10"]) == (4, 1, 75)
+
+
+def test_a_boards_calibration_serves_on_either_side(score):
+    board = intrinsics(1050) | {"width": 3424, "height": 2202, "sigma": dict.fromkeys(NAMES, 0.1), "views": 9}
+    assert score(truth_of(), board)[0]["recall"]["fx"] == {"1": 0, "10": 100, "20": 100}
+    assert score(board, submission(a=guesses(1050, 1000)))[0]["recall"]["fx"]["1"] == 50
+
+
+def test_a_frame_may_carry_a_size_of_its_own(score):
+    frames = {frame: intrinsics() | {"width": 3424, "height": 2202} for frame in range(4)}
+    assert (
+        score(truth_of(), frames)[0]
+        == score(truth_of(), {"a": frames})[0]
+        == score(truth_of(), guesses(*[1000] * 4))[0]
+    )
+
+
+def test_an_empty_row_is_a_failed_frame_only_if_the_truths_length_says_so(score):
+    table = "fx,fy,cx,cy\n1000,1000,1712,1101\n,,,\n2000,1000,1712,1101\n"
+    truth = truth_of(2) | {2: {"intrinsics_gt": intrinsics(2000)}}
+    result, _ = score(truth, table)
+    assert (result["failed"], result["recall"]["fx"]["1"]) == (1, pytest.approx(200 / 3))
+    status, error = score(truth_of(2), table)
+    assert status == 1 and "line 3 is empty" in error
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig", "cp1252"])
+def test_files_that_powershell_saved_score_as_clean_ones(score, tmp_path, encoding):
+    files = {
+        "truth.json": {"café": truth_of(), "cafè": truth_of()},
+        "mine.txt": submission(**{"café": guesses(*[1000] * 4)}),
+        "splits.json": {"test": ["café"]},
+    }
+    for name, data in files.items():
+        (tmp_path / name).write_text(json.dumps(data, indent=4, ensure_ascii=False), encoding, newline="\r\n")
+    result, _ = score(
+        tmp_path / "truth.json", tmp_path / "mine.txt", "--split-file", tmp_path / "splits.json"
+    )
+    assert (result["frames"], result["recall"]["fx"]["1"]) == (4, 100)
+
+
+def test_a_score_past_a_limit_is_refused_before_it_is_parsed(score, tmp_path):
+    (path := tmp_path / "huge.json").write_text('"fx"' * 2_000_001)
+    assert "over 2,000,000 frames" in score(truth_of(), path)[1]
+    with path.open("wb") as file:
+        file.truncate(1_000_000_001)
+    assert "over 1,000,000,000 bytes" in score(path, CSV)[1]
+    path.unlink()
+
+
+def test_a_plot_replaces_only_an_earlier_plot(score, tmp_path):
+    (plot := tmp_path / "plot.svg").write_text("my drawing")
+    assert score(truth_of(), CSV, "--plot", plot)[0] == 1 and plot.read_text() == "my drawing"
+    for options in (["--overwrite"], []):
+        assert score(truth_of(), CSV, "--plot", plot, *options)[0]["frames"] == 4
