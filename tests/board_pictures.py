@@ -59,12 +59,14 @@ def save_photos(folder, pictures):
     return folder
 
 
-def save_video(path, pictures, rotation_deg=0):
+def save_video(path, pictures, rotation_deg=0, pixel_aspect=None):
     with av.open(str(path), "w") as movie:
         stream = movie.add_stream(
             "libx264", 24, options={"crf": "12", "preset": "ultrafast", **REPEATABLE_X264}
         )
         stream.codec_context.height, stream.codec_context.width = pictures[0].shape
+        if pixel_aspect:
+            stream.codec_context.sample_aspect_ratio = pixel_aspect
         if rotation_deg:
             stream.set_display_rotation(rotation_deg)
         for picture in pictures:

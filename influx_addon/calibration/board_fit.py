@@ -94,14 +94,19 @@ class _Solution:
         ]
 
 
-def fit_views(views: Sequence[View], size: tuple[int, int], hold: Collection[str] = ()) -> Calibration:
-    """Fit, drop the corners and views that disagree, and fit again. Refuses what leaves the focal length open."""
+def fit_views(
+    views: Sequence[View], size: tuple[int, int], hold: Collection[str] = (), pixel_aspect: float = 1.0
+) -> Calibration:
+    """Fit, drop the corners and views that disagree, and fit again. Refuses what leaves the focal length open.
+
+    `pixel_aspect` is the fy over fx at which `aspect` is held.
+    """
     offered = views
     views = [view for view in map(_on_one_plane, views) if _spans_an_area(view)]
     flags = cv2.CALIB_FIX_K3 | cv2.CALIB_USE_LU | sum(_HOLDS[name][0] for name in set(hold))
     solution, kept = None, views
     for _ in range(_ROUNDS):
-        fitted, solution = kept, _solve(kept, size, flags, solution)
+        fitted, solution = kept, _solve(kept, size, flags, solution, pixel_aspect)
         kept = _agreeing(views, solution)
         if [(view.name, len(view.pixels)) for view in kept] == [
             (view.name, len(view.pixels)) for view in fitted
@@ -115,7 +120,7 @@ def fit_views(views: Sequence[View], size: tuple[int, int], hold: Collection[str
     result = Calibration(
         *size,
         values=np.array([fx, fy, cx + 0.5, cy + 0.5, *solution.distortion.ravel()[:4]]),
-        sigma=_sigma(residuals, hold),
+        sigma=_sigma(residuals, hold, pixel_aspect),
         views=tuple(fitted),
         errors_px=tuple(length(misses) for misses, _ in residuals),
         normals=normals * np.sign(normals[:, 2:]),
@@ -145,7 +150,9 @@ def _on_one_plane(view: View) -> View:
     return _only(view, np.zeros(len(view.board), bool) if homography is None else inliers.ravel() > 0)
 
 
-def _solve(views: Sequence[View], size: tuple[int, int], flags: int, start: _Solution | None) -> _Solution:
+def _solve(
+    views: Sequence[View], size: tuple[int, int], flags: int, start: _Solution | None, pixel_aspect: float
+) -> _Solution:
     if len(views) < _LEAST_VIEWS:
         raise InfluxError(
             f"The focal length needs {_LEAST_VIEWS} different, usable views of the board, and this has "
@@ -153,7 +160,11 @@ def _solve(views: Sequence[View], size: tuple[int, int], flags: int, start: _Sol
         )
     points = [_in_space(view).astype(np.float32) for view in views]
     pixels = [view.pixels.astype(np.float32) for view in views]
-    guess: Any = (start.K.copy(), start.distortion.copy()) if start else (np.eye(3), np.zeros(5))
+    guess: Any = (
+        (start.K.copy(), start.distortion.copy())
+        if start
+        else (np.diag([1.0, pixel_aspect, 1.0]), np.zeros(5))
+    )
     flags |= cv2.CALIB_USE_INTRINSIC_GUESS if start else 0
     settled = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-9)
     try:
@@ -188,13 +199,13 @@ def _agreeing(views: Sequence[View], solution: _Solution) -> list[View]:
     return [view for view in kept if _spans_an_area(view)]
 
 
-def _sigma(residuals: Sequence[tuple[Floats, Floats]], hold: Collection[str]) -> Floats:
+def _sigma(residuals: Sequence[tuple[Floats, Floats]], hold: Collection[str], pixel_aspect: float) -> Floats:
     """The larger of two standard deviations: from the corners' scatter, and from leaving each view out.
 
     The first takes errors as independent, which those of a bent board or a rolling shutter are not.
     """
     basis = np.eye(len(INTRINSICS))
-    basis[1, 0] = "aspect" in hold
+    basis[1, 0] = pixel_aspect * ("aspect" in hold)
     held = {name for each in hold for name in _HOLDS[each][1]}
     basis = basis[:, [name not in held for name in INTRINSICS]]
     information, pulls = [], []

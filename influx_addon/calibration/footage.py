@@ -3,9 +3,8 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import groupby, islice
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -18,18 +17,19 @@ from PIL import ExifTags, Image
 
 from ..dataset import layout
 from ..dataset.picture_files import natural_order
+from ..dataset.record import read_record
 from ..errors import InfluxError
 from ..progress import Progress
+from .containers import count_frames, open_movie
 
 Grey = NDArray[np.uint8]
 
 _PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
 _BAD_PHOTO = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
-# FFmpeg also reads playlists, which would make it open whatever files and addresses they name.
-_CONTAINERS = "mov,matroska,avi,mxf,mpegts,mpeg,asf,flv,ogg,yuv4mpegpipe"
 # Each EXIF orientation as a mirroring, and then quarter turns anticlockwise.
 _ORIENTATIONS = {1: (0, 0), 2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
 _SHARPNESS_SIDE_PX = 1280
+_MAX_SQUEEZE = 10
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,9 @@ class Footage:
     count: int
     photos: tuple[_Photo, ...] = ()
     """Empty for a video."""
+    pixel_aspect: float = 1.0
+    """An upright pixel's width over its height, and so fy over fx."""
+    is_cut_short: bool = False
 
     def pictures(self, progress: Progress, most: int | None = None) -> Iterator[Picture]:
         """Every picture in order or, if there are more than `most`, the sharpest of each equal run of them."""
@@ -78,7 +81,7 @@ def open_footage(path: Path, progress: Progress) -> Footage:
     if not path.exists():
         raise InfluxError(f"{path} does not exist. Give a folder of photos or a video.")
     if not path.is_dir():
-        return _open_video(path)
+        return _open_video(path, progress)
     folder = path / layout.IMAGE if (path / layout.IMAGE).is_dir() else path
     files = [file for file in folder.iterdir() if file.is_file() and not file.name.startswith(".")]
     headers = {file: _header(file) for file in sorted(files, key=lambda file: natural_order(file.name))}
@@ -91,7 +94,26 @@ def open_footage(path: Path, progress: Progress) -> Footage:
     if stray := [file.name for file, photo in headers.items() if not photo]:
         progress.note(f"Left out, as not photos: {listed(stray)}")
     photos = _of_one_size(path, _turned_alike(photos), progress)
-    return Footage(path, *photos[0].size(), len(photos), tuple(photos))
+    return Footage(path, *photos[0].size(), len(photos), tuple(photos), _rendered_aspect(folder))
+
+
+def _rendered_aspect(folder: Path) -> float:
+    """The pixel aspect of our own frames, which their video's record states."""
+    try:
+        record = read_record(folder.resolve().parent) if folder.resolve().name == layout.IMAGE else None
+        aspect = float(record["preset"]["video"]["pixel_aspect"]) if record else 1.0
+    except (InfluxError, KeyError, TypeError, ValueError):
+        return 1.0
+    return _plausible(aspect, folder)
+
+
+def _plausible(pixel_aspect: float, path: Path) -> float:
+    if not 1 / _MAX_SQUEEZE <= pixel_aspect <= _MAX_SQUEEZE:
+        raise InfluxError(
+            f"{path} states a pixel aspect of {pixel_aspect:g}, and the most is {_MAX_SQUEEZE} either way. "
+            "Export it again with the right one."
+        )
+    return pixel_aspect
 
 
 def sharpness(grey: Grey) -> float:
@@ -189,39 +211,37 @@ def _turned(grey: Any, mirrored: int, quarters: int) -> Grey:
     return np.ascontiguousarray(np.rot90(grey[:, ::-1] if mirrored else grey, quarters))
 
 
-@contextmanager
-def open_movie(path: Path) -> Iterator[Any]:
-    with path.open("rb") as file, av.open(file, "r", options={"format_whitelist": _CONTAINERS}) as movie:
-        yield movie
-
-
 def _upright(frame: Any) -> Grey:
     return _turned(frame.to_ndarray(format="gray"), 0, round(frame.rotation / 90))
 
 
-def _open_video(path: Path) -> Footage:
+def _open_video(path: Path, progress: Progress) -> Footage:
     try:
         with open_movie(path) as movie:
-            height, width = _upright(next(movie.decode(video=0))).shape
-            count = movie.streams.video[0].frames
-        if not count:
-            with open_movie(path) as movie:
-                count = sum(packet.size > 0 for packet in movie.demux(video=0))
+            first = next(movie.decode(video=0))
+            aspect = _plausible(float(movie.streams.video[0].sample_aspect_ratio or 1), path)
+            height, width = _upright(first).shape
+        count, cut = count_frames(path)
     except PermissionError:
         raise
     except (av.FFmpegError, OSError, IndexError, StopIteration) as error:
         raise InfluxError(
-            f"{path.name} is not a video that can be read. Give a video, or the folder that holds the photos."
+            f"{path.name} is cut short, or is not a video that can be read. "
+            "Give a whole video, or the folder that holds the photos."
         ) from error
-    return Footage(path, width, height, count)
+    if cut:
+        progress.note(f"{cut}. Copy it again to use the rest.")
+    upright_aspect = 1 / aspect if round(first.rotation / 90) % 2 else aspect
+    return Footage(path, width, height, count, (), upright_aspect, bool(cut))
 
 
 def _read_video(footage: Footage, progress: Progress) -> Iterator[Picture]:
     name, index = footage.path.name, -1
     with open_movie(footage.path) as movie:
         movie.streams.video[0].codec_context.thread_type = "AUTO"
+        frames = islice(movie.decode(video=0), footage.count if footage.is_cut_short else None)
         try:
-            for index, frame in enumerate(movie.decode(video=0)):
+            for index, frame in enumerate(frames):
                 grey = _upright(frame)
                 if grey.shape != (footage.height, footage.width):
                     raise InfluxError(

@@ -30,6 +30,13 @@ def test_exact_corners_give_the_lens_with_pixel_centres_at_a_half():
     assert fit_views(views(6, noise_px=0), SIZE).values == pytest.approx(TRUTH, abs=2e-3)
 
 
+@pytest.mark.parametrize("hold", [(), ("aspect",)])
+def test_anamorphic_views_keep_their_pixel_aspect_also_when_it_is_held(hold):
+    squeezed = [replace(view, pixels=(view.pixels + 0.5) * [0.75, 1] - 0.5) for view in views(6, noise_px=0)]
+    result = fit_views(squeezed, (SIZE[0] * 3 // 4, SIZE[1]), hold, pixel_aspect=4 / 3)
+    assert result.values == pytest.approx(TRUTH * [0.75, 1, 0.75, 1, 1, 1, 1, 1], abs=2e-3)
+
+
 @pytest.mark.parametrize("bend", [0, 0.002])
 def test_the_errors_are_as_large_as_sigma_says_even_on_a_board_that_flexes(bend):
     results = [fit_views(views(12, seed, bend=bend), SIZE) for seed in range(12)]

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from ...dataset import layout
 from ...errors import InfluxError
 from ...progress import Progress
-from ..footage import Footage, Grey, Picture, listed, open_footage, shrunk
+from ..footage import Footage, Grey, Picture, listed, open_footage
 from . import refusals
 from .choosing import MOST_VIEWS, choose_frames
 from .matching import match_pictures
@@ -18,6 +18,7 @@ from .results import Estimate, ScoreCurve, ZoomEstimate, as_intrinsics
 from .search import GRID
 from .shared import conclude, linked_views, search_views
 from .sharpening import sharpened
+from .square_pixels import Stretch
 from .tracking import Keyframes, track_video
 from .zoom import check_no_zoom, solve_zoom
 
@@ -43,11 +44,13 @@ def estimate(
 ) -> Estimate:
     """The one lens of a folder of photos or of a video. Raises `Unknowable` if they do not determine it.
 
-    `focal_px` takes the search's place, and is refined. `on_curve` gets the scores, also before a refusal.
+    `focal_px` is an fx to refine in the search's place. `on_curve` gets the scores, also before a refusal.
     """
     footage = _open(Path(path), progress)
     _check_one_zoom(footage)
-    longer = max(footage.width, footage.height)
+    stretch = Stretch.of(footage)
+    # In the unit of fx, as are all focal lengths that the user gives or sees.
+    longer = stretch.longer_px / stretch.x
     if focal_px is not None and not GRID[0] / 2 <= focal_px / longer <= 2 * GRID[-1]:
         raise InfluxError(
             f"A focal length of {focal_px:g} px is not plausible for {footage.width}×{footage.height}. "
@@ -58,10 +61,10 @@ def estimate(
         raise refusals.too_few_views(len(pictures))
     greys = [picture.grey for picture in pictures]
     tracks = sharpened(match_pictures(greys, progress), greys, progress)
-    scale, linked = round(longer / max(tracks.size)), linked_views(tracks)
+    scale, linked = round(stretch.longer_px / max(tracks.size)), linked_views(tracks)
     tracks = tracks.in_views(linked)
     focals_px = GRID * longer if focal_px is None else _AROUND_A_GIVEN_FOCAL * focal_px
-    searched, search = search_views(tracks, focals_px / scale, progress)
+    searched, search = search_views(tracks, focals_px * stretch.x / scale, progress)
     if on_curve:
         on_curve(ScoreCurve(focals_px, search.scores * scale**2))
     if focal_px and search.at_an_end and not search.rivals:
@@ -75,7 +78,7 @@ def estimate(
     names = tuple(pictures[index].name for index in linked[found.views])
     if unused := [picture.name for picture in pictures if picture.name not in names]:
         progress.note(f"Left out, as not fitting the rest: {listed(unused)}")
-    intrinsics = as_intrinsics(found.lens, tracks.size, scale)
+    intrinsics = stretch.undone(as_intrinsics(found.lens, tracks.size, scale))
     sigma_px = float(found.sigma * intrinsics[0])
     return Estimate(footage.width, footage.height, intrinsics, sigma_px, found.rms_px * scale, names)
 
@@ -86,8 +89,9 @@ def estimate_zoom(path: Path | str, *, progress: Progress = _SILENT) -> ZoomEsti
     footage = _open(Path(path), progress)
     keys = _track(footage, progress)
     lenses, sigmas = solve_zoom(keys, progress)
-    scale = round(max(footage.width, footage.height) / max(keys.tracks.size))
-    intrinsics = as_intrinsics(lenses, keys.tracks.size, scale)
+    stretch = Stretch.of(footage)
+    scale = round(stretch.longer_px / max(keys.tracks.size))
+    intrinsics = stretch.undone(as_intrinsics(lenses, keys.tracks.size, scale))
     return ZoomEstimate(
         _name(footage.path), footage.width, footage.height, intrinsics, sigmas * intrinsics[:, 0]
     )
@@ -124,7 +128,9 @@ def _chosen(footage: Footage, progress: Progress) -> Iterator[Picture]:
         wanted = choose_frames(keys).tolist()
     for picture in footage.pictures(progress if few else _SILENT):
         if picture.index in wanted:
-            yield Picture(picture.index, picture.name, shrunk(picture.grey, _MATCHING_SIDE_PX))
+            yield Picture(
+                picture.index, picture.name, Stretch.of(footage).applied(picture.grey, _MATCHING_SIDE_PX)
+            )
         if picture.index > wanted[-1]:
             break
 
@@ -133,7 +139,7 @@ def _track(footage: Footage, progress: Progress) -> Keyframes:
     def frames() -> Iterator[Grey]:
         expected = 0
         for picture in footage.pictures(progress):
-            grey = shrunk(picture.grey, _TRACKING_SIDE_PX)
+            grey = Stretch.of(footage).applied(picture.grey, _TRACKING_SIDE_PX)
             # A damaged photo keeps its number, as a blank frame.
             yield from [np.zeros_like(grey)] * (picture.index - expected)
             yield grey

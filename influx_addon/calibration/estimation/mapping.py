@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pycolmap
 
 from ...arrays import Floats, Ints
+from .colmap import pycolmap
 from .scene import CENTRE, FOCAL, Scene, radial_coefficients
 from .tracks import Tracks
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
-import pycolmap
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ...arrays import Floats, Ints
 from ...progress import Progress
 from ..footage import Grey
+from .colmap import pycolmap
 from .mapping import add_views, workspace
 from .tracks import Tracks
 

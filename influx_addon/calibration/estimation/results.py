@@ -29,7 +29,7 @@ class Estimate:
     intrinsics: Floats
     """fx, fy, cx, cy, k1, k2, p1, p2"""
     focal_sigma_px: float
-    """One standard deviation."""
+    """One standard deviation of fx."""
     rms_px: float
     views: tuple[str, ...]
 

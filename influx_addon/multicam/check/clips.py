@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats
-from ...calibration.footage import open_movie
+from ...calibration.containers import open_movie
 from ...dataset.pictures import is_whole_mp4
 from ...errors import InfluxError
 from ..lens_models import Size
