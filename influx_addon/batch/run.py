@@ -6,11 +6,13 @@ from pathlib import Path
 
 from ..dataset import layout
 from ..dataset.locking import locked
+from ..dataset.outputs import Inputs, check_writable, existing
 from ..errors import InfluxError
 from ..progress import Progress
 from .jobs import Job, plan_jobs
 from .local import run_locally
 from .recipe import Recipe
+from .splits import SplitLists
 from .store import ALL_SPLITS, Store
 from .tally import Tally
 
@@ -30,14 +32,29 @@ def finished_scenes(store: Store, jobs: Sequence[Job]) -> dict[str, str]:
 
 
 def run_batch(
-    recipe: Recipe, root: Path, progress: Progress, *, workers: int | None = None, slurm: bool = False
+    recipe: Recipe,
+    root: Path,
+    progress: Progress,
+    *,
+    workers: int | None = None,
+    slurm: bool = False,
+    overwrite: bool = False,
+    inputs: Inputs = (),
 ) -> Outcome:
     """Make the recipe's videos that `root` lacks."""
     store, jobs = Store(root.absolute()), plan_jobs(recipe)
     if (root / layout.RECORD).exists():
         raise InfluxError(f"{root} holds a single video. Choose another folder for the dataset.")
+    check_writable(root)
+    sources = existing([*inputs, *{job.source.scene for job in jobs if job.source.is_file}])
+    lists = SplitLists(store.root, frozenset(job.name for job in jobs), recipe.shares, sources, overwrite)
     with locked(store.root):
+        if overwrite:
+            lists.check({})
+            for job in jobs:
+                store.discard_if_different(job, sources)
         kept = finished_scenes(store, jobs)
+        lists.check(kept)
         left = [job for job in jobs if job.name not in kept]
         _note_newer_scenes(store, [job for job in jobs if job.name in kept], progress)
         if others := store.other_videos(jobs):
@@ -50,7 +67,7 @@ def run_batch(
             # By this folder, `verify` knows a batch that has not ended.
             store.hidden("locks").mkdir(parents=True, exist_ok=True)
             _withdraw_damaged(store, left)
-            store.write_splits(kept, recipe.shares)
+            lists.write(kept)
             store.forget("failures")
             progress.note(f"Rendering {len(left):,} of {len(jobs):,} videos")
             if slurm:
@@ -60,7 +77,7 @@ def run_batch(
             else:
                 run_locally(store, left, workers, tally)
         made = finished_scenes(store, left)
-        store.write_splits(kept | made, recipe.shares)
+        lists.write(kept | made)
         failures = {
             job.name: tally.failures.get(job.name, "it lost files during the run")
             for job in left

@@ -1,21 +1,19 @@
 """A dataset's folder. A video grows in a hidden place and enters its partition whole, by one rename."""
 
-import json
 import shutil
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..dataset import layout
-from ..dataset.catalog import SPLITS, split_of
 from ..dataset.completeness import file_names, is_finished
-from ..dataset.locking import locked
-from ..dataset.record import different_video, differing_setting, read_record
-from ..dataset.writing import PARTIAL, whole_file
+from ..dataset.locking import LOCK, locked
+from ..dataset.outputs import Inputs
+from ..dataset.record import DifferentVideo, different_video, differing_setting, read_record
+from ..dataset.replacing import delete_video
 from .jobs import Job
-from .recipe import PAPER_PARTITIONS
 
 HIDDEN = ".batch"
 ALL_SPLITS = "splits.json"
@@ -97,25 +95,23 @@ class Store:
             with suppress(OSError):
                 unless_in_use.rmdir()
 
-    def write_splits(self, scenes: dict[str, str], shares: Sequence[int]) -> None:
-        """List the finished videos, given with their scenes' fingerprints, as the loader splits them."""
-        for leftover in self.root.glob(f"{PARTIAL}*"):
-            leftover.unlink()
-        everything: dict[str, list[str]] = {split: [] for split in SPLITS}
-        for name in sorted(scenes):
-            everything[split_of(scenes[name], shares)].append(name)
-        # The paper's reader refuses a list that names a video outside its partitions.
-        paper = {
-            split: [name for name in names if name.partition("/")[0] in PAPER_PARTITIONS]
-            for split, names in everything.items()
-        }
-        for name, splits in ((ALL_SPLITS, everything), (PAPER_SPLITS, paper)):
-            path, content = self.root / name, json.dumps(splits, indent=1).encode()
-            if not any(splits.values()):
-                path.unlink(missing_ok=True)
-            elif not path.exists() or path.read_bytes() != content:
-                with whole_file(path) as partial:
-                    partial.write_bytes(content)
+    def discard_if_different(self, job: Job, inputs: Inputs) -> None:
+        """Delete a video of this job's name, finished or not, that is another than the job's."""
+        folder, work = self.folder(job), self.work_folder(job)
+        with self.lock(job, wait=True) if work.exists() else nullcontext():
+            if (record := read_record(work)) and _difference(record, job):
+                delete_video(work, inputs)
+        try:
+            self.finished_record(job)
+        except DifferentVideo:
+            with self.lock(job, wait=True):
+                delete_video(folder, inputs)
+                # Whatever else the user keeps there comes back with the new video.
+                if file_names(folder) - {LOCK}:
+                    work.parent.mkdir(parents=True, exist_ok=True)
+                    folder.rename(work)
+                else:
+                    shutil.rmtree(folder)
 
 
 def _flat(job: Job) -> str:

@@ -5,6 +5,7 @@ Only `render_write` touches files, so our own renders and ray probes, which neve
 """
 
 import sys
+import zipfile
 import zlib
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -109,6 +110,14 @@ def _sidecar(output: Path) -> Path:
     return output.with_name(f"{output.name}.npz")
 
 
+def _is_sidecar(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {"K.npy", "LFL.npy", "CFL.npy"} <= set(archive.namelist())
+    except (OSError, zipfile.BadZipFile):
+        return False
+
+
 def _stamp(path: Path) -> tuple[int, int] | None:
     # Some disks date files to 2 s, so a frame whose sidecar could go stale is known by its content too.
     try:
@@ -162,8 +171,10 @@ def _write_sidecar(scene: Scene, *_: Any) -> None:
         stale = []
     try:
         # Also with sidecars turned off: those of an earlier render would misdescribe the new frames.
-        for old in stale:
-            old.unlink(missing_ok=True)
+        for old in filter(_is_sidecar, stale):
+            old.unlink()
+        if isinstance(outcome, Label) and path.exists() and not _is_sidecar(path):
+            outcome = f"{path.name} is a file of another program. Move it, or choose another output."
         if isinstance(outcome, Label):
             outcome.save(path)
             return

@@ -91,5 +91,5 @@ def _save(paths: dict[str, Path], channels: dict[str, Floats], label: Label, uni
     maps = _maps(channels, label, unit_m)
     for name, path in paths.items():
         write_png(path.with_suffix(".png"), np.rint(255 * _preview(name, maps[name])).astype(np.uint8))
-        with whole_file(path) as partial:
-            np.save(partial, maps[name].astype(np.float32))
+        with whole_file(path) as partial, partial.open("wb") as file:
+            np.save(file, maps[name].astype(np.float32))

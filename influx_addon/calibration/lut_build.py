@@ -27,7 +27,7 @@ def build_lut(
     """`sources` are the files that `board calibrate` writes and folders of them, or one trials file."""
     if len(sources) == 1 and sources[0].is_file() and "exp_details" in read_json(sources[0]):
         return replace(read_sized_lut(sources[0], sensor_mm, image_px), name=name)
-    found = [file for path in sources for file in (sorted(path.glob("*.json")) if path.is_dir() else [path])]
+    found = [file for path in sources for file in _json_files(path)]
     # An earlier LUT may lie among the calibrations.
     measured = {file: data for file in found if "exp_details" not in (data := read_json(file))}
     if not measured:
@@ -56,6 +56,14 @@ def build_lut(
         raise InfluxError("These settings span no part of a grid. Use the same focus marks at every zoom.")
     _check_shape(lut)
     return lut
+
+
+def _json_files(source: Path) -> list[Path]:
+    """On a card or a share, macOS puts a hidden `._name.json` of its own beside each file."""
+    if not source.is_dir():
+        return [] if source.name.startswith("._") else [source]
+    files = (file for file in source.iterdir() if file.suffix.lower() == ".json" and not file.is_dir())
+    return sorted(file for file in files if not file.name.startswith("."))
 
 
 def read_sized_lut(

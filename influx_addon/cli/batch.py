@@ -24,7 +24,15 @@ def make_dataset(arguments: Namespace) -> None:
         if arguments.dry_run:
             _show_estimate(recipe, arguments.out, progress)
             return
-        outcome = run_batch(recipe, arguments.out, progress, workers=arguments.workers, slurm=arguments.slurm)
+        outcome = run_batch(
+            recipe,
+            arguments.out,
+            progress,
+            workers=arguments.workers,
+            slurm=arguments.slurm,
+            overwrite=arguments.overwrite,
+            inputs=[arguments.recipe],
+        )
     finally:
         progress.end_line()
     for name, cause in outcome.failures.items():

@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from pathlib import Path
 
 from ..blender.loading import load_blender
 from ..calibration.aprilgrid import AprilGrid
@@ -13,18 +14,26 @@ from ..calibration.footage import listed, open_footage
 from ..calibration.printing import write_pdf, write_png
 from ..calibration.sweep import sweep_preset
 from ..dataset.movie import write_preview
+from ..dataset.outputs import check_writable, output_files
 from ..dataset.record import check_folder
+from ..dataset.replacing import replacing_video
 from ..dataset.writing import whole_file
 from ..errors import InfluxError
 from ..optics.lut import INTRINSICS
 from .board import PAGES_MM
 from .datasets import PlainProgress
+from .footage_outputs import footage_outputs
 from .terminal import quiet_blender
 
 _MOST_SCREEN_PX = 16384
 
 
 def make(arguments: Namespace) -> None:
+    with output_files("board make", arguments.out, overwrite=arguments.overwrite):
+        _make(arguments)
+
+
+def _make(arguments: Namespace) -> None:
     grid, path, tag_mm = AprilGrid(*arguments.tags), arguments.out, arguments.tag_mm
     if path.suffix.lower() == ".pdf" and not (arguments.screen or arguments.screen_width_mm):
         page_mm = arguments.page or (None if tag_mm else PAGES_MM["a4"])
@@ -47,6 +56,13 @@ def make(arguments: Namespace) -> None:
 
 
 def calibrate(arguments: Namespace) -> None:
+    out = arguments.out
+    plot = arguments.plot or (out and out.parent / f"{out.stem}.coverage.png")
+    with footage_outputs("board calibrate", arguments.footage, out, plot, overwrite=arguments.overwrite):
+        _calibrate(arguments, plot)
+
+
+def _calibrate(arguments: Namespace, plot: Path | None) -> None:
     if arguments.chessboard and not 3 <= min(arguments.chessboard) <= max(arguments.chessboard) <= 200:
         raise InfluxError("--chessboard takes 3 to 200 inner corners a side")
     progress = PlainProgress(sys.stderr)
@@ -69,7 +85,7 @@ def calibrate(arguments: Namespace) -> None:
     if arguments.out:
         with whole_file(arguments.out) as partial:
             partial.write_text(f"{text}\n", encoding="utf-8")
-    if plot := arguments.plot or (arguments.out and arguments.out.with_suffix(".coverage.png")):
+    if plot:
         plot_coverage(result, plot)
         progress.note(f"Coverage plot: {plot}")
     print(text if arguments.json else _table(result))
@@ -95,13 +111,21 @@ def simulate(arguments: Namespace) -> None:
             f"--zoom-mm is {zoom_mm:g}, but the lens runs from {zoom.min_mm:g} to {zoom.max_mm:g} mm. "
             "Choose another preset, or set zoom.min_mm and zoom.max_mm."
         )
-    check_folder(folder, preset)
+    if arguments.overwrite:
+        check_writable(folder)
+    else:
+        check_folder(folder, preset)
     with quiet_blender() as progress:
         load_blender()
         from ..blender.board_shot import set_up_sweep
         from ..blender.video import render_video
 
         scene = set_up_sweep(preset, grid, arguments.screen_m, zoom_mm, arguments.focus_m)
-        render_video(scene, preset, folder, progress)
+        replacing_video(
+            folder,
+            lambda: render_video(scene, preset, folder, progress),
+            inputs=[arguments.preset],
+            overwrite=arguments.overwrite,
+        )
         write_preview(folder, preset.video)
         progress.note(f"Rendered the board at {zoom_mm:g} mm: {folder}")

@@ -67,7 +67,9 @@ def run_command(arguments: Namespace) -> None:
         else:
             from ..dataset.export.formats import export
 
-            count = export(arguments.folder, arguments.to, arguments.out, progress)
+            count = export(
+                arguments.folder, arguments.to, arguments.out, progress, overwrite=arguments.overwrite
+            )
             progress.note(f"Exported {count} video{'s' * (count != 1)}: {arguments.out}")
     except InfluxError as error:
         raise InfluxError(printable(str(error))) from error

@@ -11,6 +11,7 @@ from ..errors import InfluxError
 from ..progress import Progress
 from .columns import aligned
 from .datasets import PlainProgress
+from .footage_outputs import footage_outputs
 from .sizes import figure_path
 
 if TYPE_CHECKING:
@@ -51,17 +52,16 @@ def _pixels(text: str) -> float:
 
 def _estimate(arguments: Namespace) -> None:
     out = arguments.out
-    if out and (out.is_dir() or out.resolve() == arguments.footage.resolve()):
-        raise InfluxError(f"--out would replace {out}. Give it a new file's name, such as estimate.json.")
     if arguments.zoom and arguments.curve:
         raise InfluxError("--zoom makes no search, so it has no --curve. --plot draws its focal lengths.")
     progress = PlainProgress(sys.stderr)
-    try:
-        result, table = (_zoom if arguments.zoom else _shared)(arguments, progress)
-    finally:
-        progress.end_line()
-    if out:
-        result.write(out)
+    with footage_outputs("estimate", arguments.footage, out, arguments.plot, overwrite=arguments.overwrite):
+        try:
+            result, table = (_zoom if arguments.zoom else _shared)(arguments, progress)
+        finally:
+            progress.end_line()
+        if out:
+            result.write(out)
     print(json.dumps(result.as_data(), allow_nan=False) if arguments.json else table)
 
 

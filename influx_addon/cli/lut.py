@@ -7,9 +7,9 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from ..dataset.outputs import output_files
 from .columns import aligned, printable
 from .overwrite_option import add_overwrite
-from .overwriting import spare
 from .score import INFLUX_SENSOR_MM
 from .sizes import figure_path, size_mm, size_px
 
@@ -59,10 +59,16 @@ def _build(arguments: Namespace) -> None:
     from ..calibration.lut_file import write_lut
     from ..optics.lut import focus_in_m
 
-    spare(arguments.out, *arguments.sources)
     name = arguments.name or arguments.out.stem
-    lut = build_lut(arguments.sources, name, arguments.sensor_mm, arguments.image)
-    write_lut(lut, arguments.out)
+    with output_files(
+        "lut build",
+        arguments.out,
+        inputs=arguments.sources,
+        overwrite=arguments.overwrite,
+        suffixes=[".json"],
+    ):
+        lut = build_lut(arguments.sources, name, arguments.sensor_mm, arguments.image)
+        write_lut(lut, arguments.out)
     if doubt := sensor_doubt(lut):
         print(doubt, file=sys.stderr)
     nearest, farthest = focus_in_m(lut.settings[:, 1].min()), focus_in_m(lut.settings[:, 1].max())
@@ -79,9 +85,14 @@ def _check(arguments: Namespace) -> None:
     from ..scoring.metrics import EPE_PX
     from ..scoring.reliability import leave_one_out
 
-    # Leave-one-out never uses the sensor's size.
-    lut = read_lut(arguments.lut, arguments.sensor_mm or INFLUX_SENSOR_MM, arguments.image)
-    checked = leave_one_out(lut)
+    with output_files("lut check", arguments.plot, inputs=[arguments.lut], overwrite=arguments.overwrite):
+        # Leave-one-out never uses the sensor's size.
+        lut = read_lut(arguments.lut, arguments.sensor_mm or INFLUX_SENSOR_MM, arguments.image)
+        checked = leave_one_out(lut)
+        if arguments.plot:
+            from ..scoring.plots import plot_leave_one_out
+
+            plot_leave_one_out(lut, checked, arguments.plot)
     settings = [
         {
             "zoom_mm": vertex.zoom_mm,
@@ -94,10 +105,6 @@ def _check(arguments: Namespace) -> None:
         )
     ]
     reliable = dict(zip(map(str, EPE_PX), checked.reliable.sum(axis=0).tolist(), strict=True))
-    if arguments.plot:
-        from ..scoring.plots import plot_leave_one_out
-
-        plot_leave_one_out(lut, checked, arguments.plot)
     print(
         json.dumps({"reliable": reliable, "settings": settings})
         if arguments.json
@@ -127,9 +134,10 @@ def _label(arguments: Namespace) -> None:
     from ..calibration.lut_build import read_sized_lut
     from ..calibration.lut_label import write_labels
 
-    spare(arguments.out, arguments.lut, arguments.log)
-    lut = read_sized_lut(arguments.lut, arguments.sensor_mm, arguments.image)
-    logs = read_lens_log(arguments.log, arguments.video or arguments.log.stem)
-    notes = write_labels(lut, logs, arguments.out, provenance=arguments.provenance)
+    inputs = [arguments.lut, arguments.log]
+    with output_files("lut label", arguments.out, inputs=inputs, overwrite=arguments.overwrite):
+        lut = read_sized_lut(arguments.lut, arguments.sensor_mm, arguments.image)
+        logs = read_lens_log(arguments.log, arguments.video or arguments.log.stem)
+        notes = write_labels(lut, logs, arguments.out, provenance=arguments.provenance)
     for note in (*notes, f"Labelled {sum(len(log.zoom_mm) for log in logs):,} frames: {arguments.out}"):
         print(printable(note), file=sys.stderr)

@@ -30,8 +30,8 @@ def _parser(program: str) -> argparse.ArgumentParser:
             nargs="?",
             default=command.get_default("scene") or "indoors",
             metavar="SCENE",
-            help="a .blend, glTF, USD, OBJ or FBX file, or the built-in world indoors, nature or warehouse "
-            "(default: %(default)s)",
+            help="a .blend, glTF, USD, OBJ, FBX, PLY, STL or Alembic file, or the built-in world indoors, "
+            "nature or warehouse (default: %(default)s)",
         )
     for command in (render, plan, render_multicam, board.add_parser(commands)):
         command.add_argument(
@@ -126,6 +126,8 @@ def main(argv: Sequence[str] | None = None, program: str = "influx-rig") -> int:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError:
+        return _fail("Out of memory. Give a smaller input, or free some memory.")
     except KeyboardInterrupt:
         return _fail(STOPPED)
     return 0

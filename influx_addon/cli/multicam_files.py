@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ..dataset.outputs import output_files
 from ..errors import InfluxError
 from ..multicam import files
 from ..multicam.calibration_file import camera_index
@@ -23,7 +24,6 @@ from ..multicam.rules import FRAME_SIZE
 from ..progress import Progress
 from .columns import aligned, printable
 from .datasets import PlainProgress
-from .overwriting import spare
 
 
 def check(arguments: Namespace) -> None:
@@ -92,8 +92,18 @@ def _errors(comparison: Comparison) -> str:
 
 
 def rectify(arguments: Namespace) -> None:
+    source, given = arguments.source, arguments.distortions
+    inputs = [source, *given]
+    if not given:
+        inputs += [source.parent / files.DISTORTION, *source.parent.glob(f"*/{files.DISTORTION}")]
+    if source.suffix.lower() == ".json":
+        inputs += [files.video_path(source.parent, index) for index in range(2)]
+    with output_files("multicam rectify", arguments.out, inputs=inputs, overwrite=arguments.overwrite):
+        _rectify(arguments)
+
+
+def _rectify(arguments: Namespace) -> None:
     source, out, given = arguments.source, arguments.out, arguments.distortions
-    spare(out, source, *given)
     if not source.is_file():
         raise InfluxError(f"{source} is not a file. Give a video, an image or {files.ALIGNMENT}.")
     if source.suffix.lower() in (".yaml", ".yml"):

@@ -45,8 +45,8 @@ class Label:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     def save(self, path: Path) -> None:
-        with whole_file(path) as partial:
-            np.savez(partial, **self.arrays())
+        with whole_file(path) as partial, partial.open("wb") as file:
+            np.savez(file, **self.arrays())
 
 
 def column(labels: Sequence[Label], name: str) -> Floats:

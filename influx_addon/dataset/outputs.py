@@ -24,10 +24,26 @@ def output_files(
     overwrite: bool = False,
     suffixes: Collection[str] = (),
 ) -> Iterator[None]:
-    """Hold `paths` to the rule before the block does its work, and sign those that it writes.
+    """Hold `paths` to the rule before the block does its work, and sign those that it writes."""
+    check_outputs(command, *paths, inputs=inputs, overwrite=overwrite, suffixes=suffixes)
+    before = {path: _identity(path) for path in paths if path}
+    try:
+        yield
+    finally:
+        # A plot may be drawn by a run that then fails.
+        for path, identity in before.items():
+            if _identity(path) not in (identity, None):
+                sign(path, command)
 
-    A folder among `inputs` stands for the files below it, or those with `suffixes`, but for the command's own.
-    """
+
+def check_outputs(
+    command: str,
+    *paths: Path | None,
+    inputs: Inputs = (),
+    overwrite: bool = False,
+    suffixes: Collection[str] = (),
+) -> None:
+    """A folder among `inputs` stands for the files below it, or those with `suffixes`, but for the command's own."""
     files, sources = [path for path in paths if path], existing(inputs)
     if len({os.path.normcase(os.path.realpath(path)) for path in files}) < len(files):
         raise InfluxError(f"Two outputs are both named {files[-1]}. Give each a name of its own.")
@@ -40,18 +56,10 @@ def output_files(
             is_read = not own and (not suffixes or path.suffix.lower() in suffixes)
             spare_inputs(path, [source for source in sources if is_read or not source.is_dir()])
             check_replaceable(path, command, allowed=own or overwrite)
-    before = [_identity(path) for path in files]
-    try:
-        yield
-    finally:
-        # A plot may be drawn by a run that then fails.
-        for path, identity in zip(files, before, strict=True):
-            if _identity(path) not in (identity, None):
-                sign(path, command)
 
 
 def existing(inputs: Inputs) -> list[Path]:
-    return [Path(source) for source in inputs if source and os.path.exists(source)]
+    return [Path(source) for source in inputs if source and Path(source).exists()]
 
 
 def spare_inputs(path: Path, sources: Sequence[Path]) -> None:

@@ -1,7 +1,8 @@
 """Telling a command's own output from any other file.
 
-A picture, movie, page or scene ends in a line that names the command. Readers pass over it, and a program that
-saves the file anew drops it. JSON and CSV have no place for one, and are known by the exact way that they open.
+A picture, movie, page or scene ends in a trailer that names the command. Readers pass over it, and a program that
+saves the file anew drops it. Other files, and those of
+releases without trailers, are known by the exact way that they open.
 """
 
 import os
@@ -21,11 +22,19 @@ _OPENINGS = {
     # The coverage plot, by its size of 1210×528.
     rb"|\x89PNG.{8}IHDR\0\0\x04\xba\0\0\x02\x10.{17}Software\0Matplotlib",
     "lut build": rb'\{\n "influx_rig_lut": ',
-    "lut label": rb'\{\n"[^\n]*?":\{"\d+":\{"intrinsics_gt":\{"fx":',
+    "lut label": rb'\{\n"[^\n]*?":\{\n"\d+":\{"intrinsics_gt":\{"fx":',
     "estimate": rb'\{"width": \d+, "height": \d+, "fx": [^\n]*?"focal_sigma_px": '
     rb'|\{"submission_metadata": \{"method_name": "influx-rig-estimate"',
     "export --to influx": rb'\{\n"[^\n]*?": \{"0": \{"intrinsics_gt": \{"fx": ',
     "export --to csv": rb"video,frame,time_s,width,height,fx,fy,cx,cy,k1,k2,p1,p2,LFL,CFL,",
+    "export --to colmap": rb"# CAMERA_ID MODEL WIDTH HEIGHT PARAMS\n|# POINT3D_ID X Y Z R G B ERROR, then "
+    rb"|# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, and on the next line ",
+    "export --to nerfstudio": rb'\{\n "camera_model": "OPENCV",\n "frames": \[\n  \{\n'
+    rb'   "file_path": "images/Image_1_0_0001_0\.png",\n   "w": '
+    rb"|ply\nformat binary_little_endian 1\.0\nelement vertex \d+\n(property float .\n){3}"
+    rb"(property uchar \w+\n){3}end_header\n",
+    "export --to stmap": rb"v/1\x01.{0,500}?writer\0string\0.{4}lavc",
+    "export --to mp4": rb"....ftypisom.*?x264 - core .{0,500}? threads=4 .{0,500}? crf=18\.0 ",
     "report": rb"<!doctype html>\n.{0,1000}?<title>InFlux Rig report</title>",
 }
 
@@ -44,17 +53,17 @@ _TRAILERS: dict[bytes, Callable[[bytes], bytes]] = {
     rb"BLENDER|\(\xb5/\xfd": lambda text: struct.pack("<II", _ZSTD_SKIPPABLE, len(text)) + text,
     # JPEG, TIFF, BMP and WebP state where they end.
     rb"\xff\xd8|II[*+]\0|MM\0[*+]|BM|RIFF": lambda text: text,
+    # A JSON list of points has no keys, and allows only white space after it. Each blank is a bit of a checksum.
+    rb"\[": lambda text: bytes(b" \t"[zlib.crc32(text) >> bit & 1] for bit in range(32)) + b"\n",
 }
 
 
 def sign(path: Path, command: str) -> None:
     """Add the command's name to a file that it has just written, if the format has room for it."""
     with path.open("rb+") as file:
-        head = file.read(16)
-        for magic, trailer in _TRAILERS.items():
-            if re.match(magic, head, re.DOTALL):
-                file.seek(-len(_PNG_END) if trailer is _png_text else 0, os.SEEK_END)
-                file.write(trailer(_signature(command)))
+        trailer = _trailer(file.read(_HEAD_BYTES), command)
+        file.seek(-len(_PNG_END) if trailer.endswith(_PNG_END) else 0, os.SEEK_END)
+        file.write(trailer)
 
 
 def is_output_of(path: Path, command: str) -> bool:
@@ -63,12 +72,13 @@ def is_output_of(path: Path, command: str) -> bool:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
         file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
-        if _signature(command) in file.read():
+        if (trailer := _trailer(head, command)) and file.read().endswith(trailer):
             return True
     # Text that was written on Windows has its line ends.
     text = head if head.startswith(b"\x89PNG") else head.replace(b"\r\n", b"\n")
     return command in _OPENINGS and bool(re.match(_OPENINGS[command], text, re.DOTALL))
 
 
-def _signature(command: str) -> bytes:
-    return f"Written by influx-rig {command}.".encode()
+def _trailer(head: bytes, command: str) -> bytes:
+    text = f"Written by influx-rig {command.partition(' --')[0]}.".encode()
+    return next((wrap(text) for magic, wrap in _TRAILERS.items() if re.match(magic, head, re.DOTALL)), b"")

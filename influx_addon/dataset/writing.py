@@ -19,9 +19,12 @@ def partial_path(folder: Path) -> Path:
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
-    """A hidden path to write to, which becomes `path` once the block ends without an error."""
+    """A hidden path to write to, which becomes `path` once the block ends without an error.
+
+    It has no suffix, so a writer must be told the format, and numpy, which would add one, needs the open file.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_path(path.parent).with_suffix(path.suffix)
+    partial = partial_path(path.parent)
     try:
         try:
             yield partial

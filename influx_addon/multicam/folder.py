@@ -1,13 +1,15 @@
 """A dataset's folder while it is made. All work lies in a hidden folder, and comes out only when it is whole."""
 
 import json
+import re
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from ..dataset.locking import locked
+from ..dataset.outputs import Inputs, existing, spare_inputs
 from ..dataset.record import check_folder, differing_setting
 from ..dataset.writing import PARTIAL, whole_file
 from ..errors import InfluxError
@@ -19,15 +21,19 @@ from .json_values import parse_json
 RECORD = "multicam.json"
 WORK = ".unfinished"
 _FORMAT = 1
-_OURS = ("cam_*", files.LAYOUT_IMAGE, files.LAYOUT_SCALE, files.ALIGNMENT, files.TRUTH_ZIP)
+_OURS = (files.LAYOUT_IMAGE, files.LAYOUT_SCALE, files.ALIGNMENT, files.TRUTH_ZIP)
+
+
+class DifferentDataset(InfluxError):
+    """The folder holds another dataset than the one that is to go there."""
 
 
 def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
     """Refuse a folder that holds something else than this preset's dataset. Returns its record, if it has one."""
     check_folder(folder, preset)
     if not (path := folder / RECORD).exists():
-        if taken := [found.name for pattern in _OURS for found in folder.glob(pattern)]:
-            raise _different(folder, f"it has {min(taken)} and no {RECORD}")
+        if taken := [path.name for path in _dataset_files(folder)]:
+            raise different_dataset(folder, f"it has {min(taken)} and no {RECORD}")
         return None
     record = parse_json(path.read_bytes(), str(path))
     if not (
@@ -35,9 +41,9 @@ def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
         and record.get("format") == _FORMAT
         and isinstance(record.get("preset"), dict)
     ):
-        raise InfluxError(f"{path} is not a record of format {_FORMAT}. Choose another folder.")
+        raise different_dataset(folder, f"{RECORD} is not a record of format {_FORMAT}")
     if difference := differing_setting(record, preset):
-        raise _different(folder, difference)
+        raise different_dataset(folder, difference)
     return record
 
 
@@ -54,8 +60,36 @@ def claim(folder: Path, preset: Preset, identity: dict[str, Any]) -> Iterator[di
             write_record(folder, record)
         for key, value in identity.items():
             if record.get(key) != value:
-                raise _different(folder, f"its {key} is another")
+                raise different_dataset(folder, f"its {key} is another")
         yield record
+
+
+def replacing_dataset(folder: Path, write: Callable[[], int], *, inputs: Inputs, overwrite: bool) -> int:
+    """Call `write`. With `overwrite`, a different dataset that stops it is deleted, and the same one is resumed."""
+    try:
+        return write()
+    except DifferentDataset:
+        if not overwrite:
+            raise
+    with locked(folder):
+        paths = [*_dataset_files(folder), folder / RECORD]
+        for path in paths:
+            spare_inputs(path, existing(inputs))
+        for path in paths:
+            path.unlink(missing_ok=True)
+        for camera in {path.parent for path in paths} - {folder}:
+            with suppress(OSError):
+                camera.rmdir()
+    return write()
+
+
+def _dataset_files(folder: Path) -> list[Path]:
+    cameras = [
+        path for path in folder.glob("cam_*") if re.fullmatch(r"cam_\d+(\.mp4)?", path.name, re.IGNORECASE)
+    ]
+    paths = [path / files.DISTORTION if path.is_dir() else path for path in cameras]
+    # A lens at the top would stand for all cameras.
+    return list(filter(Path.exists, [*paths, *(folder / name for name in (*_OURS, files.DISTORTION))]))
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
@@ -64,7 +98,7 @@ def write_record(folder: Path, record: dict[str, Any]) -> None:
 
 
 def is_finished(folder: Path, cameras: int, distorted: bool) -> bool:
-    wanted = [folder / name for name in _OURS[1:]] + [files.video_path(folder, n) for n in range(cameras)]
+    wanted = [folder / name for name in _OURS] + [files.video_path(folder, n) for n in range(cameras)]
     wanted += [files.distortion_path(folder, n) for n in range(cameras * distorted)]
     return all(path.is_file() for path in wanted)
 
@@ -78,7 +112,7 @@ def publish(staged: Path, folder: Path) -> None:
         path.replace(target)
 
 
-def _different(folder: Path, how: str) -> InfluxError:
-    return InfluxError(
-        f"{folder} holds a different dataset ({how}). Choose another folder, or empty this one."
+def different_dataset(folder: Path, how: str) -> InfluxError:
+    return DifferentDataset(
+        f"{folder} holds a different dataset ({how}). Choose another folder, or give --overwrite."
     )

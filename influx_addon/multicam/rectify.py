@@ -9,6 +9,7 @@ import av
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
 
 from ..arrays import Floats
 from ..calibration.footage import open_movie
@@ -40,7 +41,7 @@ def resampled(image: NDArray[Any], sources: Floats, border: float = 0) -> NDArra
 
 
 def rectify_image(source: Path, distortion: Distortion, out: Path) -> None:
-    """Depth and alpha are kept, as far as `out`'s format has them. Pixels are taken as stored, never turned."""
+    """Depth and alpha are kept, as far as `out`'s format has them. The picture is turned upright first."""
     if out.suffix.lower() not in IMAGE_SUFFIXES:
         raise InfluxError(
             f"--out must end in one of {', '.join(IMAGE_SUFFIXES)}, as {source.name} is an image."
@@ -49,6 +50,7 @@ def rectify_image(source: Path, distortion: Distortion, out: Path) -> None:
         image = cv2.imdecode(np.fromfile(source, np.uint8), cv2.IMREAD_UNCHANGED)
         if image is None:
             raise cv2.error
+        image = _upright(image, source)
         rectified = resampled(image, source_map(distortion, (image.shape[1], image.shape[0])))
     except cv2.error:
         raise InfluxError(
@@ -61,15 +63,31 @@ def rectify_image(source: Path, distortion: Distortion, out: Path) -> None:
         partial.write_bytes(cv2.imencode(out.suffix, rectified)[1].tobytes())
 
 
+def _upright(image: NDArray[Any], source: Path) -> NDArray[Any]:
+    """Where OpenCV keeps alpha, it obeys no EXIF orientation but a TIFF's."""
+    try:
+        with Image.open(source) as photo:
+            orientation = 1 if photo.format == "TIFF" else photo.getexif().get(ExifTags.Base.Orientation, 1)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return image
+    if orientation == 1:
+        return image
+    # One by one, since Pillow has no colour image of 16 bits.
+    planes = [Image.fromarray(plane) for plane in cv2.split(image)]
+    for plane in planes:
+        plane.getexif()[ExifTags.Base.Orientation] = orientation
+    return cv2.merge([np.asarray(ImageOps.exif_transpose(plane), image.dtype) for plane in planes])
+
+
 def rectify_video(source: Path, distortion: Distortion, out: Path, progress: Progress) -> None:
-    """H.264 with the same frame times and colours, and no sound."""
+    """H.264 with the same frame times, colours and pixel aspect, and no sound."""
     if out.suffix.lower() != ".mp4":
         raise InfluxError(f"--out must end in .mp4, as {source.name} is taken for a video.")
     with source.open("rb"), whole_file(out) as partial:
         try:
             with (
                 open_movie(source) as raw,
-                av.open(str(partial), "w", options={"movflags": "faststart"}) as movie,
+                av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as movie,
             ):
                 _transcode(raw, distortion, movie, progress)
         except (av.FFmpegError, IndexError, StopIteration):
@@ -89,6 +107,8 @@ def _transcode(raw: Any, distortion: Distortion, movie: Any, progress: Progress)
     stream = movie.add_stream("libx264", rate, options={"crf": "16", "preset": "veryfast"})
     codec, stored = stream.codec_context, _planes_of(first, first)
     codec.width, codec.height = size
+    if aspect := source.sample_aspect_ratio:
+        codec.sample_aspect_ratio = 1 / aspect if turns % 2 else aspect
     # Halved chroma needs even sides.
     codec.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
     codec.time_base, codec.colorspace, codec.color_range = (

@@ -215,3 +215,11 @@ def test_a_wrong_call_exits_with_2(tmp_path):
     assert (
         call("tiny", tmp_path, "--workers", "0") == call("tiny", tmp_path, "--workers", "2", "--slurm") == 2
     )
+
+
+@pytest.mark.program
+def test_overwrite_renders_a_changed_recipe_anew_and_keeps_the_users_notes(recipe, root):
+    (root / MAIN / "notes.txt").write_text("mine")
+    assert call(recipe, root, "--set", "video.frames=2", "--overwrite") == 0
+    assert [len(list(root.glob(f"{video}/camview/*"))) for video in (MAIN, VARIANT)] == [2, 2]
+    assert (root / MAIN / "notes.txt").read_text() == "mine"

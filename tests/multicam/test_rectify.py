@@ -1,4 +1,6 @@
 import json
+import struct
+from fractions import Fraction
 
 import av
 import cv2
@@ -7,6 +9,7 @@ import pytest
 from camera_rings import formula, write_video
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 from scipy.ndimage import map_coordinates
 
 from influx_addon.cli.main import main
@@ -145,3 +148,32 @@ def test_muddled_arguments_are_put_right(arguments, words, tmp_path, monkeypatch
     (tmp_path / "lens.yaml").write_text(json.dumps(LENSES[0]))
     assert main(["multicam", "rectify", *arguments.split(), "--out", "out.png"]) == 1
     assert words in capsys.readouterr().err and not (tmp_path / "out.png").exists()
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".tif", ".webp"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_photo_is_rectified_as_it_is_shown(tmp_path, suffix, orientation):
+    shown, source = (255 * waves(48, 32)).astype(np.uint8), tmp_path / f"photo{suffix}"
+    mirrored = shown[:, ::-1]
+    turns = {1: 0, 2: 0, 3: 2, 4: 2, 5: 1, 6: 1, 7: 3, 8: 3}[orientation]
+    stored = np.rot90(mirrored if orientation in (2, 4, 5, 7) else shown, turns)
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(stored).save(source, exif=exif, **({} if suffix == ".tif" else {"quality": 100}))
+    assert rectify(source, LENSES[:1], tmp_path / "out.png") == 0
+    assert np.abs(np.array(Image.open(tmp_path / "out.png")) - by_hand(shown, LENSES[0])).mean() < 3
+
+
+@pytest.mark.parametrize(("rotation_deg", "aspect"), [(0, Fraction(4, 3)), (90, Fraction(3, 4))])
+def test_a_video_keeps_the_shape_of_its_pixels(tmp_path, rotation_deg, aspect):
+    with av.open(tmp_path / "wide.mp4", "w") as movie:
+        stream = movie.add_stream("libx264", 24, width=48, height=32)
+        stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
+        movie.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((32, 48, 3), np.uint8))) + stream.encode())
+    if rotation_deg:
+        data = bytearray((tmp_path / "wide.mp4").read_bytes())
+        struct.pack_into(">5i", data, data.index(b"tkhd") + 44, 0, -65536, 0, 65536, 0)
+        (tmp_path / "wide.mp4").write_bytes(data)
+    assert rectify(tmp_path / "wide.mp4", LENSES[:1], tmp_path / "out.mp4") == 0
+    with av.open(tmp_path / "out.mp4") as movie:
+        assert movie.streams.video[0].sample_aspect_ratio == aspect

@@ -1,24 +1,17 @@
 """A COLMAP model as text. Its camera axes and pixel centres are ours, and its poses go from world to camera."""
 
-from collections.abc import Iterable
-from pathlib import Path
-
 import numpy as np
 
 from ...arrays import Floats
-from ...errors import InfluxError
 from ..ground_truth import named_intrinsics
-from ..writing import whole_file
+from .folders import Files
 from .points import surface_points
 from .source import Source
 
 
-def write_colmap(source: Source, folder: Path) -> None:
+def colmap_files(source: Source) -> Files:
     source.need_poses()
-    for name in ("cameras.bin", "frames.txt"):
-        if (folder / name).exists():
-            raise InfluxError(f"{folder} holds a model of COLMAP's own ({name}). Choose another folder.")
-    source.copy_images(folder)
+    yield from source.images()
     seen: dict[int, list[str]] = {number: [] for number in source.labels}
     points = ["# POINT3D_ID X Y Z R G B ERROR, then IMAGE_ID POINT2D_IDX for each observation"]
     for identity, point in enumerate(surface_points(source), 1):
@@ -40,7 +33,7 @@ def write_colmap(source: Source, folder: Path) -> None:
         pose = [*_quaternion(rotation).tolist(), *(-rotation @ label.T[:3, 3]).tolist()]
         images += [_line(number, *pose, number, source.image_name(number)), _line(*seen[number])]
     for name, lines in (("points3D", points), ("images", images), ("cameras", cameras)):
-        _write(folder / f"{name}.txt", lines)
+        yield f"{name}.txt", "".join(f"{line}\n" for line in lines).encode("ascii")
 
 
 def _quaternion(rotation: Floats) -> Floats:
@@ -55,8 +48,3 @@ def _quaternion(rotation: Floats) -> Floats:
 
 def _line(*values: object) -> str:
     return " ".join(map(str, values))
-
-
-def _write(path: Path, lines: Iterable[str]) -> None:
-    with whole_file(path) as partial:
-        partial.write_text("".join(f"{line}\n" for line in lines), encoding="ascii")

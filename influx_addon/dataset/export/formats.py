@@ -1,6 +1,8 @@
 """Exporting one video or a whole dataset to a format by its name."""
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,25 +14,36 @@ from ..completeness import IMAGES
 from ..ground_truth import write_ground_truth
 from ..inventory import named_folders, take_inventory
 from ..movie import write_movie
-from .colmap import write_colmap
-from .nerfstudio import write_nerfstudio
+from ..outputs import check_outputs, output_files
+from ..signatures import is_output_of
+from .colmap import colmap_files
+from .folders import ExportFolder, spare_videos
+from .manifest import list_videos, listed_videos
+from .nerfstudio import nerfstudio_files
 from .source import Source
-from .stmap import write_stmaps
+from .stmap import stmap_files
 from .table import write_table
 
 
 # Labels from a stranger may hold any numbers, and the sky's depth is infinite.
 @np.errstate(all="ignore")
-def export(root: Path, to: str, out: Path, progress: Progress) -> int:
+def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: bool = False) -> int:
     """Returns the number of videos. A dataset's unfinished videos are named and left out."""
-    folders = named_folders(root)
+    folders, command = named_folders(root), f"export --to {to}"
     single = root in folders.values()
-    _check_destination(out, is_file=to in ("influx", "csv") or (to == "mp4" and single))
+    is_file = to in ("influx", "csv") or (to == "mp4" and single)
+    names_transforms = to == "nerfstudio" and single and out.suffix == ".json"
+    spare_videos(out)
+    if is_file and out.is_dir():
+        raise InfluxError(f"{out} is a folder, and this export is one file. Give the file's name.")
+    if not is_file and out.is_file() and not names_transforms:
+        raise InfluxError(f"{out} is a file, and this export is a folder. Choose another name.")
     exported: list[str] = []
 
     def sources() -> Iterator[Source]:
         for done, (name, folder) in enumerate(folders.items(), 1):
             try:
+                _check_links(folder, root)
                 source = _finished(name, folder, needs_pixels=to == "mp4")
             except InfluxError as error:
                 if single:
@@ -44,14 +57,87 @@ def export(root: Path, to: str, out: Path, progress: Progress) -> int:
         if not exported:
             raise InfluxError(f"{root} holds no finished video. Render it to the end.")
 
-    if to == "influx":
-        write_ground_truth(((source.name, list(source.labels.values())) for source in sources()), out)
-    elif to == "csv":
-        write_table(sources(), out)
+    if is_file:
+        with output_files(command, out, overwrite=overwrite):
+            _write_file(to, sources(), out)
+    elif names_transforms:
+        _write_folders(dict.fromkeys(folders, ExportFolder(out.parent, to, out.name)), sources(), overwrite)
     else:
-        for source in sources():
-            _WRITERS[to](source, out if single else out / (source.name + ".mp4" * (to == "mp4")))
+        earlier = listed_videos(out, to)
+        listed = sources() if single else _listing(sources(), out, to, {*earlier, *folders})
+        if to == "mp4":
+            _write_movies({name: out / f"{name}.mp4" for name in folders}, listed, overwrite)
+        else:
+            targets = {name: ExportFolder(out if single else out / name, to) for name in folders}
+            _write_folders(targets, listed, overwrite)
+        now = ["."] if single else exported
+        if removed := sum(_remove(out, name, to) for name in sorted({".", *earlier} - set(now))):
+            progress.note(
+                f"Removed {removed} video{'s' * (removed != 1)} that an earlier export put into {out}"
+            )
+        list_videos(out, to, [] if single else exported)
     return len(exported)
+
+
+def _write_file(to: str, sources: Iterator[Source], path: Path) -> None:
+    if to == "influx":
+        write_ground_truth(((source.name, list(source.labels.values())) for source in sources), path)
+    elif to == "csv":
+        write_table(sources, path)
+    else:
+        _write_mp4(next(sources), path)
+
+
+def _write_movies(paths: dict[str, Path], sources: Iterable[Source], overwrite: bool) -> None:
+    for path in paths.values():
+        spare_videos(path)
+        check_outputs("export --to mp4", path, overwrite=overwrite)
+    for source in sources:
+        with output_files("export --to mp4", paths[source.name], overwrite=overwrite):
+            _write_mp4(source, paths[source.name])
+
+
+def _write_folders(targets: dict[str, ExportFolder], sources: Iterable[Source], overwrite: bool) -> None:
+    for target in targets.values():
+        target.check(overwrite=overwrite)
+    for source in sources:
+        target = targets[source.name]
+        if target.to == "nerfstudio":
+            target.write(nerfstudio_files(source, target.transforms))
+        else:
+            target.write((colmap_files if target.to == "colmap" else stmap_files)(source))
+
+
+def _listing(sources: Iterable[Source], out: Path, to: str, names: Collection[str]) -> Iterator[Source]:
+    """List `names` before the first video is written, so that the run after a stopped one knows of them."""
+    for index, source in enumerate(sources):
+        if index == 0:
+            list_videos(out, to, names)
+        yield source
+
+
+def _remove(out: Path, name: str, to: str) -> bool:
+    """Delete what an earlier export made of a video, and the folders that this empties."""
+    if to != "mp4":
+        removed = ExportFolder(out / name, to).remove()
+    elif removed := is_output_of(out / f"{name}.mp4", "export --to mp4"):
+        spare_videos(out / f"{name}.mp4")
+        (out / f"{name}.mp4").unlink()
+    for folder in (Path(name), *Path(name).parents)[:-1] if removed else ():
+        with suppress(OSError):
+            (out / folder).rmdir()
+    return removed
+
+
+def _check_links(folder: Path, root: Path) -> None:
+    """A stranger's link would carry any file of this machine into an export that is then passed on."""
+    kinds = [folder / kind for kind in layout.KINDS if (folder / kind).is_dir()]
+    links = (Path(entry) for kind in kinds for entry in list(os.scandir(kind)) if entry.is_symlink())
+    for path in (folder, folder / layout.RECORD, *kinds, *links):
+        if not Path(os.path.realpath(path)).is_relative_to(root.resolve()):
+            raise InfluxError(
+                f"{path} is reached by a link that leads out of {root}. Put a copy in the link's place."
+            )
 
 
 def _finished(name: str, folder: Path, *, needs_pixels: bool) -> Source:
@@ -65,27 +151,8 @@ def _finished(name: str, folder: Path, *, needs_pixels: bool) -> Source:
     return Source(name, video)
 
 
-def _check_destination(out: Path, *, is_file: bool) -> None:
-    if is_file and out.is_dir():
-        raise InfluxError(f"{out} is a folder, and this export is one file. Give the file's name.")
-    if not is_file and out.is_file() and out.suffix != ".json":
-        raise InfluxError(f"{out} is a file, and this export is a folder. Choose another name.")
-    place = out.resolve()
-    for part in (place, *place.parents):
-        if part.name in (*layout.KINDS, layout.RECORD) and (part.parent / layout.CAMVIEW).is_dir():
-            raise InfluxError(f"{out} is among a video's own files. Choose another place.")
-
-
 def _write_mp4(source: Source, path: Path) -> None:
     for number in source.labels:
         source.png(number)
     images, K = [source.video.path(IMAGES, number) for number in source.labels], source.labels[1].K
     write_movie(images, source.video.fps, path, min(max(K[1, 1] / K[0, 0], 0.1), 10))
-
-
-_WRITERS: dict[str, Callable[[Source, Path], None]] = {
-    "colmap": write_colmap,
-    "nerfstudio": write_nerfstudio,
-    "mp4": _write_mp4,
-    "stmap": write_stmaps,
-}

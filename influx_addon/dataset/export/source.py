@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 from ...arrays import Floats
 from ...errors import InfluxError
@@ -11,7 +10,7 @@ from ..inventory import Inventory, readable
 from ..labels import Label
 from ..pictures import map_pass, whole_png
 from ..sidecars import is_rigid
-from ..writing import whole_file
+from .folders import Files
 
 IMAGE_FOLDER = "images"
 
@@ -47,8 +46,7 @@ class Source:
         with readable(self.video.path(DEPTHS, number)) as path:
             return map_pass(path, self.labels[number].HW)
 
-    def copy_images(self, folder: Path) -> None:
+    def images(self) -> Files:
         """Copies and not links, so that a tool which rewrites them leaves the dataset alone."""
         for number in () if self.video.only_planned else self.labels:
-            with whole_file(folder / IMAGE_FOLDER / self.image_name(number)) as partial:
-                partial.write_bytes(self.png(number))
+            yield f"{IMAGE_FOLDER}/{self.image_name(number)}", self.png(number)

@@ -1,7 +1,5 @@
 """STMaps: for each pixel of the result, where to read the input, from (0, 0) at bottom left to (1, 1)."""
 
-from pathlib import Path
-
 import av
 import numpy as np
 
@@ -10,20 +8,20 @@ from ...errors import InfluxError
 from ...optics.distortion import folds, monotonic_radius, project
 from ...optics.ray_map import ray_map
 from ..labels import Label
-from ..writing import whole_file
+from .folders import Files
 from .source import Source
 
 _NOWHERE = -1.0
 
 
-def write_stmaps(source: Source, folder: Path) -> None:
+def stmap_files(source: Source) -> Files:
     """The undistorted plate has the frame's own size and K."""
     for number, label in source.labels.items():
         height, width = label.HW
         if folds(label.K, label.distortion, width, height):
             raise InfluxError(f"The distortion of frame {number} of {source.video.folder} has no inverse.")
         for name, lookup in (("undistort", _undistorting), ("redistort", _redistorting)):
-            _write_exr(lookup(label), folder / name / f"{name}.{number:04d}.exr")
+            yield f"{name}/{name}.{number:04d}.exr", _exr(lookup(label))
 
 
 def _undistorting(label: Label) -> Floats:
@@ -47,7 +45,7 @@ def _st(pixels: Floats, label: Label) -> Floats:
     return pixels / [width, -height] + [0, 1]
 
 
-def _write_exr(st: Floats, path: Path) -> None:
+def _exr(st: Floats) -> bytes:
     """32-bit floats: half floats would be out by up to a pixel in a 4K frame."""
     rgb = np.zeros((*st.shape[:2], 3), np.float32)
     rgb[..., :2] = st
@@ -56,5 +54,4 @@ def _write_exr(st: Floats, path: Path) -> None:
     assert isinstance(encoder, av.VideoCodecContext)
     encoder.width, encoder.height, encoder.pix_fmt = frame.width, frame.height, "gbrpf32le"
     encoder.options = {"compression": "zip16", "format": "float"}
-    with whole_file(path) as partial:
-        partial.write_bytes(b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)])))
+    return b"".join(map(bytes, [*encoder.encode(frame), *encoder.encode(None)]))

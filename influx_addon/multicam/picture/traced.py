@@ -26,8 +26,8 @@ _TONE_STOPS = (-11.0, 6.0)
 @dataclass(frozen=True)
 class Arrays:
     def save(self, path: Path) -> None:
-        with whole_file(path) as partial:
-            np.savez(partial, **{field.name: getattr(self, field.name) for field in fields(self)})
+        with whole_file(path) as partial, partial.open("wb") as file:
+            np.savez(file, **{field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -1,0 +1,32 @@
+"""The output rule for the commands that read a video or a folder of photos."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from ..dataset import layout
+from ..dataset.outputs import output_files
+from ..dataset.signatures import is_output_of
+
+
+def footage_outputs(
+    command: str, footage: Path, *paths: Path | None, overwrite: bool
+) -> AbstractContextManager[None]:
+    """A photo may have any name, so it is known by its content. The command's own plot is none."""
+    inputs = [footage]
+    if footage.is_dir():
+        folder = footage / layout.IMAGE if (footage / layout.IMAGE).is_dir() else footage
+        taken = [path for path in paths if path and path.is_file() and not is_output_of(path, command)]
+        pictures = list(filter(_is_picture, taken))
+        inputs = [file for file in folder.iterdir() if file.is_file() and any(map(file.samefile, pictures))]
+    return output_files(command, *paths, inputs=inputs, overwrite=overwrite)
+
+
+def _is_picture(path: Path) -> bool:
+    from PIL import Image
+
+    try:
+        Image.open(path).close()
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        # A damaged photo is an input too.
+        return path.suffix.lower() in (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+    return True
