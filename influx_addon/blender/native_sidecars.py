@@ -8,6 +8,7 @@ import sys
 import zipfile
 import zlib
 from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -110,10 +111,11 @@ def _sidecar(output: Path) -> Path:
     return output.with_name(f"{output.name}.npz")
 
 
-def _is_sidecar(path: Path) -> bool:
+def _is_foreign(path: Path) -> bool:
+    """Whether another program keeps its arrays under a sidecar's name."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return {"K.npy", "LFL.npy", "CFL.npy"} <= set(archive.namelist())
+            return not {"K.npy", "LFL.npy", "CFL.npy"} <= set(archive.namelist())
     except (OSError, zipfile.BadZipFile):
         return False
 
@@ -171,9 +173,9 @@ def _write_sidecar(scene: Scene, *_: Any) -> None:
         stale = []
     try:
         # Also with sidecars turned off: those of an earlier render would misdescribe the new frames.
-        for old in filter(_is_sidecar, stale):
-            old.unlink()
-        if isinstance(outcome, Label) and path.exists() and not _is_sidecar(path):
+        for old in filterfalse(_is_foreign, stale):
+            old.unlink(missing_ok=True)
+        if isinstance(outcome, Label) and _is_foreign(path):
             outcome = f"{path.name} is a file of another program. Move it, or choose another output."
         if isinstance(outcome, Label):
             outcome.save(path)

@@ -88,8 +88,7 @@ def _dataset_files(folder: Path) -> list[Path]:
         path for path in folder.glob("cam_*") if re.fullmatch(r"cam_\d+(\.mp4)?", path.name, re.IGNORECASE)
     ]
     paths = [path / files.DISTORTION if path.is_dir() else path for path in cameras]
-    # A lens at the top would stand for all cameras.
-    return list(filter(Path.exists, [*paths, *(folder / name for name in (*_OURS, files.DISTORTION))]))
+    return list(filter(Path.exists, [*paths, *(folder / name for name in _OURS)]))
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
