@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from ..blender.loading import load_blender
 from ..dataset import layout
 from ..dataset.labels import Label
+from ..dataset.provenance import as_begun, scene_difference
 from ..dataset.record import DifferentVideo, read_record, write_record
 from ..errors import InfluxError
 from ..progress import Progress
@@ -30,9 +32,14 @@ def make_video(store: Store, job: Job, progress: Progress) -> None:
         from ..dataset.movie import write_preview
 
         work = store.work_folder(job)
+        has_frames = any(store.frames_done(job, kind) for kind in layout.KINDS)
+        own = read_record(work) if has_frames else None
+        path_from = read_record(store.root / job.leader) if job.leader else own
+        lenses = tuple(as_begun(path_from, lens) for lens in job.lenses)
+        job = replace(job, preset=as_begun(own, job.preset), lenses=lenses)
         scene = scenes.open_scene(job.source.scene, job.scene_seed)
         surfaces = video.set_up_shot(scene, job.preset, progress, job.lenses)
-        if not any(store.frames_done(job, kind) for kind in layout.KINDS):
+        if not has_frames:
             # With no pixels there is nothing to lose, and the scene may have been mended since.
             for kind in layout.KINDS:
                 shutil.rmtree(work / kind, ignore_errors=True)
@@ -75,7 +82,7 @@ def _check_same_scene(store: Store, job: Job) -> None:
         ours, theirs = (
             _record(folder)["scene"] for folder in (store.work_folder(job), store.root / finished)
         )
-        if ours.get("fingerprint") != theirs.get("fingerprint"):
+        if scene_difference(theirs, ours):
             raise InfluxError(
                 f"{job.source.name}, a file that it uses, or Blender's version is not as it was for {finished}. "
                 "Put it back, or delete all of that scene's videos to render them again."

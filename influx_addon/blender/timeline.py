@@ -124,7 +124,13 @@ def set_scene_values(scene: Scene, preset: Preset) -> None:
             max(video.pixel_aspect, 1),
             max(1 / video.pixel_aspect, 1),
         )
-    if preset.scene.metres_per_unit not in (None, metres_per_unit(scene)):
+    if preset.scene.metres_per_unit is not None:
+        set_unit(scene, preset.scene.metres_per_unit)
+
+
+def set_unit(scene: Scene, unit_m: float) -> None:
+    """Say how long one unit is. Nothing moves, so lights, keys and simulations stay as they are."""
+    if unit_m != metres_per_unit(scene):
         if scene.unit_settings.system == "NONE":
             scene.unit_settings.system = "METRIC"
-        scene.unit_settings.scale_length = preset.scene.metres_per_unit or 1
+        scene.unit_settings.scale_length = unit_m

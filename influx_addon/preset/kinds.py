@@ -245,12 +245,16 @@ class Profile(Kind):
         rows: Any = _rows(value["rows"], 5, "rows of [lfl_mm, k1, k2, p1, p2]")
         if not rows or rows[0][0] < 1 or any(a[0] >= b[0] for a, b in pairwise(rows)):
             raise ValueError("needs rows in rising order of focal length, from 1 mm up")
+        scales = value.get("focal_scales", ())
+        if not isinstance(scales, list | tuple) or len(scales) not in (0, len(rows)):
+            raise ValueError("needs one of focal_scales for each row")
         profile = LensProfile(
             name=str(value["name"]),
             credit=str(value.get("credit", "")),
             sensor_width_mm=Number(low=1, high=300, unit="mm").parse(value["sensor_width_mm"]),
             fit_error=_ANY.parse(value.get("fit_error", 0)),
             rows=rows,
+            focal_scales=tuple(map(Number(low=0.25, high=4).parse, scales)),
         )
         if unknown := set(value) - set(asdict(profile)):
             raise ValueError(f"has the unknown key {min(unknown)}")
@@ -261,7 +265,8 @@ class Profile(Kind):
             return value
         if isinstance(value, Lut):
             return _lut_data(value)
-        return asdict(replace(value, rows=[list(row) for row in value.rows]))
+        rows, scales = [list(row) for row in value.rows], list(value.focal_scales)
+        return {key: item for key, item in asdict(replace(value, rows=rows, focal_scales=scales)).items() if item != []}
 
     def describe(self) -> str:
         return "thin, a Lensfun lens name, a LUT's .json file, or a mapping of name, sensor_width_mm and rows"

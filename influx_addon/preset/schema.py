@@ -183,7 +183,19 @@ class SceneSettings:
         None,
         Number(low=1e-5, high=1e5, unit="m", optional=True),
         "Unit",
-        "Length of one unit of the scene; otherwise what the file says",
+        "Length of one unit of the scene; otherwise what the file says, or the likeliest if that is not believable",
+    )
+    up: str = _setting(
+        "auto",
+        Choice(
+            options={
+                "auto": "The format's own, unless the scene clearly lies on its side",
+                "y": "The file's y axis",
+                "z": "The file's z axis",
+            }
+        ),
+        "Up",
+        "The axis of a scene's file that points up",
     )
     lighting: str = _setting(
         "auto",

@@ -12,6 +12,7 @@ from ...multicam.plan import Plan, make_plan
 from ...preset.schema import Preset
 from ...progress import Progress
 from ..changes import Changes
+from ..conventions import settle_conventions
 from ..readback import read_label
 from ..scenes import check_assets
 from ..snapshot import read_surfaces
@@ -34,7 +35,10 @@ def plan_scene(scene: Any, preset: Preset, progress: Progress) -> Plan:
         Sensor.of_pose(camera.name, label.K, label.T, size)
         for camera, label in zip(cameras, labels, strict=True)
     ]
-    return make_plan(read_surfaces(scene, filter(_is_water, scene.objects)), preset, scene_name(scene), own)
+    surfaces = settle_conventions(
+        scene, preset, progress, lambda: read_surfaces(scene, filter(_is_water, scene.objects)), planned=not own
+    )
+    return make_plan(surfaces, preset, scene_name(scene), own)
 
 
 def _is_water(obj: Any) -> bool:

@@ -1,0 +1,1 @@
+"""The unit and the up axis of a scene, judged from its surfaces alone."""
