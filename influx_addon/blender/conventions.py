@@ -62,7 +62,7 @@ def size_warning(scene: Any, preset: Preset, surfaces: Surfaces) -> str:
 def up_axis(scene: Any) -> str:
     """The axis of the scene's file that points up now."""
     source = imported_format(scene)
-    return scene.get(_UP) or ((source.up or "y") if source else "z")
+    return scene.get(_UP) or (source and source.up) or "z"
 
 
 def taken_conventions(scene: Any) -> dict[str, Any]:
@@ -81,7 +81,9 @@ def _choose_up(scene: Any, probe: Probe, progress: Progress) -> str:
         )
         return other
     if not source.states_up:
-        progress.note(f"{name} names no up axis, so {axis} is taken. If it lies on its side, set scene.up to {other}.")
+        progress.note(
+            f"{name} names no up axis, so {axis} is taken. If it lies on its side, set scene.up to {other}."
+        )
     return axis
 
 
@@ -92,7 +94,11 @@ def _unit_name(unit_m: float) -> str:
 def _turn(scene: Any, rotation: Matrix) -> None:
     """Hang everything from one turned parent, which leaves all keys as they are."""
     # Importers keep the prototypes of instances in hidden collections, and each instance is turned already.
-    shown = _rendered_objects(view_layer(scene).layer_collection) if imported_format(scene) else set(scene.objects)
+    shown = (
+        _rendered_objects(view_layer(scene).layer_collection)
+        if imported_format(scene)
+        else set(scene.objects)
+    )
     roots = [obj for obj in scene.objects if obj in shown and obj.parent is None and obj.is_editable]
     moved = {obj for root in roots for obj in (root, *root.children_recursive)}
     instancers = [obj for obj in bpy.data.objects if obj.instance_collection and obj.is_editable]

@@ -11,7 +11,7 @@ import numpy as np
 from ..arrays import Floats, unit
 from ..optics.cameras import Intrinsics, bearings, rotations
 from ..optics.distortion import pixel_rays
-from ..preset.files import build_preset, override_entries, preset_layers
+from ..preset.files import BundledLayer, build_preset, override_entries, preset_layers
 from ..preset.schema import Preset
 
 # Nothing is lit, so samples serve only to smooth edges. The camera jumps between places, which would smear.
@@ -30,7 +30,9 @@ _ROLL = np.radians(20)
 
 def sweep_preset(name: str, overrides: Sequence[str]) -> Preset:
     """A preset's camera, with the length and the sampling of a sweep unless `overrides` say otherwise."""
-    return build_preset([*preset_layers(name), override_entries(_SETTINGS), override_entries(overrides)])
+    return build_preset(
+        [*preset_layers(name), BundledLayer(override_entries(_SETTINGS)), override_entries(overrides)]
+    )
 
 
 def viewing_distance_m(camera: Intrinsics, screen_m: tuple[float, float]) -> float:

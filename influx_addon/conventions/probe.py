@@ -97,8 +97,12 @@ def _without_dome(points: Floats, rng: np.random.Generator) -> Floats:
     system = np.concatenate([2 * picks, np.ones((_SPHERE_TRIALS, 4, 1))], axis=2)
     centres = (np.linalg.pinv(system) @ (picks**2).sum(axis=2, keepdims=True))[:, :3, 0]
     radii = length(picks[:, 0] - centres) + 1e-12
-    shares = length(local - centres[:, None]) / radii[:, None]
-    on_sphere = (np.abs(shares - 1) < 0.03).mean(axis=1) * (radii < 3)
+    offsets = (local - centres[:, None]) / radii[:, None, None]
+    shares = length(offsets)
+    inliers = np.abs(shares - 1) < 0.03
+    # Any small scene lies on some huge sphere, but only on one side of it.
+    surrounds = length((offsets * inliers[..., None]).sum(axis=1)) < 0.75 * inliers.sum(axis=1)
+    on_sphere = inliers.mean(axis=1) * surrounds
     best = on_sphere.argmax()
     inside = shares[best] < 0.6
     if on_sphere[best] < 0.25 or inside.sum() < _MIN_CONTENTS:

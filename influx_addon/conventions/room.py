@@ -31,9 +31,8 @@ def _spanned_room(probe: Probe) -> Room | None:
     """The room, if most places high over the floor have walls around them. Among houses they do not."""
     stations = np.concatenate([probe.grid(9, 0.65), probe.grid(10, 0.85)])
     below = probe.cast(stations, -Z)
-    stations, drop, level = (
-        values[below.found] for values in (stations, below.distance, np.abs(below.normal[:, 2]) > LEVEL)
-    )
+    stations, drop = stations[below.found], below.distance[below.found]
+    level = np.abs(below.normal[below.found, 2]) > LEVEL
     if len(stations) < 20:
         return None
     walls = probe.cast(stations[:, None], _AROUND)

@@ -30,7 +30,9 @@ def lies_on_its_side(probe: Probe, turn: Floats, stated: bool) -> bool:
         return False
     # Partitions stand on an outer wall as much as on the floor, so for a storey the proportions decide.
     is_storey = _slenderness(turned) < _FLAT and _is_furnished_room(turned)
-    is_low, ratio = _slenderness(turned) < 0.9, now * floor_now**2 / (then * floor_then**2)
+    is_low = _slenderness(turned) < 0.9
+    # The backs of a row of houses are no floor, if the ground covers clearly more.
+    ratio = now / then if floor_now > floor_then - 0.2 else 0
     if stated:
         return is_storey or (is_low and then > 0.2 and ratio < 0.3 and _is_furnished_room(turned))
     return is_storey or (ratio < 0.8 if is_low else now < 0.03 and then > 0.2)
@@ -76,7 +78,7 @@ def _outlines(probe: Probe, share: float) -> float:
     spread, counts = np.linspace(1.13 * _BORDER, 1 - 1.07 * _BORDER, _LINES)[:, None], []
     for along, across in ((X, Y), (Y, X)):
         starts = probe.low + (_BORDER * along + spread * across + share * Z) * probe.sides
-        counts.append(probe.layers(starts, along, (1 - 2 * _BORDER) * (probe.sides @ along)).found.sum())
+        counts.append(probe.layers(starts, along, (1 - 2 * _BORDER) * float(probe.sides @ along)).found.sum())
     return float(np.mean(counts)) / (2 * _LINES)
 
 

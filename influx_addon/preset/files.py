@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,10 @@ Entry = tuple[str, Any, str]
 """A dotted key, its value as typed, and the place where it was typed."""
 
 
+class BundledLayer(list[Entry]):
+    """Entries that come with the product, and are not the user's."""
+
+
 def load_preset(name_or_path: str | Path = DEFAULT, overrides: Sequence[str] = ()) -> Preset:
     """A bundled preset or a file, with `KEY=VALUE` overrides on top."""
     return build_preset([*preset_layers(str(name_or_path)), override_entries(overrides)])
@@ -42,14 +47,22 @@ def build_preset(layers: Sequence[Sequence[Entry]]) -> Preset:
     """The checked preset that results from setting each layer's entries in turn."""
     values: dict[str, Any] = {}
     places: dict[str, str] = {}
+    chosen: set[str] = set()
     for layer in layers:
         given = {key: _parse(key, value, place) for key, value, place in layer}
         if isinstance(profile := given.get("lens.profile"), RealLens):
             values |= implied_by(profile)
         values |= given
+        if isinstance(layer, BundledLayer):
+            chosen -= given.keys()
+        else:
+            # A saved preset lists every setting, most of them at their defaults.
+            chosen |= {
+                key for key, _, place in layer if place == "--set" or given[key] != SETTINGS[key].default
+            }
         places = {key: place for key, place in places.items() if key not in given}
         places |= {key: place for key, _, place in layer}
-    return check(Preset().changed(values), places)
+    return check(replace(Preset().changed(values), chosen=frozenset(chosen)), places)
 
 
 def as_data(preset: Preset) -> dict[str, Any]:
@@ -117,7 +130,8 @@ def _layers(path: Path, children: tuple[Path, ...]) -> list[list[Entry]]:
     if "extends" in own:
         _, base, place = own.pop("extends")
         layers = _layers(_locate(str(base), path.parent, f"{place}: "), chain)
-    return [*layers, [beside(path.parent, entry) for entry in own.values()]]
+    entries = [beside(path.parent, entry) for entry in own.values()]
+    return [*layers, BundledLayer(entries) if path in bundled_presets().values() else entries]
 
 
 def beside(folder: Path, entry: Entry) -> Entry:

@@ -266,7 +266,11 @@ class Profile(Kind):
         if isinstance(value, Lut):
             return _lut_data(value)
         rows, scales = [list(row) for row in value.rows], list(value.focal_scales)
-        return {key: item for key, item in asdict(replace(value, rows=rows, focal_scales=scales)).items() if item != []}
+        return {
+            key: item
+            for key, item in asdict(replace(value, rows=rows, focal_scales=scales)).items()
+            if item != []
+        }
 
     def describe(self) -> str:
         return "thin, a Lensfun lens name, a LUT's .json file, or a mapping of name, sensor_width_mm and rows"

@@ -1,7 +1,7 @@
 """Every setting, declared once. YAML checks, `--set`, Blender's properties and the reference derive from it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from operator import attrgetter
 from typing import Any
 
@@ -343,6 +343,8 @@ class Preset:
     scene: SceneSettings = SceneSettings()
     render: Render = Render()
     multicam: Multicam = Multicam()
+    chosen: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
+    """The keys that the user set, as against a bundled preset."""
 
     def changed(self, values: Mapping[str, Any]) -> "Preset":
         """A copy with already parsed values put at dotted keys. `load_preset` is the checked way in."""
@@ -372,6 +374,7 @@ class Setting:
 SETTINGS = {
     key: Setting(key, default=entry.default, **entry.metadata)
     for section in fields(Preset)
+    if is_dataclass(section.default)
     for entry in fields(getattr(Preset(), section.name))
     for key in [f"{section.name}.{entry.name}"]
 }

@@ -10,6 +10,7 @@ from ...errors import InfluxError
 from ...multicam.calibration_file import Sensor
 from ...multicam.plan import Plan, make_plan
 from ...preset.schema import Preset
+from ...preset.usage import ignored_settings
 from ...progress import Progress
 from ..changes import Changes
 from ..conventions import settle_conventions
@@ -21,6 +22,8 @@ from ..timeline import scene_name, set_scene_values, view_layer
 
 def plan_scene(scene: Any, preset: Preset, progress: Progress) -> Plan:
     """The plan for a freshly opened scene, which is left at its first frame."""
+    for note in ignored_settings(preset, "multicam"):
+        progress.note(note)
     check_assets(scene)
     set_scene_values(scene, preset.changed({"video.frames": 1}))
     cameras = _own_cameras(scene, preset, progress)
@@ -36,7 +39,11 @@ def plan_scene(scene: Any, preset: Preset, progress: Progress) -> Plan:
         for camera, label in zip(cameras, labels, strict=True)
     ]
     surfaces = settle_conventions(
-        scene, preset, progress, lambda: read_surfaces(scene, filter(_is_water, scene.objects)), planned=not own
+        scene,
+        preset,
+        progress,
+        lambda: read_surfaces(scene, filter(_is_water, scene.objects)),
+        planned=not own,
     )
     return make_plan(surfaces, preset, scene_name(scene), own)
 

@@ -44,6 +44,8 @@ def _rig(layout: Any, context: Any) -> None:
         read_preset(scene)
     except InfluxError as error:
         paragraph(layout, context, str(error), "ERROR", alert=True)
+    if scene.influx.size_warning:
+        paragraph(layout, context, scene.influx.size_warning.removeprefix("Warning: "), "ERROR", alert=True)
     # The three steps keep their places, so that a second click never lands on another.
     if has_camera(scene) and controls.has_controls(scene.camera.data):
         state = "Rig Attached" if controls.is_rigged(scene.camera) else "Rig Baked to Keys"
@@ -168,7 +170,8 @@ def _output(layout: Any, context: Any) -> None:
         draw_section(body, scene, "video", but=["video.seed"])
         for section in SECTIONS:
             if section not in _PLACED_SECTIONS:
-                draw_section(body, scene, section)
+                # An open scene is never turned.
+                draw_section(body, scene, section, but=["scene.up"])
     if body := subpanel(layout, "Blender's Own Render"):
         _native(body, context)
     if (status := shown_status(scene)) and status.notes and (body := subpanel(layout, "Notes", closed=False)):

@@ -60,6 +60,7 @@ class InfluxSettings(PropertyGroup):
         set=lambda settings, value: settings.id_data.__setitem__(ENABLED, value),
     )
     preset_name: props.StringProperty(options={"HIDDEN"})
+    size_warning: props.StringProperty(options={"HIDDEN"})
     adopted_sensor_mm: props.FloatProperty(options={"HIDDEN"})
     # JSON of the values that 32 bits would round: each key's value as Blender holds it, and as it was given.
     unrounded: props.StringProperty(default="{}", options={"HIDDEN"})

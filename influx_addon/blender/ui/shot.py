@@ -1,14 +1,17 @@
 """The steps of making a shot, from a scene's own settings and in the order that the command takes them."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from typing import Any
 
 from ...motion.rays import Surfaces
 from ...preset.schema import SETTINGS, Preset
 from .. import authorship, controls, keys, originals
+from ..conventions import size_warning
 from ..lens_keys import LENS_PARTS, key_lens
 from ..path_keys import plan_path
 from ..rig import attach_rig, refuse_nla, surfaces_for
+from ..snapshot import EmptyScene
 from ..timeline import set_scene_values, shot_cameras
 from ..video import one_plain_camera
 from .settings import adopt_sensor, read_preset, write_values
@@ -62,7 +65,13 @@ def rig_up(scene: Any) -> Preset:
         one_plain_camera(scene)
     elif not controls.has_controls(scene.camera.data):
         adopt_sensor(scene)
-    attach_rig(scene)
+    surfaces = None
+    # Surfaces are slow to read, so the size is judged where attaching needs them anyway, or to lift a warning.
+    if scene.influx.size_warning or not controls.is_rigged(scene.camera):
+        with suppress(EmptyScene):
+            surfaces = surfaces_for(scene)
+        scene.influx.size_warning = size_warning(scene, read_preset(scene), surfaces) if surfaces else ""
+    attach_rig(scene, surfaces)
     return read_preset(scene)
 
 
@@ -111,4 +120,5 @@ def _ready_to_plan(scene: Any) -> tuple[Preset, Surfaces]:
         if before and before != scene.camera:
             scene.camera[originals.REPLACED] = before
     attach_rig(scene, surfaces)
+    scene.influx.size_warning = size_warning(scene, preset, surfaces)
     return read_preset(scene), surfaces

@@ -1,0 +1,110 @@
+"""Which job uses which settings, so that one that was set in vain can be named."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Literal
+
+from .schema import SETTINGS, Preset
+
+Job = Literal["video", "multicam", "board"]
+
+
+def _keys(*patterns: str, but: str = "") -> frozenset[str]:
+    return frozenset(key for key in SETTINGS if any(fnmatchcase(key, each) for each in patterns)) - {but}
+
+
+_USED: dict[Job, frozenset[str]] = {
+    "video": _keys("*") - _keys("multicam.*"),
+    "multicam": _keys("video.*", "scene.*", "multicam.*", "render.*")
+    - _keys("render.bake*", "render.image_format", "render.passes"),
+    "board": _keys(
+        *(
+            "video.*",
+            "sensor.*",
+            "zoom.m??_mm",
+            "focus.distance_m",
+            "lens.*",
+            "scene.metres_per_unit",
+            "render.*",
+        ),
+        but="lens.animation",
+    ),
+}
+_NAMES: dict[Job, str] = {"video": "A single video", "multicam": "multicam render", "board": "board simulate"}
+
+
+@dataclass(frozen=True)
+class _Override:
+    """A setting's value that leaves other settings unused in some jobs."""
+
+    reason: str
+    holds: Callable[[Preset], bool]
+    unused: frozenset[str]
+    jobs: tuple[Job, ...] = ("video",)
+
+
+_OVERRIDES = (
+    _Override(
+        "lens.animation is keep",
+        lambda preset: preset.lens.animation == "keep",
+        _keys("sensor.*", "zoom.*", "focus.*", "lens.*", but="lens.animation"),
+    ),
+    _Override(
+        "path.style is keep",
+        lambda preset: preset.path.style == "keep",
+        _keys("path.*", "scene.up", but="path.style"),
+    ),
+    _Override(
+        "focus.distance_m is set",
+        lambda preset: preset.focus.distance_m is not None,
+        _keys("focus.*", but="focus.distance_m"),
+    ),
+    _Override(
+        "zoom.min_mm equals zoom.max_mm",
+        lambda preset: preset.zoom.min_mm == preset.zoom.max_mm,
+        _keys("zoom.*") - _keys("zoom.m??_mm"),
+    ),
+    _Override(
+        "render.quality is reference",
+        lambda preset: preset.render.quality == "reference",
+        _keys("render.bake*"),
+        ("video", "board"),
+    ),
+    _Override(
+        "render.bake is never",
+        lambda preset: preset.render.bake == "never",
+        _keys("render.bake_memory_mb"),
+        ("video", "board"),
+    ),
+    _Override(
+        "multicam.placement is keep",
+        lambda preset: preset.multicam.placement == "keep",
+        _keys("multicam.cameras", "multicam.height_m", "multicam.view_deg", "scene.up"),
+        ("multicam",),
+    ),
+    _Override(
+        "multicam.distortion is none",
+        lambda preset: preset.multicam.distortion == "none",
+        _keys("multicam.corner_shift"),
+        ("multicam",),
+    ),
+)
+
+
+def ignored_settings(preset: Preset, job: Job) -> list[str]:
+    """Notes that name what the user set and `job` will not use. `video` is `render`, `plan` and `batch`."""
+    notes, chosen = [], preset.chosen & _USED[job]
+    if unused := preset.chosen - chosen:
+        notes.append(f"{_NAMES[job]} ignores {_listed(unused)}")
+    for override in _OVERRIDES:
+        if job in override.jobs and override.holds(preset) and (unused := chosen & override.unused):
+            notes.append(
+                f"{override.reason}, so {_listed(unused)} {'is' if len(unused) == 1 else 'are'} ignored"
+            )
+            chosen -= unused
+    return notes
+
+
+def _listed(keys: Iterable[str]) -> str:
+    return ", ".join(sorted(keys, key=list(SETTINGS).index))
