@@ -9,6 +9,9 @@ lens:
     credit: Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0
     sensor_width_mm: 36
     fit_error: 0.00126
+    focal_scales:  # Each row's real focal length over its LFL
+      [1.01946, 1.01257, 1.00622, 1.00041, 0.99696, 0.99807, 1.00039, 1.0023, 1.00187, 0.9982,
+       0.99288, 0.98797]
     rows:  # LFL in mm, k1, k2, p1, p2
       - [24, -0.091845, 0.068021, 0, 0]
       - [25.92, -0.073062, 0.066554, 0, 0]

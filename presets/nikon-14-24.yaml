@@ -9,6 +9,8 @@ lens:
     credit: Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0
     sensor_width_mm: 36
     fit_error: 0.0000663
+    focal_scales:  # Each row's real focal length over its LFL
+      [1.01343, 1.01098, 1.00853, 1.00595, 1.00354, 1.00084, 0.99965, 0.99912]
     rows:  # LFL in mm, k1, k2, p1, p2
       - [14, -0.017564, 0.00000035045, 0, 0]
       - [14.97, -0.016532, 0.00000051597, 0, 0]

@@ -9,6 +9,9 @@ lens:
     credit: Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0
     sensor_width_mm: 18
     fit_error: 0.000722
+    focal_scales:  # Each row's real focal length over its LFL
+      [1.04723, 1.03993, 1.03363, 1.02776, 1.02163, 1.01502, 1.00809, 1.00273, 0.99964, 0.99788,
+       0.99676, 0.99592]
     rows:  # LFL in mm, k1, k2, p1, p2
       - [12, -0.15991, 0.063586, 0, 0]
       - [13.46, -0.17332, 0.089045, 0, 0]

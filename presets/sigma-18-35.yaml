@@ -9,6 +9,8 @@ lens:
     credit: Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0
     sensor_width_mm: 23.64
     fit_error: 0.000649
+    focal_scales:  # Each row's real focal length over its LFL
+      [1.00894, 1.00387, 1.00265, 1.00084, 0.9925, 0.99342, 0.99535]
     rows:  # LFL in mm, k1, k2, p1, p2
       - [18, -0.055639, 0.044506, 0, 0]
       - [20, -0.032935, 0.045355, 0, 0]

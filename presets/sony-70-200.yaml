@@ -9,6 +9,9 @@ lens:
     credit: Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0
     sensor_width_mm: 36
     fit_error: 0.000788
+    focal_scales:  # Each row's real focal length over its LFL
+      [1.0138, 1.01192, 1.01035, 1.00738, 1.00337, 0.99858, 0.99414, 0.98915, 0.98552, 0.98555,
+       0.98645]
     rows:  # LFL in mm, k1, k2, p1, p2
       - [70, -0.47355, 1.6386, 0, 0]
       - [78.31, -0.52555, 2.984, 0, 0]

@@ -48,6 +48,8 @@ CONTROLS = {
 DISTORTION = "influx_distortion"
 KEYED_DISTORTION = ("influx_k1", "influx_k2", "influx_p1", "influx_p2")
 """A matched shot's distortion, which belongs to each frame and not to the zoom ring."""
+FOCAL_SCALES, FOCAL_SCALE = "influx_focal_scales", "influx_focal_scale"
+"""A named lens's real focal length over LFL: for each row of its distortion, and at the present zoom."""
 TWIN = "influx_twin"
 CENTRE = ("centre_x", "centre_y")
 _DECENTRING = (*CENTRE, "wander_x", "wander_y", "own_shift_x", "own_shift_y")
@@ -65,7 +67,9 @@ def lens_drivers(cfl_over_lfl: str) -> dict[str, str]:
     }
 
 
-DRIVERS = lens_drivers(f"(1 + breathing * lfl / (1000 * {LTO} - lfl))")
+_THIN_LENS = f"(1 + breathing * lfl / (1000 * {LTO} - lfl))"
+DRIVERS = lens_drivers(_THIN_LENS)
+_LINEAR = 1
 SHIFTS = ("shift_x", "shift_y")
 
 
@@ -99,7 +103,15 @@ def add_controls(data: Any) -> None:
             soft_max=control.slider[1],
             precision=4 if name == "chromatic_aberration" else 2,
         )
-    for target, expression in DRIVERS.items():
+    _drive_lens(data)
+
+
+def _drive_lens(data: Any) -> None:
+    drivers = DRIVERS
+    if (profile := profile_on(data)) and profile.focal_scales:
+        look_up(data, FOCAL_SCALE, "lfl", np.array(profile.rows)[:, 0], np.array(profile.focal_scales))
+        drivers = lens_drivers(f"{FOCAL_SCALE} * {_THIN_LENS}")
+    for target, expression in drivers.items():
         drive(data, target, expression)
 
 
@@ -133,12 +145,28 @@ def shift_per_mm(data: Any) -> Floats:
 
 def set_distortion(data: Any, profile: LensProfile | None) -> None:
     """The table stays on the camera, so that distortion follows a zoom that the artist edits."""
-    keys.clear(data, list(map(path, KEYED_DISTORTION)))
-    for name in (DISTORTION, *KEYED_DISTORTION):
+    was_scaled = FOCAL_SCALES in data
+    keys.clear(data, list(map(path, (FOCAL_SCALE, *KEYED_DISTORTION))))
+    for name in (DISTORTION, FOCAL_SCALES, FOCAL_SCALE, *KEYED_DISTORTION):
         data.pop(name, None)
     if profile:
         data[DISTORTION] = [float(cell) for row in profile.rows for cell in row]
+        if profile.focal_scales:
+            data[FOCAL_SCALES] = list(map(float, profile.focal_scales))
+    if (was_scaled or FOCAL_SCALES in data) and keys.drivers(data, DRIVERS):
+        _drive_lens(data)
     data.update_tag()
+
+
+def profile_on(data: Any) -> LensProfile | None:
+    if DISTORTION not in data:
+        return None
+    rows: Any = tuple(map(tuple, np.reshape(list(data[DISTORTION]), (-1, 5))))
+    return LensProfile("", "", 0, 0, rows, tuple(data.get(FOCAL_SCALES, ())))
+
+
+def focal_scale_at(data: Any, lfl_mm: float) -> float:
+    return float(profile.focal_scale(lfl_mm)) if (profile := profile_on(data)) else 1.0
 
 
 def add_keyed_distortion(data: Any) -> tuple[str, ...]:
@@ -157,10 +185,7 @@ def has_keyed_distortion(data: Any) -> bool:
 def distortion_at(data: Any, lfl_mm: float) -> Floats:
     if has_keyed_distortion(data):
         return np.array([decimal(data[name]) for name in KEYED_DISTORTION])
-    if DISTORTION not in data:
-        return np.zeros(4)
-    rows: Any = tuple(map(tuple, np.reshape(list(data[DISTORTION]), (-1, 5))))
-    return LensProfile("", "", 0, 0, rows).coefficients(lfl_mm)
+    return profile.coefficients(lfl_mm) if (profile := profile_on(data)) else np.zeros(4)
 
 
 def free_shifts(data: Any) -> None:
@@ -199,10 +224,24 @@ def drive(data: Any, target: str, expression: str) -> Any:
     curve = data.driver_add(target)
     curve.keyframe_points.clear()
     for name in dict.fromkeys(re.findall(r"\w+", expression)):
-        if name in CONTROLS or name in _DECENTRING or name.startswith("twin_"):
+        if name in (*CONTROLS, *_DECENTRING, FOCAL_SCALE) or name.startswith("twin_"):
             variable = curve.driver.variables.new()
             variable.name = name
             source = variable.targets[0]
             source.id_type, source.id, source.data_path = "CAMERA", data, path(name)
     curve.driver.expression = expression
     return curve
+
+
+def look_up(data: Any, name: str, expression: str, places: Floats, values: Floats) -> None:
+    """A property that is the broken line through `places` and `values`, read at `expression`."""
+    data[name] = 0.0
+    curve = drive(data, path(name), expression)
+    curve.data_path = keys.ordered(curve.data_path)
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    curve.extrapolation = "CONSTANT"
+    curve.keyframe_points.add(len(places))
+    curve.keyframe_points.foreach_set("co", np.column_stack([places, values]).astype(np.float32).ravel())
+    curve.keyframe_points.foreach_set("interpolation", [_LINEAR] * len(places))
+    curve.update()

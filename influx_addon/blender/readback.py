@@ -12,7 +12,7 @@ from ..errors import InfluxError
 from ..optics.cameras import intrinsic_matrix
 from ..optics.thin_lens import PINHOLE_F_NUMBER, lens_focal_length
 from .changes import Changes
-from .controls import CONTROLS, distortion_at, has_controls
+from .controls import CONTROLS, distortion_at, focal_scale_at, has_controls
 from .keys import order_drivers
 from .timeline import (
     active_camera,
@@ -79,8 +79,9 @@ def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None)
         lfl = controls["lfl"]
         (focal_scale, breathing), distortion = twin.thin_terms(lfl, focus, cfl), twin.at(lfl, focus)[3:]
     else:
-        focal_scale, breathing = 1.0, controls.get("breathing", 1.0)
-        lfl = _snapped(float(lens_focal_length(cfl, focus, breathing)), controls.get("lfl"))
+        focal_scale = focal_scale_at(data, controls["lfl"]) if controls else 1.0
+        breathing = controls.get("breathing", 1.0)
+        lfl = _snapped(float(lens_focal_length(cfl / focal_scale, focus, breathing)), controls.get("lfl"))
         distortion = distortion_at(data, lfl)
     f_number = data.dof.aperture_fstop / unit_m * lfl / cfl if data.dof.use_dof else PINHOLE_F_NUMBER
     near, far = controls.get("near", math.nan), controls.get("far", math.nan)

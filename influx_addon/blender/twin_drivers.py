@@ -17,8 +17,6 @@ from ..preset.kinds import Profile
 from . import controls, keys
 from .controls import TWIN
 
-_LINEAR = 1
-
 
 def twin_on(data: Any) -> Twin | None:
     return _stored(data[TWIN]) if TWIN in data else None
@@ -56,26 +54,12 @@ def resume_twin(data: Any, first_frame: int, step: float, lfl_mm: Floats, focus_
 
 def _drive_lens(data: Any, twin: Twin) -> None:
     zooms = twin.zooms_mm
-    _look_up(data, "twin_column", "lfl", zooms, np.arange(len(zooms), dtype=float))
+    controls.look_up(data, "twin_column", "lfl", zooms, np.arange(len(zooms), dtype=float))
     place = f"{STRIDE} * (floor(twin_column) + min({twin.nearest_m!r} / {controls.LTO}, 1) / 2)"
     for name, line in zip(("cfl", "x", "y"), twin.values.T, strict=False):
-        _look_up(data, f"twin_{name}_wide", place, twin.places, line)
-        _look_up(data, f"twin_{name}_long", f"{place} + {STRIDE}", twin.places, line)
+        controls.look_up(data, f"twin_{name}_wide", place, twin.places, line)
+        controls.look_up(data, f"twin_{name}_long", f"{place} + {STRIDE}", twin.places, line)
     cfl_over_lfl = f"{controls.twin_value('cfl')} / clamp(lfl, {float(zooms[0])!r}, {float(zooms[-1])!r})"
     for target, expression in controls.lens_drivers(cfl_over_lfl).items():
         controls.drive(data, target, expression)
     data.update_tag()
-
-
-def _look_up(data: Any, name: str, expression: str, places: Floats, values: Floats) -> None:
-    """A property that is the broken line through `places` and `values`, read at `expression`."""
-    data[name] = 0.0
-    curve = controls.drive(data, controls.path(name), expression)
-    curve.data_path = keys.ordered(curve.data_path)
-    for modifier in list(curve.modifiers):
-        curve.modifiers.remove(modifier)
-    curve.extrapolation = "CONSTANT"
-    curve.keyframe_points.add(len(places))
-    curve.keyframe_points.foreach_set("co", np.column_stack([places, values]).astype(np.float32).ravel())
-    curve.keyframe_points.foreach_set("interpolation", [_LINEAR] * len(places))
-    curve.update()

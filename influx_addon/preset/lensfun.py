@@ -2,9 +2,11 @@
 
 Lensfun scales its corrected picture so that the middle of the long edges stays put, which magnifies or
 shrinks the centre. K's focal length is the one at the centre, so that scale is divided out before the fit.
+The nominal focal length belongs to the corrected picture, so the real one is that times the scale.
 """
 
 import difflib
+import math
 import re
 from dataclasses import replace
 from functools import cache
@@ -90,7 +92,39 @@ def _fit_lens(lens: Any) -> LensProfile:
         focal = lfl_mm / width_mm
         fitted = focal * distort(np.outer(ideal / focal, [1, 0]), profile.coefficients(lfl_mm))[:, 0]
         error = max(error, np.abs(fitted - real).max())
-    return replace(profile, fit_error=float(f"{error:.3g}"))
+    scales = _focal_scales(lens, np.array(rows)[:, 0])
+    return replace(profile, fit_error=float(f"{error:.3g}"), focal_scales=scales)
+
+
+def _focal_scales(lens: Any, lfl_mm: Floats) -> tuple[float, ...]:
+    real_mm = np.array([_real_focal_mm(lens, lfl) for lfl in lfl_mm])
+    centre = np.array([_centre_scale(lens, lfl) for lfl in lfl_mm])
+    # Past its last measured focal length Lensfun repeats that one, as if the lens did not zoom. Its ratio holds.
+    repeats = np.isclose(real_mm[:, None], real_mm, rtol=1e-4)
+    ratios = real_mm / (lfl_mm * centre)
+    measured = np.where(repeats, np.abs(np.log(ratios)), np.inf).argmin(axis=1)
+    return tuple((ratios[measured] * centre).round(5).tolist())
+
+
+def _real_focal_mm(lens: Any, lfl_mm: float) -> float:
+    """The focal length at the centre. A few lenses have a measured one, which lensfunpy does not hand out.
+
+    It shows in a change of projection: a ray at f·sin θ in an orthographic picture is at f·tan θ in the lens's.
+    """
+    import lensfunpy
+
+    modifier = lensfunpy.Modifier(lens, lens.crop_factor, _WIDTH_PX, _HEIGHT_PX)
+    target, flags = lensfunpy.LensType.FISHEYE_ORTHOGRAPHIC, lensfunpy.ModifyFlags.GEOMETRY
+    modifier.initialize(lfl_mm, 8.0, scale=1.0, targeom=target, flags=flags)
+    pitch_mm = _FULL_FRAME_MM / lens.crop_factor / (_WIDTH_PX - 1)
+    centre_x, centre_y, sine = _WIDTH_PX // 2, _HEIGHT_PX // 2, round(lfl_mm / pitch_mm / 2)
+    tangent = float(modifier.apply_geometry_distortion(centre_x, centre_y + sine, 1, 1)[0, 0, 1]) - centre_y
+    return pitch_mm * sine * tangent / math.sqrt(tangent**2 - sine**2) * _centre_scale(lens, lfl_mm)
+
+
+def _centre_scale(lens: Any, lfl_mm: float) -> float:
+    model = lens.interpolate_distortion(lfl_mm)
+    return 1.0 if model.model.name == "POLY5" else float(1 - sum(model.terms))
 
 
 def _subdivide(measured_mm: Floats, per_doubling: int) -> list[float]:
@@ -130,6 +164,4 @@ def _lensfun_radii(lens: Any, lfl_mm: float) -> tuple[Floats, Floats]:
     corrected = np.arange(width) / width
     real = corrected if column is None else (column[:, 0, 1].astype(float) - centre_y) / width
     inside = np.logical_and.accumulate((real <= _CORNER) & (np.gradient(real) > 0))
-    model = lens.interpolate_distortion(lfl_mm)
-    centre_scale = 1.0 if model.model.name == "POLY5" else 1 - sum(model.terms)
-    return corrected[inside] * centre_scale, real[inside]
+    return corrected[inside] * _centre_scale(lens, lfl_mm), real[inside]

@@ -22,9 +22,30 @@ def database():
 
 def test_a_cubic_lens_gives_the_k1_worked_by_hand():
     # Lensfun: r·(1 - k + k·r²) with k = -0.01343 at 14 mm, and r in units of 12 mm.
+    # A ray of slope s has r = 14 s / 12, so the focal length is 14·(1 - k).
     k = -0.01343
     found = lensfun_profile("Nikon AF-S Zoom-Nikkor 14-24mm f/2.8G ED").coefficients(14.0)
-    np.testing.assert_allclose(found, [k / (1 - k) ** 3 * (14 / 12) ** 2, 0, 0, 0], atol=2e-5)
+    np.testing.assert_allclose(found, [k / (1 - k) * (14 / 12) ** 2, 0, 0, 0], atol=2e-5)
+
+
+@pytest.mark.parametrize(
+    ("name", "lfl_mm", "real_mm"),
+    [
+        # The database's a, b and c, in Lensfun's formula LFL·(1 - a - b - c).
+        ("Olympus M.Zuiko Digital ED 12-40mm f/2.8 Pro", 12, 12 * (1 - 0.03659 + 0.11322 - 0.0294)),
+        ("Olympus M.Zuiko Digital ED 12-40mm f/2.8 Pro", 40, 40 * (1 - 0.00408)),
+        ("Nikon AF-S Zoom-Nikkor 14-24mm f/2.8G ED", 14, 14 * (1 + 0.01343)),
+        # The database's own real-focal-length.
+        ("Sigma 18-200mm f/3.5-6.3 DC", 53, 51.06),
+        ("Sigma 10-20mm f/3.5 EX DC HSM", 10, 10.02),
+    ],
+)
+def test_the_focal_length_is_lensfuns_real_one(name, lfl_mm, real_mm):
+    assert lfl_mm * lensfun_profile(name).focal_scale(lfl_mm) == pytest.approx(real_mm, rel=2e-5)
+
+
+def test_a_zoom_whose_real_focal_length_was_measured_at_one_end_still_zooms():
+    assert 20 * lensfun_profile("Sigma 10-20mm f/3.5 EX DC HSM").focal_scale(20) == pytest.approx(20, rel=0.01)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +73,8 @@ def test_the_fit_error_is_the_worst_distance_from_lensfun_over_frame_and_zoom(da
         centre_scale = (modifier.apply_geometry_distortion(600, 401, 1, 1)[0, 0, 1] - 400).item()
         assert centre_scale == pytest.approx(1 - sum(lens.interpolate_distortion(lfl).terms), abs=5e-4)
         inside = (np.abs(real) <= centre).all(axis=-1)
-        focal = lfl / profile.sensor_width_mm * width
+        assert profile.focal_scale(lfl) == pytest.approx(centre_scale, abs=2e-3)
+        focal = lfl * profile.focal_scale(lfl) / profile.sensor_width_mm * width
         rays = cv2.convertPointsToHomogeneous(corrected[inside] * centre_scale / focal)
         K = np.diag([focal, focal, 1])
         ours = cv2.projectPoints(rays, np.zeros(3), np.zeros(3), K, profile.coefficients(lfl))[0][:, 0]
@@ -111,3 +133,4 @@ def test_a_bundled_lens_is_what_lensfun_gives(preset):
     assert saved["sensor_width_mm"] == profile.sensor_width_mm
     assert saved["fit_error"] == pytest.approx(profile.fit_error, rel=0.02)
     np.testing.assert_allclose(saved["rows"], profile.rows, rtol=1e-3, atol=1e-4)
+    np.testing.assert_allclose(saved["focal_scales"], profile.focal_scales, atol=2e-5)

@@ -42,7 +42,7 @@ def readout(label: Label) -> dict[str, str]:
     lines = {
         "CFL": f"{label.CFL:.2f} mm",
         "Focus": metres(label.focus_distance),
-        "Breathing": f"{label.CFL / label.LFL - 1:+.2%}",
+        "Breathing": f"{label.CFL / (label.LFL * label.focal_scale) - 1:+.2%}",
         "Field of View": f"{across:.1f}° × {down:.1f}°",
         "Depth of Field": "All sharp"
         if is_pinhole(label.f_number)
