@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass
 
-from ...arrays import Floats
-from ..overlap import Overlap, View
+import numpy as np
+
+from ...arrays import Bools, Floats
+from ..overlap import Misfit, Overlap, View
 from .source import Source
 
 _POINTS = 50_000
 _MAX_PER_FRAME = 2000
 _NEIGHBOURS = (-16, -4, -1, 1, 4, 16)
+# In parts of the depth.
+_ROUGH_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,7 @@ def surface_points(source: Source) -> list[Point]:
         overlaps = {n: Overlap(view, View(source.labels[n], source.depth(n)), samples) for n in others}
         if not overlaps:
             continue
-        seen = {n: (overlap.labelled.fits, overlap.labelled.pixels) for n, overlap in overlaps.items()}
+        seen = {n: (_confirmed(overlap.labelled), overlap.labelled.pixels) for n, overlap in overlaps.items()}
         grid = overlaps[others[0]]
         world = grid.points(label) @ label.T[:3, :3].T + label.T[:3, 3]
         colours = source.video.pixels(number, label)[*grid.pixels.astype(int).T[::-1]].tolist()
@@ -37,3 +41,8 @@ def surface_points(source: Source) -> list[Point]:
             if track := {n: pixels[index] for n, (fits, pixels) in seen.items() if fits[index]}:
                 points.append(Point(world[index], tuple(colours[index]), {number: pixel} | track))
     return points
+
+
+def _confirmed(misfit: Misfit) -> Bools:
+    """A smooth surface must fit to rounding. Among leaves, or in a small frame, depth between pixels is a guess."""
+    return np.where(misfit.seen, misfit.fits, np.abs(misfit.rough_error) < _ROUGH_TOLERANCE)
