@@ -82,6 +82,15 @@ def find_videos(root: Path) -> list[Video]:
 
 
 def video_folders(root: Path) -> Iterator[Path]:
+    return (folder for folder, is_video in _walk(root) if is_video)
+
+
+def dataset_folders(root: Path) -> Iterator[Path]:
+    """The folders that are no video and lie in none."""
+    return (folder for folder, is_video in _walk(root) if not is_video)
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, bool]]:
     seen = set()
     for parent, folders, files in os.walk(root, followlinks=True):
         path = Path(parent)
@@ -89,8 +98,8 @@ def video_folders(root: Path) -> Iterator[Path]:
         is_new = path.resolve() not in seen
         seen.add(path.resolve())
         is_video = layout.RECORD in files or layout.CAMVIEW in folders or layout.IMAGE in folders
-        if is_new and is_video:
-            yield path
+        if is_new:
+            yield path, is_video
         folders[:] = sorted(name for name in folders if name[0] != ".") if is_new and not is_video else []
 
 

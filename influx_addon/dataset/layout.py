@@ -4,6 +4,9 @@ from pathlib import Path
 
 RECORD = "video.json"
 PREVIEW = "preview.mp4"
+BATCH = ".batch"
+ALL_SPLITS = "splits.json"
+"""At the root of a batch, these two hold its unfinished work and list its finished videos."""
 IMAGE = "Image"
 CAMVIEW = "camview"
 DEPTH = "Depth"

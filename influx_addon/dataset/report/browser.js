@@ -1,7 +1,7 @@
 // The dataset: histograms that filter a list, of which only one page is ever in the document.
 
 const PAGE_SIZE = 50;
-const { title, measures, videos } = readData("index");
+const { title, faults, measures, videos } = readData("index");
 videos.forEach((video, index) => (video.index = index));
 let [chosen, chosenBin, page, listed] = [null, null, 0, videos];
 
@@ -20,7 +20,7 @@ function refresh() {
   listed = found.filter((video) => !chosenBin || video.counts[chosenBin.key]?.[chosenBin.bin]);
   const [key, sign] = byId("order").value.split(" ");
   const rank = (video) => (key in video.medians ? sign * video.medians[key] : Number.MAX_VALUE);
-  if (key) listed.sort((a, b) => rank(a) - rank(b));
+  listed.sort((a, b) => (key ? rank(a) - rank(b) : b.faulty - a.faulty));
   byId("chosen-bin").hidden = !chosenBin;
   byId("spread").replaceChildren();
   const cards = Object.keys(measures).map((name) => [name, add(byId("spread"), "figure", { class: "card" })]);
@@ -34,7 +34,7 @@ function drawHistogram(card, key, among) {
   const frames = edges.slice(1).fill(0);
   for (const video of among) {
     const counts = video.counts[key] ?? [];
-    const weight = video.frames / counts.reduce((a, b) => a + b, 0);
+    const weight = (video.frames || video.planned) / counts.reduce((a, b) => a + b, 0);
     counts.forEach((count, bin) => (frames[bin] += count * weight));
   }
   const total = frames.reduce((a, b) => a + b, 0);
@@ -85,7 +85,7 @@ function turnTo(wanted) {
     const zoom = video.lfl && [...new Set(video.lfl.map((mm) => figure(mm)))].join(" to ") + " mm";
     const median = key in video.medians && `median ${measured(video.medians[key], measures[key].unit)}`;
     const facts = [video.state, median || zoom, video.scene];
-    add(words, "small", { class: video.state && "warning" }, facts.filter(Boolean).join(" · "));
+    add(words, "small", { class: stateColour(video) }, facts.filter(Boolean).join(" · "));
     row.onclick = () => choose(video);
   }
   const last = first + list.children.length;
@@ -94,13 +94,22 @@ function turnTo(wanted) {
   byId("next").disabled = last === listed.length;
 }
 
-const incomplete = videos.filter((video) => video.state).length;
+const total = (key) => videos.reduce((sum, video) => sum + (video[key] ?? 0), 0);
+const absent = videos.filter((video) => video.state === "missing").length;
 document.title = `${title} · InFlux Rig`;
 byId("title").textContent = title;
 byId("summary").textContent = [
-  counted(videos.length, "video"), counted(videos.reduce((sum, video) => sum + video.frames, 0), "frame"),
-  incomplete && `${incomplete} not finished`,
+  counted(videos.length - absent, "video"), counted(total("frames"), "frame"),
+  total("planned") && `${counted(total("planned"), "frame")} only planned`,
 ].filter(Boolean).join(" · ");
+const lacks = [[total("bad"), "bad frame"], [total("missing"), "missing frame"], [absent, "missing video"]];
+const detail = lacks.filter(([count]) => count).map((lack) => counted(...lack)).join(", ");
+const verdicts = [
+  total("faulty") && `Faults in ${figure(total("faulty"), 9)} of ${counted(videos.length, "video")}${detail && `: ${detail}`}`,
+  ...faults,
+].filter(Boolean);
+byId("verdict").className = verdicts.length ? "faulty" : "";
+byId("verdict").textContent = `${verdicts.join(". ") || "verify found no faults"}.`;
 for (const [key, measure] of Object.entries(measures)) {
   add(byId("order"), "option", { value: `${key} 1` }, `${measure.title}, lowest first`);
   add(byId("order"), "option", { value: `${key} -1` }, `${measure.title}, highest first`);
@@ -116,4 +125,4 @@ addEventListener("resize", () => {
   turnTo(kept);
 });
 refresh();
-choose(videos[0]);
+choose(listed[0]);

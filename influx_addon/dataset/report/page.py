@@ -13,12 +13,13 @@ import numpy as np
 from ...errors import InfluxError
 from ...progress import Progress
 from ..inventory import named_folders, take_inventory
+from ..verify.batches import shortfall
 from ..writing import whole_file
 from .clips import Clip, read_clip, rounded
 from .measures import MEASURES
 
 REPORT = "report.html"
-_SCRIPTS = ("drawing.js", "player.js", "browser.js")
+_SCRIPTS = ("drawing.js", "findings.js", "player.js", "browser.js")
 # Sidecars read in all, which bounds both the page's size and the time to write it.
 _SAMPLES = 120_000
 _SAMPLES_PER_VIDEO = (48, 2400)
@@ -38,15 +39,23 @@ def write_report(root: Path, progress: Progress, out: Path | None = None) -> Pat
             progress.note(str(error))
             # The page may be passed on, so it tells nothing of this machine's folders.
             cause = str(error).replace(str(folder), name)
-            clips[name] = Clip({"frames": 0, "state": "unreadable"}, {"error": cause}, {})
+            clips[name] = _unshown("unreadable", cause)
         if len(folders) > 1:
-            progress.count("Reading", done, len(folders))
+            progress.count("Verifying and reading", done, len(folders))
+    lacking = shortfall(root, folders.values())
+    clips |= {name: _unshown("missing", fault) for name, fault in lacking.videos.items()}
+    if faulty := sum(clip.entry["faulty"] for clip in clips.values()):
+        progress.note(f"The page shows faults in {faulty:,} of {len(clips):,} videos")
     with whole_file(out) as partial:
-        partial.write_text(_page(root.resolve().name, clips), encoding="utf-8")
+        partial.write_text(_page(root.resolve().name, clips, lacking.faults), encoding="utf-8")
     return out
 
 
-def _page(title: str, clips: dict[str, Clip]) -> str:
+def _unshown(state: str, cause: str) -> Clip:
+    return Clip({"frames": 0, "faulty": True, "state": state}, {"error": cause}, {})
+
+
+def _page(title: str, clips: dict[str, Clip], faults: list[str]) -> str:
     videos = [{"name": name, **clip.entry, "medians": {}, "counts": {}} for name, clip in clips.items()]
     measures = {}
     for key, measure in MEASURES.items():
@@ -58,7 +67,7 @@ def _page(title: str, clips: dict[str, Clip]) -> str:
                 video["medians"][key] = rounded([np.median(own)])[0]
                 video["counts"][key] = np.histogram(own.clip(edges[0], edges[-1]), edges)[0].tolist()
     # Each video's curves are parsed only when it is chosen.
-    blocks = [_data("index", {"title": title, "measures": measures, "videos": videos})]
+    blocks = [_data("index", {"title": title, "faults": faults, "measures": measures, "videos": videos})]
     blocks += [_data(f"curves-{index}", clip.curves) for index, clip in enumerate(clips.values())]
     script = "".join(map(_asset, _SCRIPTS))
     return Template(_asset("page.html")).substitute(

@@ -2,7 +2,7 @@
 
 const CHARTS = [
   { title: "Focal length", unit: "mm", digits: 4, lines: [["CFL", "CFL", "second"], ["LFL", "LFL", "first"]] },
-  { title: "Breathing", unit: "%", lines: [["breathing", "CFL over LFL", "second"]] },
+  { title: "Breathing", unit: "%", lines: [["breathing", "CFL over CFL at ∞", "second"]] },
   {
     title: "Focus", unit: "m", logarithmic: true,
     lines: [["near", "near", "faint"], ["far", "far", "faint"], ["focus", "LTO", "first"]],
@@ -18,20 +18,25 @@ let followers = [];
 
 function showClip(video) {
   const curves = readData(`curves-${video.index}`);
-  clip = curves.error ? null : { ...curves, frames: video.frames };
+  clip = curves.error ? null : { ...curves, frames: curves.length };
   byId("name").textContent = video.name;
-  byId("facts").className = video.state ? "warning" : "";
+  byId("facts").className = stateColour(video);
+  listFindings(curves);
   byId("facts").textContent = curves.error ?? [
-    video.state, video.scene, counted(video.frames, "frame") + ` at ${figure(clip.fps, 5)} fps`,
+    video.state, video.scene, counted(video.frames || video.planned, "frame") + ` at ${figure(clip.fps, 5)} fps`,
     clip.size.join(" × "), clip.fNumber >= 1000 ? "pinhole" : clip.fNumber && `f/${figure(clip.fNumber, 2)}`,
   ].filter(Boolean).join(" · ");
   byId("player").hidden = !clip;
   if (clip?.movie) movie.src = `${clip.folder}/${clip.movie}`;
   else movie.pause();
   if (!clip) return;
-  clip.breathing = clip.CFL.map((cfl, i) => (cfl && clip.LFL[i] ? 100 * (cfl / clip.LFL[i] - 1) : null));
+  clip.breathing = clip.CFL.map((cfl, i) => (cfl && clip.atInfinity[i] ? 100 * (cfl / clip.atInfinity[i] - 1) : null));
   Object.assign(byId("screen").style, { aspectRatio: clip.aspect, maxWidth: `${60 * clip.aspect}vh` });
   byId("seek").max = clip.frames;
+  const marks = byId("marks");
+  marks.replaceChildren();
+  marks.setAttribute("viewBox", `1 0 ${Math.max(clip.frames - 1, 1)} 1`);
+  drawMarks(marks, clip, (number) => number, [0, 1]);
   still.removeAttribute("src");
   clock.seconds = 0;
   chooseScreen();
@@ -83,6 +88,7 @@ function drawChart({ title, unit, digits, lines, logarithmic }) {
     add(svg, "text", { x: left - 6, y: y(tick) + 4, "text-anchor": "end" }, figure(tick, 5));
   }
   bottomAxis(svg, x, bottom + 2, " s");
+  drawMarks(svg, clip, atFrame, [top, bottom]);
   for (const [key, , colour] of lines) {
     trace(svg, clip[key].map((value, i) => (value == null ? null : [atFrame(clip.numbers[i]), y(value)])), colour);
   }
@@ -143,11 +149,13 @@ function follow(now) {
   if (number === shownFrame) return;
   shownFrame = byId("seek").value = number;
   byId("frame").textContent = `frame ${number} / ${clip.frames}`;
+  byId("fault").textContent = faultAt(clip, number);
   if (!still.hidden) still.src = `${clip.folder}/Image/Image_1_0_${String(number).padStart(4, "0")}_0.png`;
   const gaps = clip.numbers.map((sampled) => Math.abs(sampled - number));
   for (const follower of followers) follower(number, gaps.indexOf(Math.min(...gaps)));
 }
 
+still.onload = still.onerror = (event) => (still.style.visibility = event.type === "load" ? "" : "hidden");
 movie.onerror = () => {
   if (!clip) return;
   [clip.movie, shownFrame] = [null, 0];

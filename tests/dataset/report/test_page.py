@@ -1,4 +1,5 @@
 import json
+import ntpath
 import os
 import re
 import shutil
@@ -57,6 +58,43 @@ def test_foreign_and_unreadable_videos_are_listed_and_no_text_is_markup(tmp_path
     ]
     text = (tmp_path / "report.html").read_text()
     assert not any(part in text for part in ("<img src=x", "<!--", str(tmp_path)))
+
+
+def damaged_dataset(root):
+    write_room(root / "rooms/a_sound", depth=False)
+    cut = frame_file(with_movie(write_room(root / "rooms/cut", depth=False)), "Image", 1, ".png")
+    cut.write_bytes(cut.read_bytes()[:200])
+    frame_file(root / "rooms/cut", "camview", 4, ".npz").write_bytes(b"PK")
+    write_room(root / "rooms/stopped", depth=False)
+    for number in (3, 4, 5, 6):
+        frame_file(root / "rooms/stopped", "Image", number, ".png").unlink()
+    for name in ("locks", "work/rooms.begun"):
+        (root / ".batch" / name).mkdir(parents=True)
+    return root
+
+
+def test_only_frames_that_exist_count_and_a_cut_file_costs_one_frame(tmp_path):
+    assert command("report", damaged_dataset(tmp_path)) == 0
+    data = data_in(tmp_path / "report.html")
+    videos = data["index"]["videos"]
+    assert [(video["name"], video["frames"], video["state"]) for video in videos] == [
+        ("rooms/a_sound", 6, ""),
+        ("rooms/cut", 6, "damaged: 2 bad frames"),
+        ("rooms/stopped", 2, "unfinished: 4 of 6 frames missing"),
+        ("rooms/begun", 0, "missing"),
+    ]
+    assert [sum(video["counts"]["fov"]) for video in videos[:3]] == [6, 5, 2]
+    assert videos[1]["thumbnail"]
+    assert [data[f"curves-{n}"]["marks"] for n in range(3)] == [[], [[1, 1, True], [4, 4, True]], [[3, 6, False]]]
+    assert "cut short" in data["curves-1"]["faults"][0][2]
+    assert "has not ended" in data["index"]["faults"][0]
+
+
+def test_a_page_on_another_drive_links_to_the_videos_by_their_whole_address(tmp_path, monkeypatch):
+    folder = write_room(tmp_path / "a clip", frames=1, size=(16, 9), depth=False)
+    monkeypatch.setattr(os.path, "relpath", lambda *_: ntpath.relpath("D:/data", "C:/pages"))
+    assert command("report", folder, "--out", tmp_path / "page.html") == 0
+    assert data_in(tmp_path / "page.html")["curves-0"]["folder"] == f"{tmp_path.as_uri()}/a%20clip"
 
 
 @pytest.fixture(scope="module")
@@ -162,6 +200,21 @@ def test_odd_names_stay_text_and_a_clip_with_no_movie_plays_its_pngs(tmp_path, o
     page.click("#play")
     wait_for_frame(page, 2)
     assert "no poses" in page.text_content("#path")
+
+
+@pytest.mark.program
+def test_the_page_opens_on_the_faults_and_marks_them_on_the_timeline(tmp_path, open_report):
+    page = open_report(damaged_dataset(tmp_path))
+    assert page.inner_text("#summary") == "3 videos · 14 frames"
+    assert "3 of 4 videos: 2 bad frames, 4 missing frames, 1 missing video" in page.inner_text("#verdict")
+    assert page.inner_text("#name") == "rooms/cut"
+    page.click("#findings >> text=Frame 4")
+    wait_for_frame(page, 4)
+    assert "camview_1_0_0004_0.npz" in page.inner_text("#fault")
+    strip, mark = (page.locator(name).last.bounding_box() for name in ("#marks", "#marks .bad"))
+    assert (mark["x"] + mark["width"] / 2 - strip["x"]) / strip["width"] == pytest.approx(3 / 5, abs=0.02)
+    for box in (page.locator("#order"), page.locator("#search")):
+        assert box.bounding_box()["width"] > 250
 
 
 @pytest.mark.program

@@ -265,9 +265,25 @@ def test_a_batchs_unfinished_and_deleted_videos_are_named(video, verify):
 
 
 def test_a_batch_that_stopped_between_two_videos_does_not_pass_as_whole(video, verify):
-    assert "has not ended" not in verify(video.parent)[2]
+    assert verify(video.parent)[0] == 0
     (video.parent / ".batch/locks").mkdir(parents=True)
-    assert "has not ended" in verify(video.parent)[2]
+    status, _, text = verify(video.parent)
+    assert status == 1
+    assert "has not ended" in text
+    assert verify(video)[0] == 0
+
+
+@pytest.mark.parametrize("place", ["", "sets/one", "sets/one/indoors"])
+def test_what_a_batch_lacks_is_seen_from_above_it_and_from_its_partition(tmp_path, verify, place):
+    batch = tmp_path / "sets/one"
+    write_video(batch / "indoors/a", scene=None)
+    (tmp_path / "sets/splits.json").write_text('{"a user": ["has other lists"]}')
+    (batch / "splits.json").write_text('{"train": ["indoors/a"]}')
+    assert verify(tmp_path / place)[0] == 0
+    (batch / "splits.json").write_text('{"train": ["indoors/a", "indoors/b"]}')
+    status, _, text = verify(tmp_path / place)
+    assert status == 1
+    assert "b: splits.json lists it" in text
 
 
 def test_the_papers_own_videos_are_checked_and_never_repaired(tmp_path, verify):
