@@ -203,7 +203,10 @@ def _lens_at(shot: _Shot, lfl_mm: Floats) -> Intrinsics:
     """The intrinsics that the camera will have at these zooms, focused at infinity."""
     data = shot.camera.data
     lens = intrinsics_of(
-        [label.with_cfl(mm * controls.focal_scale_at(data, mm)) for label, mm in zip(shot.labels[shot.span()], lfl_mm, strict=True)]
+        [
+            label.with_cfl(mm * controls.focal_scale_at(data, mm))
+            for label, mm in zip(shot.labels[shot.span()], lfl_mm, strict=True)
+        ]
     )
     wander = np.array([-data.get("wander_x", 0), data.get("wander_y", 0)])
     shift_px = (

@@ -52,7 +52,9 @@ def verify(root: Path, progress: Progress, *, repair: bool) -> None:
             verdict += " --repair sets bad frames aside, to be rendered again."
         raise InfluxError(verdict)
     if lacking.faults:
-        raise InfluxError(f"{'. '.join(lacking.faults)}. Run the batch again. No faults in the {videos} so far.")
+        raise InfluxError(
+            f"{'. '.join(lacking.faults)}. Run the batch again. No faults in the {videos} so far."
+        )
     depth = f"{total['confirmed']:,} of {_some(total['pairs'], 'pair')} of neighbours reproject"
     depth = depth if total["pairs"] else "No depth to reproject"
     progress.note(f"No faults in {videos}, {_some(total['frames'], 'frame')}. {depth}.")

@@ -108,7 +108,9 @@ def take_inventory(folder: Path) -> Inventory:
         if not (type(frames) is int and 1 <= frames <= _MAX_FRAMES and 0.1 <= fps <= 1000):
             raise ValueError("its number of frames or its frame rate is out of range")
         # A render notes its device and exposure before it writes any pixels.
-        begun = record.keys() & {"device", "exposure"} or any(files[kind] for kind in files if kind != layout.CAMVIEW)
+        begun = record.keys() & {"device", "exposure"} or any(
+            files[kind] for kind in files if kind != layout.CAMVIEW
+        )
         kinds = file_kinds(record) if begun else [SIDECARS]
     except _RECORD_DAMAGE as error:
         cause = f" ({error})" if type(error) is ValueError else ""

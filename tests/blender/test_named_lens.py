@@ -47,7 +47,7 @@ def test_baking_and_rigging_again_keep_the_lens(scene, data):
     for step in (bake_rig, lambda scene: attach_rig(scene, measure=False)):
         step(scene)
         label = read_labels(scene)[0]
-        assert (label.LFL, label.CFL) == pytest.approx((10, before.CFL), rel=1e-6)
+        assert pytest.approx((10, before.CFL), rel=1e-6) == (label.LFL, label.CFL)
         assert label.distortion[0] == pytest.approx(-0.01 * 1.05**2)
 
 

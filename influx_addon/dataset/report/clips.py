@@ -71,7 +71,7 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int) -> Clip:
         "fNumber": rounded([first.f_number])[0],
         "numbers": numbers,
         **{key: rounded(column(rows, key), 6) for key in ("LFL", "CFL")},
-        "atInfinity": rounded(lfl * column(rows, "focal_scale"), 6),
+        "atInfinity": rounded(lfl * np.nan_to_num(column(rows, "focal_scale"), nan=1), 6),
         **{key: rounded(column(rows, key)) for key in ("near", "far")},
         **{key: rounded(measures[key]) for key in ("focus", "fov")},
         "x": rounded(poses[:, 0, 3] - poses[0, 0, 3]),
@@ -83,7 +83,9 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int) -> Clip:
     return Clip(entry, curves, {key: values[np.abs(values) < 1e30] for key, values in measures.items()})
 
 
-def _health(video: Inventory, findings: Findings, existing: set[int]) -> tuple[dict[str, Any], dict[str, Any]]:
+def _health(
+    video: Inventory, findings: Findings, existing: set[int]
+) -> tuple[dict[str, Any], dict[str, Any]]:
     """The findings, as the list of videos and the player show them."""
     missing, bad = video.frames - len(existing), len(existing & findings.faults.keys())
     states = {

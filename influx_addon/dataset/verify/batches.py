@@ -42,11 +42,17 @@ def shortfall(root: Path, present: Collection[Path]) -> Shortfall:
         for name, fault in sorted(expected.items()):
             own = gained + name.removeprefix(lost)
             # Below the root, a list that does not name partitions' videos is somebody else's.
-            if name.startswith(lost) and (batch == root or name.count("/") == 1) and own.replace("/", ".") not in flat:
+            if (
+                name.startswith(lost)
+                and (batch == root or name.count("/") == 1)
+                and own.replace("/", ".") not in flat
+            ):
                 found.videos[own[:200]] = fault
         # A batch keeps its locks' folder until it has every video. Those that it has not begun leave no other trace.
         if (batch / BATCH / "locks").exists():
-            found.faults.append(f"The batch in {gained or ('..' if lost else 'this folder')} has not ended, so videos are yet to come")
+            found.faults.append(
+                f"The batch in {gained or ('..' if lost else 'this folder')} has not ended, so videos are yet to come"
+            )
     return found
 
 

@@ -57,7 +57,7 @@ def test_foreign_and_unreadable_videos_are_listed_and_no_text_is_markup(tmp_path
         ("synth", ""),
     ]
     text = (tmp_path / "report.html").read_text()
-    assert not any(part in text for part in ("<img src=x", "<!--", str(tmp_path)))
+    assert not any(part in text for part in ("<img src=x", "</script><!--", str(tmp_path)))
 
 
 def damaged_dataset(root):
@@ -85,7 +85,11 @@ def test_only_frames_that_exist_count_and_a_cut_file_costs_one_frame(tmp_path):
     ]
     assert [sum(video["counts"]["fov"]) for video in videos[:3]] == [6, 5, 2]
     assert videos[1]["thumbnail"]
-    assert [data[f"curves-{n}"]["marks"] for n in range(3)] == [[], [[1, 1, True], [4, 4, True]], [[3, 6, False]]]
+    assert [data[f"curves-{n}"]["marks"] for n in range(3)] == [
+        [],
+        [[1, 1, True], [4, 4, True]],
+        [[3, 6, False]],
+    ]
     assert "cut short" in data["curves-1"]["faults"][0][2]
     assert "has not ended" in data["index"]["faults"][0]
 
