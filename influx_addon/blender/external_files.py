@@ -1,6 +1,7 @@
 """Hashes of what a scene reads from outside its own data: tiles, sequences, volumes, caches, fonts and scripts."""
 
 import hashlib
+import os
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -27,6 +28,17 @@ def file_hashes(structs: Iterable[Any]) -> dict[str, str]:
                 content.update(piece)
             found.setdefault(name, set()).add(content.hexdigest()[:16])
     return {name: " ".join(sorted(found[name])) for name in sorted(found)}
+
+
+def files_near(scene_file: Path) -> list[str]:
+    """The open scene's textures, libraries and caches, by their paths from its file. Far ones would tell of this machine."""
+    folder, names = scene_file.resolve().parent, set()
+    written = bpy.utils.blend_paths(absolute=True) + bpy.utils.blend_paths(absolute=True, packed=True)
+    for path in map(Path, written):
+        for file in map(Path.resolve, _files(path, _TILE if _TILE.search(path.name) else None)):
+            if file.is_relative_to(folder.parent):
+                names.add(Path(os.path.relpath(file, folder)).as_posix())
+    return sorted(names)
 
 
 def _sources(struct: Any) -> Iterator[Source]:
@@ -75,16 +87,18 @@ def _path_properties(kind: Any) -> list[str]:
 
 
 def _on_disk(owner: Any, written: str, varying: re.Pattern[str] | None = None) -> Source:
-    """A file, all of a folder, or the files that are named alike but for the `varying` part of the stem."""
+    """A file, its like, or all of a folder."""
     path = Path(bpy.path.abspath(written, library=owner.id_data.library))
-    if varying and path.parent.is_dir():
-        alike = re.compile(
-            r"[\duv_]+".join(map(re.escape, varying.split(path.stem))) + re.escape(path.suffix)
-        )
-        files = [file for file in path.parent.iterdir() if alike.fullmatch(file.name)]
-    else:
-        files = list(path.rglob("[!.]*")) if path.is_dir() else [path]
-    return path.name, [_digest(file) for file in sorted(files, key=Path.as_posix) if file.is_file()]
+    files = filter(Path.is_file, path.rglob("[!.]*")) if path.is_dir() else _files(path, varying)
+    return path.name, [_digest(file) for file in sorted(files, key=Path.as_posix)]
+
+
+def _files(path: Path, varying: re.Pattern[str] | None) -> list[Path]:
+    """The files that are named like `path`, but for the `varying` part of its stem."""
+    if not (varying and path.parent.is_dir()):
+        return [path] * path.is_file()
+    alike = re.compile(r"[\duv_]+".join(map(re.escape, varying.split(path.stem))) + re.escape(path.suffix))
+    return [file for file in path.parent.iterdir() if alike.fullmatch(file.name) and file.is_file()]
 
 
 def _digest(file: Path) -> bytes:

@@ -1,6 +1,7 @@
 """A hash of what a scene looks like, which tells whether a folder's frames came from it."""
 
 import hashlib
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,13 @@ _OBJECT_LOOKS = (
     "instance_type",
     "color",
 )
+# What the scene decides and no preset does, and the fingerprint leaves out.
+_RENDER_SETTINGS = re.compile(
+    r".*bounces(_render)?|sample_clamp_.*|caustics_.*|blur_glossy|film_exposure|filter_width|pixel_filter_type"
+    r"|use_light_tree|light_sampling_threshold|use_fast_gi|fast_gi_method|volume_step_rate|dicing_rate"
+    r"|use_simplify|simplify_.*_render|texture_limit_render|dither_intensity"
+)
+_RAY_VISIBILITY = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter")
 
 
 def fingerprint(scene: Scene) -> str:
@@ -70,7 +78,22 @@ def scene_identity(scene: Scene) -> dict[str, Any]:
         "name": scene_name(scene),
         "fingerprint": content.hash.hexdigest(),
         "files": file_hashes(content.structs),
+        "settings": _settings_hash(scene, content.structs),
     }
+
+
+def _settings_hash(scene: Any, structs: list[Any]) -> str:
+    content = _Content()
+    for owner in (scene.render, scene.cycles):
+        names = sorted(prop.identifier for prop in owner.bl_rna.properties)
+        content.add(*(getattr(owner, name) for name in names if _RENDER_SETTINGS.fullmatch(name)))
+    for obj in sorted(view_layer(scene).objects, key=lambda obj: obj.name_full):
+        content.add(*(getattr(obj, name) for name in _RAY_VISIBILITY if obj.type != "CAMERA"))
+    for struct in structs:
+        content.add(getattr(struct, "alpha_mode", None))
+        if user := getattr(struct, "image_user", None):
+            content.add(user.frame_start, user.frame_offset, user.frame_duration, user.use_cyclic)
+    return content.hash.hexdigest()[:16]
 
 
 def _read(scene: Scene) -> "_Content":

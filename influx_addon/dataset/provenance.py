@@ -2,6 +2,7 @@
 
 import platform
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -32,9 +33,11 @@ def as_begun(record: dict[str, Any] | None, preset: Preset) -> Preset:
 
 
 def scene_difference(held: dict[str, Any], scene: dict[str, Any]) -> str | None:
-    """In words, how two records' `scene` differ. One without `files` is compared by its fingerprint alone."""
+    """In words, how two records' `scene` differ. What only one of them holds is no difference."""
     if held.get("fingerprint") != scene.get("fingerprint"):
         return "its scene is another, or it or a texture has been changed"
+    if len({each["settings"] for each in (held, scene) if isinstance(each.get("settings"), str)}) > 1:
+        return "its scene's render settings, such as bounces, have been changed"
     before, now = held.get("files"), scene.get("files")
     if isinstance(before, dict) and isinstance(now, dict):
         for name in sorted(before.keys() | now.keys()):
@@ -67,6 +70,13 @@ def take_over(
     elif not finished:
         record["scene"] = scene | record["scene"]
     return None
+
+
+def last_saved(record: dict[str, Any], scene_file: Path) -> Path:
+    """Of a scene's file and those that the record says it reads, the one that was saved last."""
+    reads = record["reads"] if isinstance(record.get("reads"), list) else []
+    files = [file for name in reads if (file := scene_file.parent / str(name)).is_file()]
+    return max([scene_file, *files], key=lambda file: file.stat().st_mtime)
 
 
 def note_run(record: dict[str, Any], versions: dict[str, str], device: str) -> None:

@@ -1,13 +1,16 @@
 """Whatever file a scene reads, an edit of it shows in the scene's identity."""
 
+import os
+
 import bpy
 import numpy as np
 import pytest
 from staging import add_box, link, material
 
+from influx_addon.blender.external_files import files_near
 from influx_addon.blender.fingerprint import scene_identity
 from influx_addon.dataset.png import write_png
-from influx_addon.dataset.provenance import scene_difference
+from influx_addon.dataset.provenance import last_saved, scene_difference
 
 
 def paint(path, level=10):
@@ -88,3 +91,29 @@ def test_paint_that_is_not_saved_and_a_script_in_a_text_count(scene, tmp_path):
     assert "wall.png" in scene_difference(before, painted)
     text.write("IESNA")
     assert scene_identity(scene)["files"]["profile"] != painted["files"]["profile"]
+
+
+def test_settings_that_change_the_pixels_count_and_the_fingerprint_stays(scene, tmp_path):
+    image = texture(tmp_path / "wall.png", "FILE")
+    edits = [
+        (scene.cycles, "diffuse_bounces", 1),
+        (scene.render, "use_simplify", True),
+        (scene.objects["Box"], "visible_glossy", False),
+        (image, "alpha_mode", "NONE"),
+    ]
+    for owner, name, value in edits:
+        before = scene_identity(scene)
+        setattr(owner, name, value)
+        assert "render settings" in scene_difference(before, scene_identity(scene))
+
+
+def test_the_file_of_a_scene_that_was_saved_last_is_found_without_opening_it(scene, tmp_path):
+    (blend := tmp_path / "project/scenes/room.blend").parent.mkdir(parents=True)
+    blend.touch()
+    edited = tmp_path / "project" / tiles(tmp_path / "project")
+    paint(edited)
+    still(tmp_path)
+    record = {"reads": files_near(blend)}
+    assert record["reads"] == ["../wall.1001.png", "../wall.1002.png"]
+    os.utime(edited, (2**32, 2**32))
+    assert last_saved(record, blend).samefile(edited)

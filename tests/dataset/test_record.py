@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from room_videos import frame_file, write_room
+from room_videos import edit_record, frame_file, write_room
 
 from influx_addon.dataset.inventory import take_inventory
 from influx_addon.dataset.provenance import note_run
@@ -52,6 +52,13 @@ def test_frames_that_would_differ_are_refused_with_the_cause(claim, folder, scen
     with pytest.raises(DifferentVideo, match=cause):
         claim(scene, software)
     assert json.loads((folder / "video.json").read_text()) == before
+
+
+def test_a_video_that_a_later_revision_began_is_refused(claim, folder):
+    claim(then_render=[1])
+    edit_record(folder, revision=99)
+    with pytest.raises(DifferentVideo, match="a later InFlux Rig"):
+        claim()
 
 
 def test_a_planned_folder_takes_the_versions_that_render_it(claim):
