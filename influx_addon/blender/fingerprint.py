@@ -12,6 +12,7 @@ from bpy.types import Scene
 
 from . import keys
 from .changes import Changes
+from .conventions import taken_conventions
 from .external_files import file_hashes
 from .timeline import scene_name, view_layer
 from .versions import fcurves, modifier_inputs
@@ -79,6 +80,7 @@ def scene_identity(scene: Scene) -> dict[str, Any]:
         "fingerprint": content.hash.hexdigest(),
         "files": file_hashes(content.structs),
         "settings": _settings_hash(scene, content.structs),
+        **taken_conventions(scene),
     }
 
 
