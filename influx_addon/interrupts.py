@@ -1,4 +1,4 @@
-"""Ctrl-C during Blender's long calls, which Python neither interrupts nor hears of by itself."""
+"""Ending during Blender's long calls, which Python does not interrupt: on Ctrl-C, or with the parent."""
 
 import os
 import signal
@@ -50,3 +50,18 @@ def exit_on_interrupt(last_words: Callable[[], None]) -> Iterator[None]:
         bell.close()
         watcher.join()
         listener.close()
+
+
+def exit_with_parent(last_words: Callable[[], None] = lambda: None) -> None:
+    """End the process once standard input closes. The parent holds it open, and lets go even if it crashes."""
+    # On Windows a pending read blocks every other use of its pipe, and some DLLs query standard input as they load.
+    pipe, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+
+    def watch() -> None:
+        os.read(pipe, 1)
+        last_words()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,5 +1,6 @@
 """Running a task in a worker process, and telling how it ended."""
 
+import errno
 import json
 import os
 import pickle
@@ -16,6 +17,8 @@ from typing import Any
 
 from ..errors import InfluxError
 from ..progress import Progress
+
+_WINDOWS_EXCEPTIONS = 0xC0000000
 
 Listener = Callable[[str, Any], None]
 """Hears each `note` and `count` of a worker."""
@@ -81,6 +84,7 @@ class Workers:
         search = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
         # BLAS's idle threads would spin on the cores that Cycles wants.
         ours = {"PYTHONPATH": os.pathsep.join(search), "OPENBLAS_NUM_THREADS": "1"}
+        ours["PYTHONIOENCODING"] = "utf-8:backslashreplace"
         with self._guard, output.open("wb") as errors:
             if self._stopped:
                 raise Stopped
@@ -92,6 +96,7 @@ class Workers:
                 env={**os.environ, **ours, **variables},
                 # Ctrl-C is for the parent, which would otherwise take the worker's end for a crash.
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
             self._running.add(process)
         return process
@@ -103,21 +108,28 @@ def _converse(
     """The worker's last word, or `died` if it had none."""
     outcome = "died", None
     assert process.stdin and process.stdout
-    with suppress(BrokenPipeError), process:
-        pickle.dump(task, process.stdin)
-        process.stdin.flush()
-        for line in process.stdout:
-            if line.endswith(b"\n"):
-                kind, value = json.loads(line)
-                if kind in ("note", "count"):
-                    listener(kind, value)
-                else:
-                    outcome = kind, value
+    try:
+        with process:
+            pickle.dump(task, process.stdin)
+            process.stdin.flush()
+            for line in process.stdout:
+                if line.endswith(b"\n"):
+                    kind, value = json.loads(line)
+                    if kind in ("note", "count"):
+                        listener(kind, value)
+                    else:
+                        outcome = kind, value
+    except OSError as error:
+        # The worker died before it read its task. Windows calls that an invalid argument.
+        if error.errno not in (errno.EPIPE, errno.EINVAL):
+            raise
     process.wait()
     return outcome
 
 
 def _death(status: int) -> str:
+    if status >= _WINDOWS_EXCEPTIONS:
+        return f"crashed with exception 0x{status:X}"
     if status >= 0:
         return f"stopped with status {status}"
     if (name := signal.Signals(-status).name) == "SIGKILL":

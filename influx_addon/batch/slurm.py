@@ -86,6 +86,8 @@ def sbatch_options(settings: Slurm) -> dict[str, Any]:
         # Since Slurm 22.05 a step does not inherit this from its job.
         "srun_args": [f"--cpus-per-task={settings.cpus}"],
         "stderr_to_stdout": True,
+        # Where the cluster's JobRequeue is 0, a job that did not ask for this cannot be queued again.
+        "additional_parameters": {"requeue": True},
     }
 
 

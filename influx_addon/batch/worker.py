@@ -8,13 +8,13 @@ import os
 import pickle
 import shutil
 import sys
-import threading
 import time
 import traceback
 from typing import Any, TextIO
 
 from ..dataset.writing import is_disk_full
 from ..errors import InfluxError
+from ..interrupts import exit_with_parent
 from ..progress import Progress
 
 
@@ -32,19 +32,12 @@ class _Reporter(Progress):
         self.send("count", [task, time.monotonic()])
 
 
-def _end_with_parent(scratch: str) -> None:
-    """The parent holds our input open for as long as it lives, and would have deleted `scratch`."""
-    os.read(0, 1)
-    shutil.rmtree(scratch, ignore_errors=True)
-    os._exit(1)
-
-
 def main(scratch: str) -> None:
     reporter = _Reporter(os.fdopen(os.dup(1), "w"))
     os.dup2(2, 1)
     # The pickle comes from the parent through a pipe, and never from a file.
     task = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_end_with_parent, args=[scratch], daemon=True).start()
+    exit_with_parent(lambda: shutil.rmtree(scratch, ignore_errors=True))
     try:
         reporter.send("result", task(reporter))
     except InfluxError as error:

@@ -12,7 +12,7 @@ def bundled_files(name: str) -> dict[str, Path]:
     """The YAML files of a folder that lies in the installed package, or at the top of a checkout."""
     package = Path(__file__).parents[1]
     folder = package / name if (package / name).is_dir() else package.parent / name
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(folder.glob("[!.]*.yaml"))}
 
 
 def summary(path: Path) -> str:

@@ -46,7 +46,13 @@ class Job:
         self._scratch = scratch = Path(tempfile.mkdtemp(prefix="influx-", dir=bpy.app.tempdir))
         blend = _save_copy(scratch)
         order = worker.Order(
-            str(blend), scene.name, scene_name(scene), str(folder), use_scripts, bpy.app.autoexec_fail
+            str(blend),
+            bpy.data.filepath,
+            scene.name,
+            scene_name(scene),
+            str(folder),
+            use_scripts,
+            bpy.app.autoexec_fail,
         )
         (scratch / worker.ORDER).write_text(json.dumps(asdict(order)), encoding="utf-8")
         (scratch / worker.PRESET).write_text(as_yaml(preset), encoding="utf-8")
@@ -78,7 +84,7 @@ class Job:
         if lines:
             self.status = worker.Status(**json.loads(lines[-1]))
         if ended and self.running:
-            print((self._scratch / "log").read_text(errors="replace")[-4000:], file=sys.stderr)
+            print((self._scratch / "log").read_text("utf-8", errors="replace")[-4000:], file=sys.stderr)
             error = (
                 f"The render ended early (status {self.process.returncode}). The system console has its log."
             )
@@ -99,15 +105,11 @@ class Job:
 
 
 def _save_copy(scratch: Path) -> Path:
-    source = Path(bpy.data.filepath or "untitled.blend")
-    copy = scratch / source.name
+    copy = scratch / Path(bpy.data.filepath or "untitled.blend").name
     try:
         bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, relative_remap=True, compress=False)
     except RuntimeError as error:
         raise InfluxError(f"Cannot save a copy of the file to render from: {str(error).strip()}") from error
-    # Baked physics is found by the file's name and place, which saving does not remap.
-    if bpy.data.filepath and (cache := source.with_name(f"blendcache_{source.stem}")).is_dir():
-        (scratch / cache.name).symlink_to(cache, target_is_directory=True)
     return copy
 
 

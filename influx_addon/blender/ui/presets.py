@@ -1,11 +1,9 @@
 """Presets in the window: menus, files, and the equivalent command line."""
 
-import os
-import shlex
-import subprocess
 from functools import cache
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import bpy
 from bpy import props
@@ -18,6 +16,7 @@ from ...optics.lens_profile import LensProfile
 from ...preset.bundled import bundled_presets, summary
 from ...preset.files import as_overrides, as_yaml, load_preset
 from ...preset.relations import implied_by
+from ...shell_quoting import USUAL_SHELL, Shell, join_for
 from ..authorship import follows_from
 from .action import Action, Edit
 from .settings import kept, output_folder, read_preset, unused_folder, write_preset, write_values
@@ -47,8 +46,8 @@ def save_settings(scene: Any, path: Path, *, keep_shot: bool = False) -> None:
         partial.write_text(as_yaml(kept(preset) if keep_shot else preset), encoding="utf-8")
 
 
-def command_line(scene: Any, *, through_blender: bool = False) -> str:
-    """The command that gives this shot's labels from the saved file, quoted for this system's shell."""
+def command_line(scene: Any, *, through_blender: bool = False, shell: Shell = USUAL_SHELL) -> str:
+    """The command that gives this shot's labels from the saved file."""
     if not bpy.data.filepath:
         raise InfluxError("The command reads the scene from its file. Save the .blend first.")
     preset = read_preset(scene)
@@ -57,7 +56,7 @@ def command_line(scene: Any, *, through_blender: bool = False) -> str:
     for override in as_overrides(kept(preset) if is_directed(scene) else preset):
         words += ["--set", override]
     words += ["--out", str(unused_folder(output_folder(scene)))]
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    return join_for(shell, words)
 
 
 class _PresetFile:
@@ -195,9 +194,18 @@ class INFLUX_OT_copy_command(Action):
         description="Call this Blender, where influx-rig is not installed",
         options={"SKIP_SAVE"},
     )
+    shell: props.EnumProperty(
+        name="Shell",
+        description="Where the line will be pasted",
+        items=[(shell, shell, f"Quote it for {shell}") for shell in get_args(Shell)],
+        default=USUAL_SHELL,
+        options={"SKIP_SAVE"},
+    )
 
     def act(self, context: Any) -> str:
-        context.window_manager.clipboard = command_line(context.scene, through_blender=self.through_blender)
+        context.window_manager.clipboard = command_line(
+            context.scene, through_blender=self.through_blender, shell=self.shell
+        )
         if is_directed(context.scene):
             return "Copied. The command takes the camera's keys from the .blend, so save it first."
         return "Copied the command" + bpy.data.is_dirty * ". Save the .blend before you run it."
@@ -209,7 +217,7 @@ class INFLUX_MT_presets(Menu):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        personal = [path for path in sorted(personal_folder().glob("*")) if path.suffix in _SUFFIXES]
+        personal = [path for path in sorted(personal_folder().glob("[!.]*")) if path.suffix in _SUFFIXES]
         layout.operator_context = "INVOKE_DEFAULT"
         for paths in filter(None, (list(bundled_presets().values()), personal)):
             for path in paths:
@@ -223,8 +231,13 @@ class INFLUX_MT_presets(Menu):
                 personal_folder()
             )
         layout.separator()
-        layout.operator("influx.copy_command", icon="COPYDOWN")
-        layout.operator("influx.copy_command", text="Copy Command for Blender").through_blender = True
+        shells = ("sh",) if USUAL_SHELL == "sh" else ("PowerShell", "cmd")
+        for shell, through_blender in product(shells, (False, True)):
+            text = "Copy Command" + " for Blender" * through_blender + f" ({shell})" * (len(shells) > 1)
+            button = layout.operator(
+                "influx.copy_command", text=text, icon="NONE" if through_blender else "COPYDOWN"
+            )
+            button.shell, button.through_blender = shell, through_blender
 
 
 class INFLUX_MT_lenses(Menu):

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +83,11 @@ class INFLUX_OT_render_to_new_folder(_Renders, Action):
     def act(self, context: Any) -> str:
         settings, folder = context.scene.influx, unused_folder(output_folder(context.scene))
         relative = bpy.data.filepath and (not settings.folder or settings.folder.startswith("//"))
-        settings.folder = bpy.path.relpath(str(folder)) if relative else str(folder)
+        settings.folder = str(folder)
+        if relative:
+            # Windows has no relative path to another drive, or from a mapped drive to its share.
+            with suppress(ValueError):
+                settings.folder = bpy.path.relpath(str(folder))
         return self.start(context.scene, folder)
 
 

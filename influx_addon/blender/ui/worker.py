@@ -1,8 +1,7 @@
 """The render that a window starts, as it runs in a Blender of its own."""
 
 import json
-import os
-import threading
+import shutil
 import time
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -12,6 +11,7 @@ import bpy
 
 from ...dataset.record import DifferentVideo
 from ...errors import InfluxError
+from ...interrupts import exit_with_parent
 from ...preset.files import load_preset
 from ...progress import Progress
 from ..timeline import SOURCE_NAME
@@ -24,6 +24,8 @@ ORDER, PRESET, STATUS = "order.json", "preset.yaml", "status.jsonl"
 @dataclass(frozen=True)
 class Order:
     blend: str
+    original: str
+    """The file that `blend` is a copy of, if it was ever saved."""
     scene: str
     source_name: str
     folder: str
@@ -65,9 +67,11 @@ class _StatusFile(Progress):
 
 def main(scratch: str) -> None:
     """Carry out the order in the folder `scratch`, and write the status there."""
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    exit_with_parent()
     order, status = Order(**json.loads(Path(scratch, ORDER).read_bytes())), _StatusFile(Path(scratch, STATUS))
     try:
+        if order.original:
+            _copy_baked_physics(Path(order.original), Path(order.blend))
         bpy.ops.wm.open_mainfile(filepath=order.blend, load_ui=False, use_scripts=order.use_scripts)
         if bpy.app.autoexec_fail and not order.window_blocks_scripts:
             status.update(state="has scripts", error="This file has scripts, which run only if you trust it.")
@@ -85,7 +89,10 @@ def main(scratch: str) -> None:
         status.update(state="done")
 
 
-def _end_with_parent() -> None:
-    # The parent holds the other end of standard input, which closes even if it crashes.
-    os.read(0, 1)
-    os._exit(1)
+def _copy_baked_physics(original: Path, blend: Path) -> None:
+    """Blender finds it by the file's name and place, which saving a copy does not remap.
+
+    A link would need a privilege on Windows, and would let the render write to the artist's cache.
+    """
+    if (cache := original.with_name(f"blendcache_{original.stem}")).is_dir():
+        shutil.copytree(cache, blend.with_name(cache.name))
