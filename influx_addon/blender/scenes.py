@@ -1,6 +1,5 @@
 """Opening a scene, and refusing one that would not render as its author made it."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -8,22 +7,12 @@ import bpy
 from bpy.types import Scene
 
 from ..errors import InfluxError
+from .importing.formats import FORMATS, format_of, imported_format
+from .importing.importers import import_file
+from .importing.refusals import reading, refuse_missing
 from .shading import feeding
 from .timeline import SOURCE_NAME, scene_name
 from .worlds import WORLDS, build_world
-
-_OBJ_HEADER = 2**16
-
-
-def _importer(suffix: str) -> Any:
-    ops: Any = bpy.ops
-    importers = {
-        **dict.fromkeys((".glb", ".gltf"), ops.import_scene.gltf),
-        **dict.fromkeys((".usd", ".usda", ".usdc", ".usdz"), ops.wm.usd_import),
-        ".obj": ops.wm.obj_import,
-        ".fbx": ops.import_scene.fbx,
-    }
-    return importers.get(suffix)
 
 
 def open_scene(source: str | Path, seed: int = 0) -> Scene:
@@ -34,24 +23,16 @@ def open_scene(source: str | Path, seed: int = 0) -> Scene:
         build_world(world, seed)
     elif not path.is_file():
         raise InfluxError(f"{source} is neither a file nor a built-in world ({', '.join(WORLDS)})")
-    elif path.suffix.lower() != ".blend" and _importer(path.suffix.lower()) is None:
-        raise InfluxError(f"{path.name} is not a .blend, glTF, USD, OBJ or FBX file")
+    elif path.suffix.lower() == ".blend":
+        with reading(path):
+            bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
+    elif scene_format := format_of(path):
+        start_empty()
+        with reading(path):
+            import_file(path.resolve(), scene_format)
     else:
-        if path.suffix.lower() == ".obj":
-            _check_materials_file(path)
-        try:
-            if path.suffix.lower() == ".blend":
-                bpy.ops.wm.open_mainfile(filepath=str(path.resolve()), load_ui=False, use_scripts=False)
-            else:
-                start_empty()
-                _importer(path.suffix.lower())(filepath=str(path.resolve()))
-        except RuntimeError as error:
-            lines = [
-                line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")
-            ]
-            raise InfluxError(
-                f"Cannot read {path.name}: {lines[-1].removeprefix('Error: ').strip()}"
-            ) from error
+        *others, last = (known.name for known in FORMATS)
+        raise InfluxError(f"{path.name} is not a .blend, {', '.join(others)} or {last} file")
     scene: Any = bpy.context.scene
     scene[SOURCE_NAME] = world if world in WORLDS else path.name
     return scene
@@ -73,20 +54,18 @@ def materials_in(scene: Scene) -> set[Any]:
 
 def check_assets(scene: Scene) -> None:
     """Refuse a scene whose textures or linked files are missing."""
-    missing = _missing_data(scene)
+    missing, imported = _missing_data(scene), imported_format(scene)
     lights = [obj.data for obj in scene.objects if obj.type == "LIGHT" and not obj.hide_render]
     for owner in (*materials_in(scene), scene.world, *lights):
         for node in feeding(owner, "Surface", "Volume", "Displacement"):
             image = getattr(node, "image", None)
             if image and not node.mute and not _loads(image):
                 missing.add(image.filepath or image.name)
-    if missing:
-        names = sorted(missing)
-        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
-        raise InfluxError(
-            f"{scene_name(scene)} needs files that are missing or unreadable: {listed}. "
-            "Put them back, or pack them into the .blend."
-        )
+            elif imported and node.type == "TEX_IMAGE" and not image:
+                # An importer that cannot load a texture may leave its node empty, which renders magenta.
+                missing.add(f"a texture of {owner.name}")
+    way_out = "Put them back." if imported else "Put them back, or pack them into the .blend."
+    refuse_missing(scene_name(scene), missing, way_out)
 
 
 def _missing_data(scene: Scene) -> set[str]:
@@ -100,15 +79,6 @@ def _missing_data(scene: Scene) -> set[str]:
 def _exists(owner: Any) -> bool:
     path = Path(bpy.path.abspath(owner.filepath, library=owner.id_data.library))
     return bool(getattr(owner, "packed_file", None)) or path.is_file()
-
-
-def _check_materials_file(path: Path) -> None:
-    """Blender imports an OBJ whose materials are gone, and says nothing."""
-    with path.open(encoding="utf-8", errors="replace") as file:
-        named = re.findall(r"^mtllib +(.+?)\s*$", file.read(_OBJ_HEADER), re.MULTILINE)
-    # Blender also takes the file that has the OBJ's own name.
-    if named and not any(f.is_file() for f in (path.parent / named[0].strip('"'), path.with_suffix(".mtl"))):
-        raise InfluxError(f"{path.name} needs its materials in {named[0]}, which is missing. Put it back.")
 
 
 def _loads(image: Any) -> bool:

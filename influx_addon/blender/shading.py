@@ -39,14 +39,29 @@ def uses_nodes(owner: Any) -> bool:
 
 
 def is_see_through(material: bpy.types.Material | None) -> bool:
-    """Whether a material has no surface: fog, or nothing but a Transparent BSDF."""
+    """Whether a material has no surface: fog, nothing but a Transparent BSDF, or an alpha of 0."""
     if not uses_nodes(material):
         return False
     wiring = {"BSDF_TRANSPARENT", "GROUP", "REROUTE", "GROUP_INPUT"}
-    if any(node.type not in wiring for node in feeding(material, "Surface")):
+    nodes = list(feeding(material, "Surface"))
+    if any(map(_has_no_alpha, nodes)):
+        # What colours an invisible shader does not matter.
+        nodes = [node for node in nodes if _is_shader(node) and not _has_no_alpha(node)]
+    if any(node.type not in wiring for node in nodes):
         return False
     # With nothing wired to either input, Cycles draws a black surface.
     return any(True for _ in feeding(material, "Surface", "Volume"))
+
+
+def _has_no_alpha(node: Any) -> bool:
+    if node.type != "BSDF_PRINCIPLED" or node.inputs["Alpha"].is_linked:
+        return False
+    # An alpha that is keyed or driven may be 0 on this frame only.
+    return node.inputs["Alpha"].default_value == 0 and node.id_data.animation_data is None
+
+
+def _is_shader(node: Any) -> bool:
+    return any(socket.type == "SHADER" for socket in node.outputs)
 
 
 def glows(owner: Any) -> bool:
@@ -68,4 +83,4 @@ def glows(owner: Any) -> bool:
             ):
                 return True
     # A colour or a texture wired straight to the output is rendered as emission.
-    return bool(nodes) and all(socket.type != "SHADER" for node in nodes for socket in node.outputs)
+    return bool(nodes) and not any(map(_is_shader, nodes))

@@ -1,6 +1,6 @@
 """The scene formats that are imported, and what each says of its axes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -8,6 +8,9 @@ import bpy
 from bpy.types import Scene
 
 from ..timeline import SOURCE_NAME
+
+STATED_UP = "influx_stated_up"
+"""The scene property that holds the up axis that a USD or FBX file names."""
 
 
 @dataclass(frozen=True)
@@ -37,4 +40,5 @@ def format_of(path: Path) -> SceneFormat | None:
 def imported_format(scene: Scene) -> SceneFormat | None:
     """The format that `open_scene` imported this scene from. A .blend or a built-in world has none."""
     # A .blend that was saved from an import still carries the name of its source.
-    return None if bpy.data.filepath else format_of(Path(scene.get(SOURCE_NAME, "")))
+    known = None if bpy.data.filepath else format_of(Path(scene.get(SOURCE_NAME, "")))
+    return known and replace(known, up=scene.get(STATED_UP, known.up))
