@@ -11,7 +11,7 @@ from typing import Any
 
 from ..errors import InfluxError
 from . import layout
-from .completeness import FileKind, file_kinds, file_names, first_missing
+from .completeness import LITTER, FileKind, file_kinds, file_names, first_missing
 from .record import read_record
 
 SPLITS = ("train", "val", "test")
@@ -100,7 +100,11 @@ def _walk(root: Path) -> Iterator[tuple[Path, bool]]:
         is_video = layout.RECORD in files or layout.CAMVIEW in folders or layout.IMAGE in folders
         if is_new:
             yield path, is_video
-        folders[:] = sorted(name for name in folders if name[0] != ".") if is_new and not is_video else []
+        folders[:] = (
+            sorted(name for name in folders if not name.startswith((".", *LITTER)))
+            if is_new and not is_video
+            else []
+        )
 
 
 def _read_video(folder: Path, name: str) -> Video:

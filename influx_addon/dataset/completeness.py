@@ -11,6 +11,8 @@ from . import layout
 FileKind = tuple[str, str]
 """One file per frame: its folder, such as `Image`, and its suffix."""
 SIDECARS, IMAGES, DEPTHS = (layout.CAMVIEW, ".npz"), (layout.IMAGE, ".png"), (layout.DEPTH_SHARP, ".npy")
+LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX")
+"""How the names begin that macOS and Windows put into a folder that they show, copy or zip."""
 
 
 def file_kinds(record: dict[str, Any]) -> list[FileKind]:
@@ -51,7 +53,7 @@ def first_missing(folder: Path, frames: int, kinds: Iterable[FileKind]) -> str |
 # InFlux++ Synth has two million files, so no Path is made for each.
 def file_names(folder: Path) -> set[str]:
     try:
-        return set(os.listdir(folder))  # noqa: PTH208
+        return {name for name in os.listdir(folder) if not name.startswith(LITTER)}  # noqa: PTH208
     except (FileNotFoundError, NotADirectoryError):
         return set()
 

@@ -51,7 +51,10 @@ def write_record(folder: Path, record: dict[str, Any]) -> None:
 def check_folder(folder: Path, preset: Preset) -> dict[str, Any] | None:
     """Refuse a folder that cannot be written, or whose settings differ. Returns its record, if it has one."""
     check_writable(folder)
-    record = read_record(folder)
+    try:
+        record = read_record(folder)
+    except InfluxError:
+        raise different_video(folder, f"its {layout.RECORD} is not a record of format {FORMAT}") from None
     if record is None:
         if any((folder / name).exists() for name in (*layout.KINDS, layout.PREVIEW)):
             raise different_video(folder, f"it has no {layout.RECORD}")

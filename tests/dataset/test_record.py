@@ -84,3 +84,10 @@ def test_each_other_version_or_device_that_goes_on_is_listed_once():
         note_run(record, versions, device)
     later = [newer | {"device": "CPU"}, FIRST | {"device": "GPU"}]
     assert record == {"software": FIRST, "device": "CPU", "resumed_with": later}
+
+
+def test_a_foreign_record_is_refused_as_another_video(claim, folder):
+    folder.mkdir()
+    (folder / "video.json").write_text("[]")
+    with pytest.raises(DifferentVideo, match=r"not a record.*--overwrite"):
+        claim()

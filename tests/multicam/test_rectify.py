@@ -169,7 +169,9 @@ def test_a_video_keeps_the_shape_of_its_pixels(tmp_path, rotation_deg, aspect):
     with av.open(tmp_path / "wide.mp4", "w") as movie:
         stream = movie.add_stream("libx264", 24, width=48, height=32)
         stream.codec_context.sample_aspect_ratio = Fraction(4, 3)
-        movie.mux(stream.encode(av.VideoFrame.from_ndarray(np.zeros((32, 48, 3), np.uint8))) + stream.encode())
+        movie.mux(
+            stream.encode(av.VideoFrame.from_ndarray(np.zeros((32, 48, 3), np.uint8))) + stream.encode()
+        )
     if rotation_deg:
         data = bytearray((tmp_path / "wide.mp4").read_bytes())
         struct.pack_into(">5i", data, data.index(b"tkhd") + 44, 0, -65536, 0, 65536, 0)

@@ -51,7 +51,9 @@ def test_two_formats_of_one_video_share_a_folder(videos, tmp_path):
     assert [export(videos / "both/long", to, tmp_path) for to in (*FORMATS, "colmap")] == [0] * 4
     assert pycolmap.Reconstruction(tmp_path).num_images() == 3
     frames = json.loads((tmp_path / "transforms.json").read_text())["frames"]
-    assert all((tmp_path / frame[key]).exists() for frame in frames for key in ("file_path", "depth_file_path"))
+    assert all(
+        (tmp_path / frame[key]).exists() for frame in frames for key in ("file_path", "depth_file_path")
+    )
 
 
 @pytest.mark.parametrize("form", ["write_text", "write_binary"])

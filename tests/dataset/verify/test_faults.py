@@ -286,6 +286,15 @@ def test_what_a_batch_lacks_is_seen_from_above_it_and_from_its_partition(tmp_pat
     assert "b: splits.json lists it" in text
 
 
+def test_what_macos_and_windows_leave_in_folders_is_no_fault(video, verify):
+    (video.parent / ".batch/work").mkdir(parents=True)
+    (video.parent / "__MACOSX/video/Image").mkdir(parents=True)
+    for folder in [path for path in video.parent.rglob("*") if path.is_dir()]:
+        for name in ("._Image_1_0_0001_0.png", ".DS_Store", "Thumbs.db"):
+            (folder / name).write_bytes(b"\0\5\x16\7")
+    assert verify(video.parent)[0] == 0
+
+
 def test_the_papers_own_videos_are_checked_and_never_repaired(tmp_path, verify):
     write_video(tmp_path, scene=None, passes=True)
     assert verify(tmp_path)[0] == 0
