@@ -31,7 +31,10 @@ def file_hashes(structs: Iterable[Any]) -> dict[str, str]:
 
 
 def files_near(scene_file: Path) -> list[str]:
-    """The open scene's textures, libraries and caches, by their paths from its file. Far ones would tell of this machine."""
+    """The open scene's textures, libraries and caches, by their paths from its file.
+
+    Those further away are left out, since their paths would tell of this machine.
+    """
     folder, names = scene_file.resolve().parent, set()
     written = bpy.utils.blend_paths(absolute=True) + bpy.utils.blend_paths(absolute=True, packed=True)
     for path in map(Path, written):
