@@ -38,7 +38,7 @@ class SplitLists:
         # Again, since a run takes days, in which its user may make a list.
         self.check(scenes)
         for leftover in self.root.glob(f"{PARTIAL}*"):
-            leftover.unlink()
+            leftover.unlink(missing_ok=True)
         for name in (ALL_SPLITS, PAPER_SPLITS):
             splits: dict[str, list[str]] = {split: [] for split in SPLITS}
             for video in scenes:

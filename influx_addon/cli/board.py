@@ -81,7 +81,8 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
         action="append",
         default=[],
         choices=("aspect", "centre", "k1", "k2", "tangential"),
-        help="keep fy at fx, the principal point centred, or a distortion term at 0; may be repeated",
+        help="keep fy/fx at the pixel aspect that the file states, the principal point centred, "
+        "or a distortion term at 0; may be repeated",
     )
     calibrate.add_argument(
         "--views", type=int, default=40, choices=range(3, 201), metavar="N", help="most views (default: 40)"

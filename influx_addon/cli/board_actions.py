@@ -75,7 +75,7 @@ def _calibrate(arguments: Namespace, plot: Path | None) -> None:
     size = footage.width, footage.height
     chosen = choose_views(views, size, arguments.views)
     progress.note(f"Found {board} in {len(views)} of {footage.count} pictures, and chose {len(chosen)}")
-    result = fit_views(chosen, size, arguments.hold)
+    result = fit_views(chosen, size, arguments.hold, footage.pixel_aspect)
     if result.rejected_views:
         progress.note(f"Left out, as at odds with the rest or too sparse: {listed(result.rejected_views)}")
     for note in advice(result):

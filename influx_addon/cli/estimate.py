@@ -87,7 +87,7 @@ def _shared(arguments: Namespace, progress: Progress) -> tuple["Estimate", str]:
         )
     table = (
         "{width}×{height} px, {count} views, RMS {rms_px:.2f} px\n"
-        "fx, fy  {fx:.1f} ± {focal_sigma_px:.1f} px ({sigma:.2%})\n"
+        "fx, fy  {fx:.1f}, {fy:.1f} ± {focal_sigma_px:.1f} px ({sigma:.2%})\n"
         "cx, cy  {cx:.1f}, {cy:.1f}\n"
         "k1, k2  {k1:.4f}, {k2:.4f}"
     )
@@ -106,14 +106,14 @@ def _zoom(arguments: Namespace, progress: Progress) -> tuple["ZoomEstimate", str
         progress.note(f"These frames could not be solved, and are marked as failed: {failed}")
     if arguments.plot:
         plot_zoom(result, arguments.plot)
-    rows = [["frame", "fx, fy", "±", "cx", "cy", "k1", "k2"]]
+    rows = [["frame", "fx", "fy", "±", "cx", "cy", "k1", "k2"]]
     for frame in sorted({*range(0, frames, math.ceil(frames / _TABLE_ROWS)), frames - 1}):
-        focal, _, cx, cy, k1, k2, _, _ = result.intrinsics[frame]
+        fx, fy, cx, cy, k1, k2, _, _ = result.intrinsics[frame]
         cells = [
-            *(f"{px:.1f}" for px in (focal, result.focal_sigma_px[frame], cx, cy)),
+            *(f"{px:.1f}" for px in (fx, fy, result.focal_sigma_px[frame], cx, cy)),
             f"{k1:.4f}",
             f"{k2:.4f}",
         ]
-        rows.append([str(frame), *(["failed", *[""] * 5] if result.failed[frame] else cells)])
+        rows.append([str(frame), *(["failed", *[""] * 6] if result.failed[frame] else cells)])
     summary = f"{result.width}×{result.height} px, {frames - len(data['failed'])} of {frames} frames solved"
     return result, f"{summary}\n{aligned(rows)}"

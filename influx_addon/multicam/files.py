@@ -14,9 +14,10 @@ import yaml
 from ..arrays import Floats
 from ..dataset.writing import whole_file
 from ..errors import InfluxError
+from ..input_files import parse_json, read_bytes
 from ..preset.files import read_yaml, settings_in, suggestion
 from .calibration_file import Calibration, Layout, Sensor, calibration_json, parse_calibration
-from .json_values import numbers, parse_json
+from .json_values import numbers
 from .lens_models import MODELS, Distortion, Size
 from .truth_file import GroundTruth, parse_truth, truth_json
 
@@ -28,6 +29,7 @@ CALIBRATION = "calibration.json"
 TRUTH = "ground_truth.json"
 DISTORTION = "distortion.yaml"
 _MAX_UNPACKED_BYTES = 2**30
+MAX_SMALL_BYTES = 20_000_000
 # Any more would double a radius of 10 px, so it is in focal lengths, as OpenCV's coefficients are.
 _MAX_COEFFICIENTS = {"k1": 1e-2, "k2": 1e-4}
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
@@ -113,7 +115,7 @@ def read_truth(path: Path) -> GroundTruth:
 def read_member(path: Path, member: str) -> tuple[bytes, str]:
     """The content and name of `member` in a ZIP, or of any other file itself."""
     if path.suffix.lower() != ".zip":
-        return path.read_bytes(), path.name
+        return read_bytes(path, _MAX_UNPACKED_BYTES, f"a {member}"), path.name
     try:
         with zipfile.ZipFile(path) as archive:
             if member not in archive.namelist():
@@ -127,7 +129,7 @@ def read_member(path: Path, member: str) -> tuple[bytes, str]:
 
 def read_layout_scale(path: Path) -> tuple[float, tuple[float, float] | None]:
     """The floor map's pixels per metre and, if the file gives it, `Layout.origin_m`."""
-    root = parse_json(path.read_bytes(), path.name)
+    root = parse_json(read_bytes(path, MAX_SMALL_BYTES, "a map's scale"), path.name)
     fault = f'{path.name} needs a number above 0, as in {{"pixels_per_metre": 50}}.'
     root = root if isinstance(root, dict) else {}
     scale = float(numbers(root.get("pixels_per_metre", root.get("pixels_per_meter")), (), fault))
@@ -165,7 +167,7 @@ def write_alignment(path: Path, alignment: Floats) -> None:
 
 def read_alignment(path: Path) -> Floats:
     """`(sets, views, 2)`, where the last of the 2 or 3 views is the map."""
-    sets = parse_json(path.read_bytes(), path.name)
+    sets = parse_json(read_bytes(path, MAX_SMALL_BYTES, "alignment points"), path.name)
     form = "[[x, y] in cam_00, [x, y] in cam_01, [x, y] on the map], or two such points with one camera"
     if not (isinstance(sets, list) and sets):
         raise InfluxError(f"{path.name} must be a list of point sets, each {form}.")

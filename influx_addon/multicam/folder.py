@@ -11,12 +11,13 @@ from typing import Any
 from ..dataset.locking import locked
 from ..dataset.outputs import Inputs, existing, spare_inputs
 from ..dataset.record import check_folder, differing_setting
+from ..dataset.replacing import replacing_video
 from ..dataset.writing import PARTIAL, whole_file
 from ..errors import InfluxError
+from ..input_files import parse_json, read_bytes
 from ..preset.files import as_data
 from ..preset.schema import Preset
 from . import files
-from .json_values import parse_json
 
 RECORD = "multicam.json"
 WORK = ".unfinished"
@@ -35,7 +36,10 @@ def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
         if taken := [path.name for path in _dataset_files(folder)]:
             raise different_dataset(folder, f"it has {min(taken)} and no {RECORD}")
         return None
-    record = parse_json(path.read_bytes(), str(path))
+    try:
+        record = parse_json(read_bytes(path, files.MAX_SMALL_BYTES, "a record"), str(path))
+    except InfluxError:
+        record = None
     if not (
         isinstance(record, dict)
         and record.get("format") == _FORMAT
@@ -67,7 +71,7 @@ def claim(folder: Path, preset: Preset, identity: dict[str, Any]) -> Iterator[di
 def replacing_dataset(folder: Path, write: Callable[[], int], *, inputs: Inputs, overwrite: bool) -> int:
     """Call `write`. With `overwrite`, a different dataset that stops it is deleted, and the same one is resumed."""
     try:
-        return write()
+        return replacing_video(folder, write, inputs=inputs, overwrite=overwrite)
     except DifferentDataset:
         if not overwrite:
             raise

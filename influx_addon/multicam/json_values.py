@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InfluxError
-from ..input_files import parse_json as parse_json
 
 # Far beyond any pixel or metre, and small enough that products of a few stay finite.
 _LARGEST = 1e15

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from ..arrays import Floats
-from ..calibration.footage import open_movie
+from ..calibration.containers import cut_short, open_movie
 from ..dataset.writing import whole_file
 from ..errors import InfluxError
 from ..progress import Progress
@@ -85,6 +85,8 @@ def rectify_video(source: Path, distortion: Distortion, out: Path, progress: Pro
         raise InfluxError(f"--out must end in .mp4, as {source.name} is taken for a video.")
     with source.open("rb"), whole_file(out) as partial:
         try:
+            if fault := cut_short(source):
+                raise InfluxError(f"{fault}. Copy it again.")
             with (
                 open_movie(source) as raw,
                 av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as movie,

@@ -223,3 +223,11 @@ def test_stills_probes_and_our_own_renders_leave_sidecars_alone(shot, tmp_path, 
     render(shot, preset("path.style=keep", size=(96, 64)), tmp_path_factory.mktemp("ours"))
     assert {name: (tmp_path / name).read_bytes() for name in sidecars(tmp_path)} == before
     assert "InFlux" not in capsys.readouterr().err
+
+
+def test_another_programs_arrays_under_a_sidecars_name_stay(shot, tmp_path, capsys):
+    np.savez(tmp_path / "shot_0007.exr.npz", features=[1])
+    animate()
+    assert list(np.load(tmp_path / "shot_0007.exr.npz")) == ["features"]
+    assert "K" in np.load(tmp_path / "shot_0008.exr.npz")
+    assert "another program" in capsys.readouterr().err

@@ -179,3 +179,14 @@ def test_a_video_keeps_the_shape_of_its_pixels(tmp_path, rotation_deg, aspect):
     assert rectify(tmp_path / "wide.mp4", LENSES[:1], tmp_path / "out.mp4") == 0
     with av.open(tmp_path / "out.mp4") as movie:
         assert movie.streams.video[0].sample_aspect_ratio == aspect
+
+
+def test_a_video_that_is_cut_short_is_refused(tmp_path, capsys):
+    with av.open(source := tmp_path / "cut.mp4", "w", options={"movflags": "faststart"}) as movie:
+        stream = movie.add_stream("libx264", 24, width=48, height=32)
+        for noise in np.random.default_rng(0).integers(0, 255, (12, 32, 48, 3), np.uint8):
+            movie.mux(stream.encode(av.VideoFrame.from_ndarray(noise)))
+        movie.mux(stream.encode())
+    source.write_bytes(source.read_bytes()[:-2000])
+    assert rectify(source, LENSES[:1], tmp_path / "out.mp4") == 1
+    assert "cut short" in capsys.readouterr().err and not (tmp_path / "out.mp4").exists()
