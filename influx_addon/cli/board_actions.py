@@ -20,6 +20,7 @@ from ..dataset.replacing import replacing_video
 from ..dataset.writing import whole_file
 from ..errors import InfluxError
 from ..optics.lut import INTRINSICS
+from ..preset.usage import ignored_settings
 from .board import PAGES_MM
 from .datasets import PlainProgress
 from .footage_outputs import footage_outputs
@@ -116,6 +117,8 @@ def simulate(arguments: Namespace) -> None:
     else:
         check_folder(folder, preset)
     with quiet_blender() as progress:
+        for note in ignored_settings(preset, "board"):
+            progress.note(note)
         load_blender()
         from ..blender.board_shot import set_up_sweep
         from ..blender.video import render_video

@@ -34,7 +34,8 @@ _OPENINGS = {
     rb"|ply\nformat binary_little_endian 1\.0\nelement vertex \d+\n(property float .\n){3}"
     rb"(property uchar \w+\n){3}end_header\n",
     "export --to stmap": rb"v/1\x01.{0,500}?writer\0string\0.{4}lavc",
-    "export --to mp4": rb"....ftypisom.*?x264 - core .{0,500}? threads=4 .{0,500}? crf=18\.0 ",
+    # By its rare colour tags, sRGB under BT.601's matrix, and the encoder's settings.
+    "export --to mp4": rb"....ftypisom.*?colrnclx\0\x01\0\r\0\x06.*?x264 - core .{0,900}? crf=18\.0 ",
     "report": rb"<!doctype html>\n.{0,1000}?<title>InFlux Rig report</title>",
 }
 

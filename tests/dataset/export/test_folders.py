@@ -3,10 +3,14 @@
 import json
 import shutil
 
+import numpy as np
 import pycolmap
 import pytest
 from batches import contents
+from board_pictures import save_video
 from room_videos import command, frame_file, write_room
+
+from influx_addon.dataset.movie import write_movie
 
 FORMATS = ("colmap", "nerfstudio", "stmap")
 
@@ -108,3 +112,10 @@ def test_a_strangers_list_of_videos_removes_nothing_outside_the_folder(videos, t
     listing.write_text(json.dumps(["../kept", str(tmp_path / "kept")]))
     assert export(videos / "one", "colmap", tmp_path / "out") == 0
     assert pycolmap.Reconstruction(tmp_path / "kept").num_images() == 2
+
+
+def test_a_movie_without_a_trailer_is_known_by_its_encoding(videos, tmp_path):
+    write_movie(sorted(videos.glob("both/long/Image/*.png")), 12, tmp_path / "old.mp4")
+    assert export(videos / "both/short", "mp4", tmp_path / "old.mp4") == 0
+    theirs = save_video(tmp_path / "take.mp4", [np.zeros((18, 32), np.uint8)])
+    assert export(videos / "both/short", "mp4", theirs) == 1
