@@ -7,13 +7,15 @@ from pathlib import Path
 from ..dataset import layout
 from ..dataset.locking import locked
 from ..dataset.outputs import Inputs, check_writable, existing
+from ..dataset.provenance import last_saved
+from ..dataset.record import read_record
 from ..errors import InfluxError
 from ..progress import Progress
 from .jobs import Job, plan_jobs
 from .local import run_locally
 from .recipe import Recipe
 from .splits import SplitLists
-from .store import ALL_SPLITS, Store
+from .store import Store
 from .tally import Tally
 
 
@@ -60,7 +62,7 @@ def run_batch(
         if others := store.other_videos(jobs):
             progress.note(
                 f"The recipe lacks {len(others):,} of this folder's videos, such as {others[0]}. "
-                f"{ALL_SPLITS} leaves them out, but the loader reads them."
+                f"{layout.ALL_SPLITS} leaves them out, but the loader reads them."
             )
         tally = Tally(store, left, progress)
         if left:
@@ -91,19 +93,18 @@ def run_batch(
 def _note_newer_scenes(store: Store, finished: Sequence[Job], progress: Progress) -> None:
     """Only a note: a save or a copy need not change a scene, and to open each would take a second."""
     newer = {
-        job.source.scene: job
+        saved: job
         for job in finished
         if job.source.is_file
         and (scene := Path(job.source.scene)).exists()
-        and scene.stat().st_mtime > (store.folder(job) / layout.RECORD).stat().st_mtime
+        and (saved := last_saved(read_record(store.folder(job)) or {}, scene)).stat().st_mtime
+        > (store.folder(job) / layout.RECORD).stat().st_mtime
     }
     if newer:
-        job, more = (
-            next(iter(newer.values())),
-            f", and so were {len(newer) - 1:,} more scenes" * (len(newer) > 1),
-        )
+        saved, job = next(iter(newer.items()))
+        more = f", and so were {len(newer) - 1:,} more files" * (len(newer) > 1)
         progress.note(
-            f"{job.source.name} was saved after {job.name} was rendered{more}. "
+            f"{saved.name} was saved after {job.name} was rendered{more}. "
             "Finished videos are kept. Delete them to render the new version."
         )
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..dataset.catalog import SPLITS, split_of
+from ..dataset.layout import ALL_SPLITS
 from ..dataset.outputs import check_replaceable, spare_inputs
 from ..dataset.sidecars import DAMAGE, read_bytes
 from ..dataset.writing import PARTIAL, whole_file
 from .recipe import PAPER_PARTITIONS
-from .store import ALL_SPLITS, PAPER_SPLITS
 
+PAPER_SPLITS = "split_manifest.json"
 _MAX_BYTES = 2**26
 
 

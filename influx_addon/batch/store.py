@@ -15,17 +15,13 @@ from ..dataset.record import DifferentVideo, different_video, differing_setting,
 from ..dataset.replacing import delete_video
 from .jobs import Job
 
-HIDDEN = ".batch"
-ALL_SPLITS = "splits.json"
-PAPER_SPLITS = "split_manifest.json"
-
 
 @dataclass(frozen=True)
 class Store:
     root: Path
 
     def hidden(self, name: str) -> Path:
-        return self.root / HIDDEN / name
+        return self.root / layout.BATCH / name
 
     def folder(self, job: Job) -> Path:
         return self.root / job.name
@@ -91,7 +87,7 @@ class Store:
     def forget(self, *names: str) -> None:
         for name in names:
             shutil.rmtree(self.hidden(name), ignore_errors=True)
-        for unless_in_use in (self.hidden("work"), self.root / HIDDEN):
+        for unless_in_use in (self.hidden("work"), self.root / layout.BATCH):
             with suppress(OSError):
                 unless_in_use.rmdir()
 

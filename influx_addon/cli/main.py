@@ -12,6 +12,7 @@ from ..errors import InfluxError
 from ..progress import STOPPED
 from . import board, datasets, estimate, lut, multicam, score
 from .overwrite_option import add_overwrite
+from .terminal import use_utf8_output
 
 
 def _parser(program: str) -> argparse.ArgumentParser:
@@ -101,6 +102,7 @@ def _count(text: str) -> int:
 
 def main(argv: Sequence[str] | None = None, program: str = "influx-rig") -> int:
     """Run the command and return its exit status."""
+    use_utf8_output()
     try:
         arguments = _parser(program).parse_args(argv)
     except SystemExit as stop:

@@ -68,7 +68,7 @@ def sign(path: Path, command: str) -> None:
 
 
 def is_output_of(path: Path, command: str) -> bool:
-    if not path.is_file():
+    if not (path.is_file() and os.access(path, os.R_OK)):
         return False
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)

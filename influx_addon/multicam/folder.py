@@ -108,7 +108,7 @@ def is_finished(folder: Path, cameras: int, distorted: bool) -> bool:
 
 def publish(staged: Path, folder: Path) -> None:
     """Move a whole dataset into place, its ground truth last."""
-    paths = [path for path in staged.rglob("*") if path.is_file()]
+    paths = [path for path in staged.rglob("[!.]*") if path.is_file()]
     for path in sorted(paths, key=lambda path: path.name == files.TRUTH_ZIP):
         target = folder / path.relative_to(staged)
         target.parent.mkdir(exist_ok=True)

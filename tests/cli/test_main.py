@@ -81,7 +81,7 @@ def test_a_saved_plan_is_rendered_again_as_it_was_keyed(room, tmp_path):
         (["junk.fbx"], "Cannot read junk.fbx"),
         (["junk.usda"], "Cannot read junk.usda"),
         (["junk.obj"], "junk.obj is empty"),
-        (["junk.txt"], "not a .blend, glTF, USD, OBJ or FBX file"),
+        (["junk.txt"], "not a .blend, glTF, USD, OBJ, FBX, PLY, STL or Alembic file"),
     ],
 )
 def test_bad_input_gets_one_line_and_writes_nothing(room, monkeypatch, capfd, arguments, cause):
