@@ -34,6 +34,8 @@ class Clip:
     frames: int
     views: Iterator[tuple[int, dict[str, Any]]]
     """Each frame's index, with its grey `image` at the network's size and its `crop`."""
+    size: Size | None = None
+    """The width and height of a video file's frames."""
 
 
 def predict(arguments: Namespace, progress: Progress) -> None:
@@ -56,7 +58,8 @@ def predict(arguments: Namespace, progress: Progress) -> None:
             yield clip.name, intrinsics_of(clip, network, size, machine)
             progress.count("Videos", done, len(clips))
 
-    write_submission(videos(), arguments.out, arguments.name, arguments.version)
+    sizes = {clip.name: clip.size for clip in clips if clip.size}
+    write_submission(videos(), arguments.out, arguments.name, arguments.version, sizes=sizes)
 
 
 def intrinsics_of(clip: Clip, network: nn.Module, size: Size, machine: Machine) -> Floats:
@@ -95,7 +98,7 @@ def _clips(path: Path, split: str | None, size: Size, progress: Progress) -> lis
 
     footage = open_footage(path, progress)
     views = ((picture.index, fit_picture(picture.grey, size)) for picture in footage.pictures(progress))
-    return [Clip(path.stem, footage.count, views)]
+    return [Clip(path.stem, footage.count, views, (footage.width, footage.height))]
 
 
 def _photos(

@@ -239,9 +239,13 @@ def _read_video(footage: Footage, progress: Progress) -> Iterator[Picture]:
     name, index = footage.path.name, -1
     with open_movie(footage.path) as movie:
         movie.streams.video[0].codec_context.thread_type = "AUTO"
-        frames = islice(movie.decode(video=0), footage.count if footage.is_cut_short else None)
+        # The decoder would drop the whole frames that it holds back along with a torn one.
+        packets = (
+            packet for packet in movie.demux(video=0) if not (footage.is_cut_short and packet.is_corrupt)
+        )
+        frames = (frame for packet in packets for frame in packet.decode())
         try:
-            for index, frame in enumerate(frames):
+            for index, frame in enumerate(islice(frames, footage.count if footage.is_cut_short else None)):
                 grey = _upright(frame)
                 if grey.shape != (footage.height, footage.width):
                     raise InfluxError(

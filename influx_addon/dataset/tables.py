@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+from collections import deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import itemgetter
@@ -34,6 +35,7 @@ _UNITS = {
 _WORDS = {"∞": math.inf} | dict.fromkeys(("", "-", "--", "n/a", "na", "null", "none"), math.nan)
 # What a spreadsheet puts for a formula with no value, in several languages: #N/A, #NV, #DIV/0!, #NAME?
 _SPREADSHEET_ERROR = re.compile(r"#(?:n/[abd]|nv|i/t|saknas|[¡¿]?[^\W\d][\w/]*[!?])")
+_SUMMARY = re.compile(r"(?:(?:grand )?totals?|sum|average|mean|median):?")
 # What cannot be a mark between thousands: for a comma, and for a point.
 _DECIMAL = {
     ",": re.compile(r",(?:(?!\d{3}(?!\d))|(?<=\d{4},)|(?<=\D0,)|(?<=\D,)|(?<=\.\d{3},))"),
@@ -146,11 +148,11 @@ def parse_table(
             raise InfluxError(f"{path}: {both} could each be {name}. Keep one of these columns.")
     at = {name: index for name, (index,) in places.items()}
     width, last, known = len(header), max(at.values()), itemgetter(*at.values())
-    starts_with_number = any(index == 0 for name, index in at.items() if name != "video")
+    first_number = min(index for name, index in at.items() if name != "video")
     reader = csv.reader(source[start:], delimiter=separator, skipinitialspace=True, strict=True)
     rows: dict[int, Sequence[str]] = {}
     empty: dict[int, bool] = {}
-    line = start
+    line, labels = start, deque[str](maxlen=2)
     try:
         for row in reader:
             # A note may run over several lines, but two stray quotes must not swallow the rows between them.
@@ -159,10 +161,15 @@ def parse_table(
             line = start + reader.line_num
             # Nearly every row is whole and has a number there, which spares it the slower tests.
             if not (len(row) == width and row[last][:1].isdigit()):
-                if not "".join(row).strip():
+                # Dashes under the header may say that the columns have no units.
+                if not "".join(row).strip().strip("" if rows else "- "):
                     empty[line] = len(row) > 1
                     continue
-                if row == header or (_is_comment(row) and (starts_with_number or len(row) != width)):
+                if row == header or (_is_comment(row) and (first_number == 0 or len(row) != width)):
+                    continue
+                if len(row) <= first_number:
+                    # Such as a line of text under the table.
+                    empty[line] = False
                     continue
                 if "".join(row[width:]).strip():
                     raise InfluxError(
@@ -175,12 +182,15 @@ def parse_table(
                     empty.clear()
                     continue
             rows[line] = known(row)
+            labels.append(row[0])
     except csv.Error:
         raise InfluxError(
             f'{path}, line {line + 1}: a quote (") is not closed at the end of its cell'
         ) from None
     if not rows:
         raise InfluxError(f"{path} has no rows under its header")
+    if len(set(labels)) == 2 and _SUMMARY.fullmatch(labels[1].strip().lower()):
+        rows.popitem()
     doubt = None if "frame" in at else _keep_empty_rows(rows, empty, list(at), path)
     lines = sorted(rows)
     columns = {
@@ -230,7 +240,7 @@ def _keep_empty_rows(
     if not first:
         return None
     return InfluxError(
-        f"{path}, line {first} is empty, and may be a frame with no values or only a gap. "
+        f"{path}, line {first} is empty of numbers, and may be a frame with no values or only a gap. "
         "Delete it, write nan in its cells, or add a column of frame numbers."
     )
 
@@ -282,7 +292,9 @@ def _with_unit(heading: str, cell: str) -> str:
 
 
 def _holds_units(cells: Sequence[str]) -> bool:
-    return any(map(_unit, cells)) and not re.search(r"\d", "".join(cells))
+    """Whether a row under the header gives units, as `mm` or in brackets, and no values."""
+    named = any(_unit(cell) or re.fullmatch(r"[(\[].*[)\]]", cell.strip()) for cell in cells)
+    return named and not re.search(r"\d", "".join(cells))
 
 
 def _spelled(cell: str, unit: str) -> float | None:

@@ -56,6 +56,7 @@ def test_a_cut_video_is_named_as_such_and_none_of_its_frames_moves(tmp_path, kin
     shown, notes = numbers(path)
     assert f"{path.name} is cut short" in notes
     assert 5 < len(shown) < FRAMES and shown == list(range(len(shown)))
+    assert f"ends after {len(shown)} " in notes
 
 
 def test_a_cut_between_two_frames_is_found_too(tmp_path):

@@ -48,6 +48,12 @@ def test_empty_rows_that_cannot_be_frames_are_passed_over(tmp_path, text):
     assert zooms(tmp_path, text) == {"take": [20, 30, 50]}
 
 
+@pytest.mark.parametrize("footer", ["Total,70,4", "Average:,35,2", "End of log", "```"])
+def test_a_footer_is_no_frame(tmp_path, footer):
+    for heading, video in (("Clip", "A"), ("Slate", "take")):
+        assert zooms(tmp_path, f"{heading},{HEADER}A,20,2\nA,50,2\n{footer}\n") == {video: [20, 50]}
+
+
 def test_an_empty_row_may_part_two_clips(tmp_path):
     assert zooms(tmp_path, f"Clip,{HEADER}A,20,2\n,,\nB,50,2\n") == {"A": [20], "B": [50]}
 
@@ -58,6 +64,7 @@ def test_an_empty_row_may_part_two_clips(tmp_path):
         (f"{HEADER}20,2\n,\n50,2\n", "line 3 is empty"),
         (f"{HEADER}20,2\n\n50,2\n60,2\n", "line 3 is empty"),
         (f"{HEADER},\n50,2\n", "line 2 is empty"),
+        (f"{HEADER}-,-\n50,2\n", "line 2 is empty"),
         (f"Clip,{HEADER}A,20,2\n,,\nA,50,2\n", "line 3 is empty"),
         (f"Clip,{HEADER}A,20,2\n,30,2\nA,50,2\n", "line 3: Clip is ''"),
         (f"{HEADER}20,2\n#30,2\n50,2\n", "line 3: .* '#30', which is not a number"),
@@ -77,7 +84,7 @@ def test_no_row_ever_moves(tmp_path_factory, rows):
     try:
         found = zooms(tmp_path_factory.getbasetemp(), HEADER + "\n".join([*rows, "77,2"]))["take"]
     except InfluxError as error:
-        assert f"line {rows.index(',') + 2} is empty" in str(error)
+        assert f"line {2 if rows[0] == '-,-' else rows.index(',') + 2} is empty" in str(error)
     else:
         assert found == [*(20 * (row == "20,2") for row in rows), 77]
 
