@@ -37,5 +37,5 @@ def _for_powershell(word: str) -> str:
 
 
 def _for_cmd(word: str) -> str:
-    # cmd expands %NAME% even within quotes, and a backslash would escape the quote after it.
-    return "^%".join('"' + re.sub(r"\\+$", r"\g<0>\g<0>", piece) + '"' for piece in word.split("%"))
+    # cmd expands %NAME% even within quotes, but knows no %"NAME"%. A backslash would escape the quote after it.
+    return "%".join('"' + re.sub(r"\\+$", r"\g<0>\g<0>", piece) + '"' for piece in word.split("%"))

@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from influx_addon import __version__
 
@@ -33,3 +34,48 @@ def test_an_install_finds_the_presets_away_from_the_checkout(tmp_path, editable)
     )
     names = {line.split()[0] for line in listed.splitlines()}
     assert names == {path.stem for path in CHECKOUT.glob("presets/*.yaml")}
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "python", "left_out"),
+    [
+        ("linux", "x86_64", "3.11", set()),
+        ("linux", "x86_64", "3.12", {"bpy"}),
+        ("win32", "AMD64", "3.13", set()),
+        ("darwin", "arm64", "3.13", set()),
+        ("darwin", "x86_64", "3.11", {"pycolmap"}),
+        ("darwin", "x86_64", "3.13", {"pycolmap", "bpy"}),
+        ("linux", "aarch64", "3.11", {"pycolmap", "bpy", "opengl-basisu"}),
+        ("win32", "ARM64", "3.13", {"pycolmap", "lensfunpy", "dracopy", "meshopt", "opengl-basisu"}),
+    ],
+)
+def test_a_platform_asks_only_for_libraries_that_have_wheels_there(system, machine, python, left_out):
+    assert (
+        requirements() - requirements(sys_platform=system, platform_machine=machine, python_version=python)
+        == left_out
+    )
+
+
+def requirements(**platform):
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    needs = map(Requirement, project["dependencies"])
+    return {need.name for need in needs if not (platform and need.marker) or need.marker.evaluate(platform)}
+
+
+def test_the_checkout_asks_for_a_python_that_has_blender():
+    python = (CHECKOUT / ".python-version").read_text().strip()
+    assert "bpy" in requirements(sys_platform="darwin", platform_machine="x86_64", python_version=python)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the packages are Debian's")
+def test_a_missing_system_library_gets_one_line_that_says_what_to_install(tmp_path):
+    (tmp_path / "bpy.so").write_bytes(b"a library that the system cannot load")
+    result = subprocess.run(
+        [sys.executable, "-m", "influx_addon", "plan", "--out", tmp_path / "out"],
+        env={**os.environ, "PYTHONPATH": os.pathsep.join([str(tmp_path), str(CHECKOUT)])},
+        capture_output=True,
+        text=True,
+    )
+    (line,) = result.stderr.splitlines()
+    assert result.returncode == 1
+    assert line[line.index("sudo apt install libx11-6") :] in (CHECKOUT / "docs" / "install.md").read_text()

@@ -63,7 +63,6 @@ print("afterwards")
         assert (result.stdout, result.stderr) == (b"afterwards\n", b"progress\n")
 
 
-@pytest.mark.skip
 def test_output_into_a_pipe_loses_nothing_to_the_code_page():
     def command(*words):
         return subprocess.run(
@@ -179,7 +178,7 @@ def test_windows_lines_are_quoted_by_each_shells_rules():
         r"& 'C:\Program Files\blender.exe' render 'D:\Zoë''s $a\%b%.blend' --set 'k=[1, 2]'"
     )
     assert join_for("cmd", words) == (
-        r'''"C:\Program Files\blender.exe" render "D:\Zoë's $a\\"^%"b"^%".blend" --set "k=[1, 2]"'''
+        r'''"C:\Program Files\blender.exe" render "D:\Zoë's $a\\"%"b"%".blend" --set "k=[1, 2]"'''
     )
 
 

@@ -54,6 +54,7 @@ def test_an_array_within_the_limit_asks_what_the_recipe_says_and_gives_a_local_r
         "MinMemoryNode=1.50G",
         "TimeLimit=00:30:00",
         "ArrayTaskThrottle=2",
+        "Requeue=1",
     }
     assert wanted <= set(asked)
     assert batch(recipe, "--out", tmp_path / "local", "--workers", 2)[0] == 0

@@ -29,6 +29,10 @@ def personal_folder() -> Path:
     return Path(bpy.utils.user_resource("SCRIPTS", path="presets/influx_rig"))
 
 
+def personal_presets() -> list[Path]:
+    return [path for path in sorted(personal_folder().glob("[!.]*")) if path.suffix in _SUFFIXES]
+
+
 @cache
 def bundled_lenses() -> dict[str, LensProfile]:
     profiles = (load_preset(name).lens.profile for name in bundled_presets())
@@ -217,7 +221,7 @@ class INFLUX_MT_presets(Menu):
 
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
-        personal = [path for path in sorted(personal_folder().glob("[!.]*")) if path.suffix in _SUFFIXES]
+        personal = personal_presets()
         layout.operator_context = "INVOKE_DEFAULT"
         for paths in filter(None, (list(bundled_presets().values()), personal)):
             for path in paths:

@@ -1,4 +1,5 @@
 import json
+import ntpath
 import sys
 import time
 from pathlib import Path
@@ -88,3 +89,33 @@ def test_unregistering_ends_the_child(start):
     running = start()
     influx_addon.unregister()
     assert running.process.poll() is not None
+
+
+def test_baked_physics_reaches_the_child_without_the_right_to_make_links(start, tmp_path):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "room.blend"))
+    (tmp_path / "blendcache_room").mkdir()
+    (tmp_path / "blendcache_room" / "cloth_000001_00.bphys").write_bytes(b"baked")
+    finds_the_bake = """
+import pathlib, sys
+from influx_addon.blender.ui import worker
+
+def render_clip(*_):
+    cache = pathlib.Path(worker.bpy.path.abspath("//blendcache_room"))
+    assert not cache.is_symlink()
+    assert (cache / "cloth_000001_00.bphys").read_bytes() == b"baked"
+
+worker.render_clip = render_clip
+exec(sys.argv[1])
+"""
+    assert wait(start([sys.executable, "-c", finds_the_bake])).state == "done"
+    assert (tmp_path / "blendcache_room" / "cloth_000001_00.bphys").read_bytes() == b"baked"
+
+
+def test_a_new_folder_on_another_drive_keeps_its_whole_path(room, tmp_path, monkeypatch):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "room.blend"))
+    (tmp_path / "influx" / "room").mkdir(parents=True)
+    monkeypatch.setattr(job, "this_blender", lambda: [sys.executable, "-c", "pass"])
+    with monkeypatch.context() as windows:
+        windows.setattr("os.path.relpath", lambda path, start: ntpath.relpath(f"D:{path}", f"C:{start}"))
+        bpy.ops.influx.render_to_new_folder()
+    assert room.influx.folder == str(tmp_path / "influx" / "room_002")
