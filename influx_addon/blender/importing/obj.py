@@ -4,6 +4,7 @@ import mmap
 import os
 import re
 from codecs import BOM_UTF8
+from itertools import chain
 from pathlib import Path
 
 import bpy
@@ -15,26 +16,35 @@ _MATERIALS_LINE = re.compile(rb"mtllib[ \t]+([^\r\n]*\S)")
 
 
 def import_obj(path: Path) -> None:
-    libraries = _material_libraries(path)
-    if any(map(_has_bom, (path, *libraries))):
-        _import_clean_copy(path, libraries)
-    else:
-        bpy.ops.wm.obj_import(filepath=str(path))
-
-
-def _material_libraries(path: Path) -> list[Path]:
-    """The .mtl files. Blender imports an OBJ whose materials are gone, and says nothing."""
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
-        lines = [match[1] for match in _MATERIALS_LINE.finditer(text) if _starts_line(text, match.start())]
-    names = [os.fsdecode(line).strip('"') for line in lines]
+    lines = _materials_lines(path)
     # Blender also takes the file that has the OBJ's own name.
     namesake = path.with_suffix(".mtl")
-    for name in names:
-        if not (path.parent / name).is_file() and not namesake.is_file():
-            raise InfluxError(f"{path.name} needs its materials in {name}, which is missing. Put it back.")
-    return [
-        file for file in dict.fromkeys([*(path.parent / name for name in names), namesake]) if file.is_file()
-    ]
+    found = {line: _libraries_in(line, path.parent) for line in lines}
+    for line, files in found.items():
+        # Blender imports an OBJ whose materials are gone, and says nothing.
+        if not files and not namesake.is_file():
+            raise InfluxError(f"{path.name} needs its materials in {line}, which is missing. Put it back.")
+    libraries = [file for file in dict.fromkeys(chain(*found.values(), [namesake])) if file.is_file()]
+    blender_finds_all = all((path.parent / line).is_file() for line, files in found.items() if files)
+    if blender_finds_all and not any(map(_has_bom, (path, *libraries))):
+        bpy.ops.wm.obj_import(filepath=str(path))
+    else:
+        _import_clean_copy(path, libraries)
+
+
+def _materials_lines(path: Path) -> list[str]:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        lines = [match[1] for match in _MATERIALS_LINE.finditer(text) if _starts_line(text, match.start())]
+    return [os.fsdecode(line).strip('"') for line in lines]
+
+
+def _libraries_in(line: str, folder: Path) -> list[Path]:
+    """A line holds one name, which may have spaces or be a path on its author's machine, or several names."""
+    line = line.replace("\\", "/")
+    for names in ([line], [line.rpartition("/")[2]], line.split()):
+        if all((folder / name).is_file() for name in names):
+            return [folder / name for name in names]
+    return []
 
 
 def _starts_line(text: mmap.mmap, place: int) -> bool:
@@ -48,7 +58,10 @@ def _has_bom(path: Path) -> bool:
 
 
 def _import_clean_copy(path: Path, libraries: list[Path]) -> None:
-    """Blender skips a line that begins with a byte order mark, which loses a material or renumbers all vertices."""
+    """Import a copy with one .mtl beside it.
+
+    Neither has a byte order mark: Blender skips the line behind one, which loses a material or renumbers all vertices.
+    """
     with clean_copy(path, _MATERIALS_LINE.sub(b"", path.read_bytes().removeprefix(BOM_UTF8))) as copy:
         materials = (library.read_bytes().removeprefix(BOM_UTF8) for library in libraries)
         copy.with_suffix(".mtl").write_bytes(b"\n".join(materials))

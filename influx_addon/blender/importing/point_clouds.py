@@ -66,6 +66,8 @@ def _keys(points: Floats, origin: Floats, size: float) -> np.ndarray:
 def _voxel_size(points: Floats, max_voxels: float) -> float:
     """The finest that leaves few holes and at most `max_voxels`, to within 3%."""
     origin, extent = points.min(axis=0), np.ptp(points, axis=0).max()
+    # This many points find nearly every voxel, in a fraction of the time.
+    points = points[:: max(1, len(points) // (2 * POINTS_PER_VOXEL * MAX_VOXELS))]
     fine, coarse = extent / (_GRID - 4), extent
     while coarse > 1.03 * fine:
         size = (fine * coarse) ** 0.5

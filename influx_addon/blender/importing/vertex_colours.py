@@ -16,7 +16,7 @@ MAX_LINEAR_COLOUR = 4
 def show_vertex_colours(over_materials: bool) -> None:
     """Colour the faces that have no material, and with `over_materials` those whose material is a plain grey."""
     coloured = cache(_coloured)
-    for mesh in bpy.data.meshes:
+    for mesh in (*bpy.data.meshes, *bpy.data.pointclouds):
         if (attribute := colour_attribute(mesh)) is None or _is_unpainted(read_colours(attribute)):
             continue
         if not mesh.materials:

@@ -235,3 +235,13 @@ def test_what_is_no_scene_is_named_for_what_it_is(tmp_path, name, content, cause
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InfluxError, match=cause):
         open_whole(tmp_path / name)
+
+
+@pytest.mark.parametrize("line", ["b.mtl c.mtl", r".\c.mtl", r"C:\My scans\c.mtl"])
+def test_materials_are_found_however_the_obj_names_their_file(tmp_path, line):
+    write_red(tmp_path / "red.png")
+    (tmp_path / "b.mtl").write_text("newmtl other")
+    (tmp_path / "c.mtl").write_text("newmtl look\nmap_Kd C:\\My scans\\red.png\n")
+    (tmp_path / "a.obj").write_text(f"mtllib {line}\n" + OBJ_WALL.format(""))
+    open_whole(tmp_path / "a.obj")
+    assert colour(photograph(tmp_path)) == pytest.approx(RED, abs=0.08)

@@ -113,3 +113,10 @@ def test_the_display_colour_shows_where_no_material_is_bound(tmp_path, interpola
         )
     )
     assert colour(photograph(tmp_path)) == pytest.approx([0.8, 0.05, 0.05], abs=0.08)
+
+
+def test_points_show_their_display_colour(tmp_path):
+    ball = 'point3f[] points = [(0, 2, 0)]\n float[] widths = [1.5] (interpolation = "vertex")'
+    paint = 'color3f[] primvars:displayColor = [(0.8, 0.05, 0.05)] (interpolation = "vertex")'
+    open_whole(write(tmp_path, prims=f'def Points "Scan" {{\n {ball}\n {paint}\n}}'))
+    assert colour(photograph(tmp_path)) == pytest.approx([0.8, 0.05, 0.05], abs=0.1)
