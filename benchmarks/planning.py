@@ -43,7 +43,7 @@ def measure(labels: list[Label], surfaces: Surfaces, preset: Preset) -> dict[str
         "inside": bool(enclosed.all()),
         "travel": float(np.linalg.norm(np.ptp(positions, axis=0))),
         "too close": int((~surfaces.clear(positions, frames, preset.path.clearance_m)).sum()),
-        "bad views": int(view_filter(preset.path).excess(sight, rays).any(axis=1).sum()),
+        "bad views": int(view_filter(preset.path).excess(sight).any(axis=1).sum()),
         "sharp": 100 * float((sharp.mean(axis=1) >= 0.1).mean()),
         "jump": float(np.abs(np.diff(np.log(focus[:, 0]))).max(initial=0)),
     }

@@ -9,8 +9,8 @@ import numpy as np
 from ..arrays import Floats, length
 from ..dataset.labels import Label, column
 from ..errors import InfluxError
-from ..motion.rays import Surfaces
-from ..motion.space import UP, surroundings
+from ..motion.enclosure import surroundings
+from ..motion.rays import UP, Surfaces
 from ..preset.schema import Preset
 from ..progress import Progress
 from . import keys
@@ -18,6 +18,7 @@ from .changes import Changes
 from .renderer import Renderer
 from .scenes import materials_in
 from .shading import glows
+from .takes import Take
 from .timeline import frame_size, metres_per_unit, scene_name, view_layer
 from .worlds.sky import daylight
 
@@ -84,17 +85,29 @@ def find_exposure(
     surfaces: Callable[[], Surfaces],
     progress: Progress,
     metered: bool,
+    take: Take | None = None,
 ) -> float:
-    """In stops: the preset's, or else the meter's if `metered`, or else the scene's. A black view gets lamps."""
+    """In stops: the preset's, or else the meter's if `metered`, or else the scene's. A black view gets lamps.
+
+    The meter's frames are also those by which a `take` is judged.
+    """
     scene = renderer.scene
     if metered or preset.render.exposure is not None:
         keys.mute(changes, scene, "view_settings.exposure")
-    stops = meter(renderer, labels) if metered else scene.view_settings.exposure
+    if not metered:
+        return scene.view_settings.exposure if preset.render.exposure is None else preset.render.exposure
+
+    def probes(seed: int = 0) -> Floats:
+        return np.array(glimpses(renderer, labels, seed, renderer.linear_pixels))
+
+    stops = meter(frames := probes())
     if stops is None and preset.scene.lighting == "auto":
         progress.note(add_lamps(changes, scene, labels, surfaces()))
-        stops = meter(renderer, labels)
+        stops = meter(frames := probes())
     if preset.render.exposure is not None:
-        return preset.render.exposure
+        stops = preset.render.exposure
+    if take:
+        take.judge(scene_name(scene), frames, stops or 0, lambda: probes(1))
     if stops is None:
         raise InfluxError(f"{scene_name(scene)} renders black. Light it, or set render.exposure to go on.")
     return stops
@@ -114,10 +127,10 @@ def glimpses(renderer: Renderer, labels: Sequence[Label], seed: int, read: Calla
     return frames
 
 
-def meter(renderer: Renderer, labels: Sequence[Label]) -> float | None:
+def meter(frames: Floats) -> float | None:
     """The exposure in stops that makes the video's typical surface middle grey, or None if it is black."""
     levels = []
-    for frame in glimpses(renderer, labels, 0, renderer.linear_pixels):
+    for frame in frames:
         # Noise would drag a mean of logarithms down, so pixels are pooled first.
         pooled = (frame @ [0.2126, 0.7152, 0.0722]).reshape(len(frame) // 4, 4, -1, 4).mean(axis=(1, 3))
         if (pooled > 1e-7).mean() > 0.02:

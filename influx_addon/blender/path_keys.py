@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..dataset.labels import Label, column, intrinsics_of
 from ..errors import InfluxError
 from ..motion.lens import draw_lens, draw_zoom
-from ..motion.planner import Optics, Plan, Planner
+from ..motion.planner import Optics, Plan, Planner, first_plan, planners
 from ..motion.rays import Surfaces
 from ..optics.cameras import angles_of, rotations
 from ..preset.schema import Preset
@@ -33,11 +33,13 @@ def plan_path(
     frames: tuple[int, int] | None = None,
     refresh: bool = True,
     sharing: Sequence[Preset] = (),
+    take: int = 0,
 ) -> tuple[str, ...]:
     """Plan the camera's path, or only the stretch between two of the scene's `frames`. Returns notes.
 
     The path fits the lens that `key_lens` will draw or, with `own_lens`, the rig's as it is. With
     `refresh`, near and far are measured for the new path. With `sharing`, it fits those presets' lenses.
+    Each `take` of one seed is another path.
     """
     camera: Any = rigged_cameras(scene)[0]
     if preset.path.style == "keep" and frames is None:
@@ -51,12 +53,13 @@ def plan_path(
     surfaces = surfaces or surfaces_for(scene, planned=True)
     labels = read_labels(scene, camera) if own_lens or frames else []
     lenses = [_own_optics(labels)] if labels else [_drawn_optics(each) for each in sharing or [preset]]
-    planner = Planner(surfaces, preset, lenses[0], scene_name(scene), lenses[1:])
+    ways = planners(surfaces, preset, lenses, scene_name(scene), take)
     if frames:
         T = column(labels, "T")
-        plan = planner.replan(np.column_stack([T[:, :3, 3], angles_of(T[:, :3, :3])]), first, last)
+        poses = np.column_stack([T[:, :3, 3], angles_of(T[:, :3, :3])])
+        plan = first_plan(ways, lambda planner: planner.replan(poses, first, last))
     else:
-        plan = planner.plan()
+        plan = first_plan(ways, Planner.plan)
     by_artist = frames is not None and authorship.by_artist(camera, "path")
     key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
     _fit_camera(scene, camera.data, preset, centred=not labels)

@@ -11,6 +11,7 @@ from mathutils.bvhtree import BVHTree
 
 from ..arrays import Bools, Floats, Ints, length, unit
 from ..motion.box_tree import BoxTree
+from ..motion.loose_parts import LooseParts, loose_parts
 from ..motion.rays import Hits
 
 ALWAYS = 2**24
@@ -72,6 +73,8 @@ class RayScene:
         self._merged_tree = self._merged.tree() if self._merged else None
         self._shared = shared = placements.where(~merged)
         self._boxes = None
+        self._shared_corners = corners[~merged]
+        self._parts: LooseParts | None = None
         if len(shared.shape):
             corners = corners[~merged] - self._origin
             self._boxes = BoxTree(
@@ -138,6 +141,17 @@ class RayScene:
             local[row] = corners[side] + rng.random() * sides[side]
         return _transform(placed.matrix[picks], local)
 
+    def loose_parts(self) -> LooseParts:
+        if self._parts is None:
+            present = self._shared.first == self._all.first.min()
+            corners, shapes = self._shared_corners[present], self._shared.shape[present]
+            columns = [(corners.min(axis=1), corners.max(axis=1), self._sizes[shapes])]
+            if self._merged:
+                parts = loose_parts(self._merged.vertices, self._merged.triangles)
+                columns.append((parts.low + self._origin, parts.high + self._origin, parts.triangles))
+            self._parts = LooseParts(*map(np.concatenate, zip(*columns, strict=True)))
+        return self._parts
+
     def _worth_merging(self) -> Bools:
         placed = self._all
         still = (placed.first == 0) & (placed.last == ALWAYS)
@@ -173,11 +187,13 @@ class RayScene:
         while done <= rank.max(initial=-1):
             upto = 2 * done + 2
             wave = np.flatnonzero((rank >= done) & (rank < upto) & (entry < distance[rays]))
+            # Rays that visit one tree in a row find it in the processor's cache.
+            wave = wave[np.argsort(self._shared.shape[placed[wave]], kind="stable")]
             ray, place, done = rays[wave], placed[wave], upto
-            inverse = self._inverse[place]
+            inverse, shapes = self._inverse[place], self._shared.shape[place]
             heading = np.einsum("nij,nj->ni", inverse[..., :3], directions[ray])
             stretch = length(heading)
-            trees = list(map(self._tree, self._shared.shape[place].tolist()))
+            trees = list(map(self._tree, shapes.tolist()))
             found, faces, reach = _hits(
                 trees, _transform(inverse, origins[ray]), heading, distance[ray] * stretch
             )

@@ -1,21 +1,19 @@
 """The main job: from a scene and a preset to a folder of frames and sidecars."""
 
-import platform
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from bpy.types import Scene
 
-from .. import __version__
 from ..dataset import layout
-from ..dataset.completeness import SIDECARS, FileKind, image_kinds, pass_kinds
+from ..dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds, pass_kinds
 from ..dataset.labels import Label, intrinsics_of
+from ..dataset.provenance import note_run, software
 from ..dataset.record import claim_folder, note_rendered, write_record
 from ..errors import InfluxError
 from ..motion.rays import Surfaces
@@ -27,7 +25,7 @@ from . import lighting, originals
 from .bake import bake_materials
 from .bake.flat_faces import skip_flat_subdivision
 from .changes import Changes
-from .fingerprint import fingerprint
+from .fingerprint import scene_identity
 from .lens_keys import key_lens
 from .passes import render_passes
 from .path_keys import plan_path
@@ -36,10 +34,13 @@ from .readback import read_labels
 from .renderer import Renderer, square_cameras
 from .rig import attach_rig, has_planned_path, surfaces_for
 from .scenes import check_assets
+from .takes import ONLY_TAKE, Take
 from .timeline import active_camera, frame_rate, scene_name, set_scene_values
 
 
-def set_up_shot(scene: Any, preset: Preset, progress: Progress, sharing: Sequence[Preset] = ()) -> Surfaces:
+def set_up_shot(
+    scene: Any, preset: Preset, progress: Progress, sharing: Sequence[Preset] = (), take: Take = ONLY_TAKE
+) -> Surfaces:
     """Rig, plan and key a freshly opened scene as the preset says. Returns its surfaces, for reuse.
 
     Presets that are given the same `sharing` get one path, which fits the lens of each in it.
@@ -69,7 +70,9 @@ def set_up_shot(scene: Any, preset: Preset, progress: Progress, sharing: Sequenc
             f"lens.animation is keep, so the camera's own lens is used in place of {', '.join(unused)}"
         )
     attach_rig(scene, surfaces, measure=own_lens)
-    for note in plan_path(scene, preset, surfaces, own_lens=own_lens, refresh=own_lens, sharing=sharing):
+    for note in plan_path(
+        scene, preset, surfaces, own_lens=own_lens, refresh=own_lens, sharing=sharing, take=take.number
+    ):
         progress.note(note)
     if not own_lens:
         key_lens(scene, preset, surfaces)
@@ -86,11 +89,11 @@ def one_plain_camera(scene: Any) -> None:
         scene.collection.objects.link(scene.camera)
 
 
-def write_plan(scene: Scene, preset: Preset, folder: Path) -> list[Label]:
+def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAKE) -> list[Label]:
     """Write every frame's sidecar and no pixels. A later render of the same video fills the folder."""
     with Changes() as changes:
         labels = _final_labels(changes, scene)
-    with _claim(preset, folder, labels, _identity(scene)):
+    with _claim(preset, folder, labels, scene_identity(scene), take):
         for number, label in _lacking(labels, folder, [SIDECARS]).items():
             label.save(*_files(folder, [SIDECARS], number))
     return labels
@@ -114,23 +117,30 @@ def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, pro
 
 
 def render_video(
-    scene: Scene, preset: Preset, folder: Path, progress: Progress, surfaces: Surfaces | None = None
+    scene: Scene,
+    preset: Preset,
+    folder: Path,
+    progress: Progress,
+    surfaces: Surfaces | None = None,
+    take: Take = ONLY_TAKE,
 ) -> int:
     """Render the scene's camera as it is keyed, and leave the scene as it was. Returns the frames rendered.
 
-    Frames that the folder already has are kept.
+    Frames that the folder already has are kept. A planned shot that shows nothing is a `BlankShot`.
     """
     check_assets(scene)
     settings = preset.render
     frame_kinds = [SIDECARS, *image_kinds(settings.image_format)]
     with Changes() as changes:
         labels = _final_labels(changes, scene)
-        identity = _identity(scene)
+        identity = scene_identity(scene)
         renderer = Renderer(changes, scene, settings, labels)
-        record = changes.enter_context(_claim(preset, folder, labels, identity))
+        record = changes.enter_context(_claim(preset, folder, labels, identity, take))
         frames = _lacking(labels, folder, frame_kinds)
         passes = _lacking(labels, folder, pass_kinds(settings.passes))
         if frames or passes:
+            note_run(record, software(bpy.app.version_string), renderer.device)
+            write_record(folder, record)
             if settings.quality != "reference":
                 skip_flat_subdivision(changes, scene)
             progress.note(f"Rendering with Cycles on {renderer.device}")
@@ -143,11 +153,16 @@ def render_video(
         if frames:
             (folder / layout.PREVIEW).unlink(missing_ok=True)
             stops = _light(
-                changes, renderer, preset, labels, cache(lambda: surfaces or surfaces_for(scene)), progress
+                changes,
+                renderer,
+                preset,
+                labels,
+                cache(lambda: surfaces or surfaces_for(scene)),
+                progress,
+                None if has_pixels(folder) else take,
             )
             # A resumed video is metered again, which decides whether it needs lamps. It then goes on as it
             # began, even on a device that measures otherwise.
-            record.setdefault("device", renderer.device)
             changes.set(scene.view_settings, exposure=record.setdefault("exposure", stops))
             record["samples"] = record.get("samples") or sample_count(renderer, labels, settings)
             write_record(folder, record)
@@ -184,23 +199,15 @@ def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
     return labels
 
 
-def _identity(scene: Scene) -> dict[str, str]:
-    return {"name": scene_name(scene), "fingerprint": fingerprint(scene)}
-
-
+@contextmanager
 def _claim(
-    preset: Preset,
-    folder: Path,
-    labels: Sequence[Label],
-    identity: dict[str, str],
-) -> AbstractContextManager[dict[str, Any]]:
-    software = {
-        "influx_rig": __version__,
-        "blender": bpy.app.version_string,
-        "python": platform.python_version(),
-        "numpy": np.__version__,
-    }
-    return claim_folder(folder, preset, labels, identity, software)
+    preset: Preset, folder: Path, labels: Sequence[Label], identity: dict[str, Any], take: Take
+) -> Iterator[dict[str, Any]]:
+    with claim_folder(folder, preset, labels, identity, software(bpy.app.version_string)) as record:
+        if take.number:
+            record["take"] = take.number
+            write_record(folder, record)
+        yield record
 
 
 def _files(folder: Path, kinds: Sequence[FileKind], number: int) -> list[Path]:
@@ -226,10 +233,11 @@ def _light(
     labels: Sequence[Label],
     surfaces: Callable[[], Surfaces],
     progress: Progress,
+    take: Take | None,
 ) -> float:
     """Add what light the scene lacks, and return the exposure in stops."""
     scene = renderer.scene
     planned = has_planned_path(active_camera(scene)) and preset.path.style != "keep"
     for note in lighting.light_if_unlit(changes, scene, preset, labels, surfaces, planned):
         progress.note(note)
-    return lighting.find_exposure(changes, renderer, preset, labels, surfaces, progress, metered=planned)
+    return lighting.find_exposure(changes, renderer, preset, labels, surfaces, progress, planned, take)

@@ -6,12 +6,15 @@ import time
 from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from importlib.util import find_spec
-from pathlib import Path
 
 from ..blender.loading import load_blender
-from ..dataset.record import check_folder
-from ..errors import InfluxError
+from ..blender.takes import Take, with_retakes
+from ..dataset.outputs import check_writable, output_files
+from ..dataset.provenance import as_begun
+from ..dataset.record import DifferentVideo, check_folder
+from ..dataset.replacing import replacing_video
 from ..interrupts import exit_on_interrupt
 from ..motion.lens import draw_lens
 from ..preset.files import load_preset
@@ -31,31 +34,49 @@ def make_video(arguments: Namespace) -> None:
     # All that can be refused without Blender is refused before it loads.
     if preset.lens.animation == "random":
         draw_lens(preset)
-    check_folder(folder, preset)
-    if blend and blend.exists() and Path(arguments.scene).exists() and blend.samefile(arguments.scene):
-        raise InfluxError(f"--save-blend would overwrite the scene {blend}. Choose another name.")
-    with quiet_blender() as progress, stoppable(progress):
+    check_writable(folder)
+    try:
+        preset = as_begun(check_folder(folder, preset), preset)
+    except DifferentVideo:
+        if not arguments.overwrite:
+            raise
+    inputs = [arguments.scene, arguments.preset]
+    with (
+        output_files("plan", blend, inputs=inputs, overwrite=arguments.overwrite),
+        quiet_blender() as progress,
+        stoppable(progress),
+    ):
         load_blender()
-        from ..blender import scenes, video
-
-        started = time.monotonic()
-        scene = scenes.open_scene(arguments.scene, preset.video.seed)
-        surfaces = video.set_up_shot(scene, preset, progress)
-        if arguments.command == "plan":
-            video.write_plan(scene, preset, folder)
-            if blend:
-                video.save_blend(scene, preset, surfaces, blend, progress)
-            done = f"Planned {preset.video.frames} frames"
-        else:
-            rendered = video.render_video(scene, preset, folder, progress, surfaces)
-            # Blender's own Python has no PyAV, so `blender -c` leaves the frames alone.
-            if find_spec("av"):
-                from ..dataset.movie import write_preview
-
-                write_preview(folder, preset.video)
-            kept = preset.video.frames - rendered
-            done = f"Rendered {rendered} frame{'s' * (rendered != 1)}" + (f" and kept {kept}" if kept else "")
+        started, shoot = time.monotonic(), partial(_shoot, arguments, preset, progress)
+        done = replacing_video(
+            folder,
+            lambda: with_retakes(folder, shoot, progress),
+            inputs=inputs,
+            overwrite=arguments.overwrite,
+        )
         progress.note(f"{done} in {clock(time.monotonic() - started)}: {folder}")
+
+
+def _shoot(arguments: Namespace, preset: Preset, progress: Progress, take: Take) -> str:
+    """Returns what was done, in words."""
+    from ..blender import scenes, video
+
+    folder = arguments.out
+    scene = scenes.open_scene(arguments.scene, preset.video.seed)
+    surfaces = video.set_up_shot(scene, preset, progress, take=take)
+    if arguments.command == "plan":
+        video.write_plan(scene, preset, folder, take)
+        if arguments.save_blend:
+            video.save_blend(scene, preset, surfaces, arguments.save_blend, progress)
+        return f"Planned {preset.video.frames} frames"
+    rendered = video.render_video(scene, preset, folder, progress, surfaces, take)
+    # Blender's own Python has no PyAV, so `blender -c` leaves the frames alone.
+    if find_spec("av"):
+        from ..dataset.movie import write_preview
+
+        write_preview(folder, preset.video)
+    kept = preset.video.frames - rendered
+    return f"Rendered {rendered} frame{'s' * (rendered != 1)}" + (f" and kept {kept}" if kept else "")
 
 
 @contextmanager

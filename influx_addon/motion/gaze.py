@@ -122,7 +122,7 @@ class Gazer:
         frames = np.full(len(gaze), frame)
         rays = self.rays[frames]
         turned = rotations(np.column_stack([gaze, np.zeros(len(gaze))]))
-        sight = look(self.space.surfaces, np.tile(position, (len(gaze), 1)), turned, rays, frames)
+        sight = look(self.space.filmed, np.tile(position, (len(gaze), 1)), turned, rays, frames)
         merit = self.view_filter.appeal(sight, rays, self.sharp_dioptres[frames])
         merit -= self.style.ahead * length(wrapped(gaze - ahead)) + 0.8 * (gaze[:, 1] + 0.12) ** 2
         depth = np.median(np.minimum(sight.depth, 1e4), axis=1)

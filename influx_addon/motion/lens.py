@@ -39,7 +39,12 @@ class DrawnLens:
             return twin_of(self.lut).intrinsics(
                 lfl_mm, np.inf, self.sensor_width_mm, size, video.pixel_aspect
             )
-        fx = lfl_mm * video.width / self.sensor_width_mm
+        fx = (
+            lfl_mm
+            * (self.profile.focal_scale(lfl_mm) if self.profile else 1)
+            * video.width
+            / self.sensor_width_mm
+        )
         right, down = video.width * (self.centre + self.wander * np.log(lfl_mm)[:, None]).T
         K = intrinsic_matrix(
             fx, fx * video.pixel_aspect, video.width / 2 + right, video.height / 2 + down * video.pixel_aspect

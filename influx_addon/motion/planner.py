@@ -1,6 +1,6 @@
 """A camera path fitted to a given zoom: route, gaze, a check of every frame, and local repair."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,12 @@ from ..optics.cameras import Intrinsics, bearings, rotations
 from ..optics.thin_lens import Values, sharp_dioptres
 from ..preset.schema import Preset
 from .curves import ease, smooth
+from .framing import Framer
 from .gaze import Gazer, half_view
 from .rays import Surfaces, look
 from .routes import Router, arc_lengths
-from .space import survey
-from .styles import STYLES
+from .space import Space, survey
+from .styles import STYLES, Style
 from .views import COARSE_RAYS, FAULTS, FINE_RAYS
 
 _ATTEMPTS = 24
@@ -31,6 +32,10 @@ _WAYS_OUT = (
     "Lower path.clearance_m",
     "Lower path.clearance_m",
 )
+
+
+class NoPath(InfluxError):
+    """No path that was tried is good at every frame."""
 
 
 @dataclass(frozen=True)
@@ -65,22 +70,41 @@ class Plan:
     notes: tuple[str, ...]
 
 
+def planners(
+    surfaces: Surfaces, preset: Preset, lenses: Sequence[Optics], scene_name: str, take: int = 0
+) -> Iterator["Planner"]:
+    """One for each way to film the scene, the best first. The path must be good through all the `lenses`."""
+    rng, path = preset.rng("path" + "+" * take), preset.path
+    style = STYLES["handheld" if path.style == "keep" else path.style]
+    for space in survey(surfaces, path, style, rng, scene_name):
+        yield Planner(space, preset, style, lenses, scene_name, rng)
+
+
+def first_plan(ways: Iterable["Planner"], plan: Callable[["Planner"], Plan]) -> Plan:
+    """The plan of the first way that has one."""
+    failures = []
+    for planner in ways:
+        try:
+            return plan(planner)
+        except NoPath as failure:
+            failures.append(failure)
+    raise failures[0]
+
+
 class Planner:
     def __init__(
         self,
-        surfaces: Surfaces,
+        space: Space,
         preset: Preset,
-        optics: Optics,
+        style: Style,
+        lenses: Sequence[Optics],
         scene_name: str,
-        others: Sequence[Optics] = (),
+        rng: np.random.Generator,
     ) -> None:
-        """The path must also be good through the `others`, which are lenses that share it."""
-        self.lenses = [(lens, lens.intrinsics.ray_grid(FINE_RAYS)) for lens in (optics, *others)]
-        optics = _narrowest([optics, *others])
+        self.lenses = [(lens, lens.intrinsics.ray_grid(FINE_RAYS)) for lens in lenses]
+        optics = _narrowest(lenses)
         self.path, self.fps, self.name = preset.path, preset.video.fps, scene_name
-        self.rng = preset.rng("path")
-        self.style = STYLES["handheld" if self.path.style == "keep" else self.path.style]
-        space = survey(surfaces, self.path, self.style, self.rng, scene_name)
+        self.rng, self.style = rng, style
         self.space = space.unbound() if self.path.waypoints else space
         self.rays = optics.intrinsics.ray_grid(FINE_RAYS)
         self.half_view = half_view(self.rays)
@@ -102,12 +126,8 @@ class Planner:
         """A whole path on which every frame keeps the clearance and passes the view filter."""
         faults = np.array([[0, 0, 0, 1.0]])
         for attempt in range(_ATTEMPTS):
-            positions, ahead = self._route()
-            # The camera must travel, but a cramped scene gets what it has room for.
-            wanted = min(self.router.travelled[-1], self.space.size_m) * 0.5 * (1 - attempt / _ATTEMPTS)
-            if length(np.ptp(positions, axis=0)) < wanted and not self.path.waypoints:
+            if (poses := self._draft(attempt / _ATTEMPTS)) is None:
                 continue
-            poses = self._posed(positions, self.frames, ahead, None)
             faults = self._repair(poses, self.frames)
             if not faults.any():
                 return self._finished(poses)
@@ -127,6 +147,18 @@ class Planner:
                 if not faults.any():
                     return self._finished(np.concatenate([poses[:first], stretch, poses[last + 1 :]]))
         raise self._failure(faults)
+
+    def _draft(self, modesty: float) -> Floats | None:
+        """Poses that are yet to be checked, or None for a route that is too short."""
+        if self.space.subject is not None and not self.path.waypoints:
+            framer = Framer(self.space, self.space.subject, self.path, self.rng, self.gazer.rays, self.fps)
+            return self._shaken(*framer.arc(), self.frames)
+        positions, ahead = self._route()
+        # The camera must travel, but a cramped scene gets what it has room for.
+        wanted = min(self.router.travelled[-1], self.space.size_m) * 0.5 * (1 - modesty)
+        if length(np.ptp(positions, axis=0)) < wanted and not self.path.waypoints:
+            return None
+        return self._posed(positions, self.frames, ahead, None)
 
     def _pace(self) -> Floats:
         """Metres gone by each frame. The camera slows through a long lens, and in a small place."""
@@ -182,7 +214,9 @@ class Planner:
         return bearings(smooth(np.gradient(positions, axis=0), 0.5 * self.fps)) * [1, 0.5] - [0, 0.12]
 
     def _posed(self, positions: Floats, frames: Ints, ahead: Floats, ends: Floats | None) -> Floats:
-        gaze = self.gazer.aim(positions, frames, ahead, ends)
+        return self._shaken(positions, self.gazer.aim(positions, frames, ahead, ends), frames)
+
+    def _shaken(self, positions: Floats, gaze: Floats, frames: Ints) -> Floats:
         sway, shake = self.style.shake(self.rng, self.half_view[frames], self.fps, self.space.margin_m / 2)
         return np.column_stack([positions + sway, np.column_stack([gaze, np.zeros(len(gaze))]) + shake])
 
@@ -201,16 +235,16 @@ class Planner:
         )
 
     def _faults_through(self, lens: Optics, rays: Floats, poses: Floats, frames: Ints) -> Floats:
-        surfaces, positions, turned = self.space.surfaces, poses[:, :3], rotations(poses[:, 3:])
+        surfaces, positions, turned = self.space.filmed, poses[:, :3], rotations(poses[:, 3:])
         sight = look(surfaces, positions, turned, rays, frames)
-        faults = self.limits.excess(sight, rays)
+        faults = self.limits.excess(sight)
         # Focus is drawn later, so the view must also pass as breathing narrows it at its nearest.
         narrowing = 1 + lens.breathing_m[frames] / np.maximum(sight.depth.min(axis=1), 0.1)
         if (close := narrowing > 1.04).any():
             rays = rays[close]
             rays[..., :2] /= narrowing[close, None, None]
             sight = look(surfaces, positions[close], turned[close], rays, frames[close])
-            faults[close] = np.maximum(faults[close], self.limits.excess(sight, rays))
+            faults[close] = np.maximum(faults[close], self.limits.excess(sight))
         return faults
 
     def _repair(self, poses: Floats, frames: Ints, excused: np.ndarray | None = None) -> Floats:
@@ -292,15 +326,15 @@ class Planner:
 
     def _finished(self, poses: Floats) -> Plan:
         notes: tuple[str, ...] = ()
-        if self.space.view_filter.model_area:
+        if self.space.subject is not None:
             notes = (
-                f"{self.name} has no floor to walk on, so the camera floats around it and may see mostly sky",
+                f"{self.name} is a model that has no floor to walk about on, so it is filmed from outside",
             )
         return Plan(poses, np.concatenate(self.rejected), notes)
 
     def _failure(self, faults: Floats) -> InfluxError:
         cause = int(np.argmax((faults > 0).sum(axis=0)))
-        return InfluxError(
+        return NoPath(
             f"No {self.path.style} path in {self.name} is good at every frame: some views stay "
             f"{_CAUSES[cause]}. {_WAYS_OUT[cause]}, or choose another path.style."
         )

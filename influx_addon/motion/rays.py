@@ -5,7 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, length
+from ..arrays import Bools, Floats, Ints, length, unit
+from .loose_parts import LooseParts
+
+UP = np.array([0.0, 0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,14 @@ class Surfaces(Protocol):
 
     def landmarks(self, rng: np.random.Generator, count: int) -> Floats:
         """Points on edges at the first frame, most of them where the scene has detail."""
+
+    def loose_parts(self) -> LooseParts:
+        """At the first frame. An instance, or an object that moves, counts as one."""
+
+
+def in_sight(surfaces: Surfaces, eyes: Floats, points: Floats, frames: Ints | int) -> Bools:
+    """Whether no surface lies between each eye and its point."""
+    return surfaces.cast(eyes, unit(points - eyes), frames).distance >= length(points - eyes)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length, unit
 from .curves import smooth
-from .space import UP, Space
+from .rays import UP
+from .space import Space
 
 _BATCH = 24
 _ROUNDS_TO_EXPLORE = 10

@@ -1,17 +1,19 @@
 """Where in a scene the camera may be: in the rooms of a building, over open ground, or around a model."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dot, length, unit
+from ..arrays import Bools, Floats, Ints, length, unit
 from ..errors import InfluxError
 from ..preset.schema import CameraPath
-from .rays import Hits, Surfaces
+from .backdrop import Cropped, Foreground, find_foreground
+from .enclosure import ring, rooms_and_open_air, surroundings, within_walls
+from .rays import UP, Surfaces, in_sight
 from .styles import Style
-from .views import ViewFilter
+from .views import FINE_RAYS, ViewFilter
 
-UP = np.array([0.0, 0.0, 1.0])
 _LANDMARKS = 600
 _TRIALS = 1200
 _PROBED = 300
@@ -19,51 +21,18 @@ _WALLED_SHARE = 0.12
 _ROOFED_SHARE = 0.03
 _STEP_UP_M = 0.2
 _MAX_SLOPE = 0.7
-
-
-def _ring(count: int, rise: float = 0.0) -> Floats:
-    turn = (np.arange(count) + 0.3) * 2 * np.pi / count
-    return unit(np.column_stack([np.cos(turn), np.sin(turn), np.full(count, rise)]))
-
-
-_LEVEL = _ring(12)
-_AROUND = np.concatenate([_LEVEL, _ring(5, 1.2), _ring(7, -0.6)])
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """What rays in all directions say of each of some points."""
-
-    walled: Bools
-    behind_faces: Bools
-    """Nearly every ray meets the back of a face: a solid, or a room whose normals point outwards."""
-    furnished: Bools
-    reach_m: Floats
-    open_sky: Floats
-
-
-def _walled(hits: Hits) -> Bools:
-    """Whether each ring of `_LEVEL` rays is closed in, and mostly by upright faces."""
-    upright = hits.found & (np.abs(hits.normal[..., 2]) < 0.1)
-    return (hits.found.mean(axis=1) > 0.8) & (upright.mean(axis=1) > 0.55)
-
-
-def surroundings(surfaces: Surfaces, points: Floats, frames: Ints | int) -> Surroundings:
-    hits = surfaces.cast(points[:, None], _AROUND, np.reshape(frames, (-1, 1)))
-    level, above = slice(len(_LEVEL)), slice(len(_LEVEL) + 5)
-    facing = dot(hits.normal, _AROUND)
-    return Surroundings(
-        walled=_walled(Hits(hits.distance[:, level], hits.normal[:, level])),
-        behind_faces=(facing[:, above] > 0).mean(axis=1) > 0.8,
-        furnished=((facing < 0) & (hits.normal[..., 2] < 0.9)).sum(axis=1) > 0,
-        reach_m=np.median(hits.distance, axis=1),
-        open_sky=1 - hits.found[:, above].mean(axis=1),
-    )
+_MIN_WALKED_M = 9.0
+_MAX_MODEL_M = 80.0
+_MIN_TRIANGLES_PER_M2 = 0.3
+_MIN_SHOWN = 0.04
+_AROUND_SUBJECT = np.array([[-0.3, -0.3, 0.01], [0.3, 0.3, 0.3]])
 
 
 @dataclass(frozen=True)
 class Space:
     surfaces: Surfaces
+    filmed: Surfaces
+    """The surfaces that count as something to look at. The rest is as good as sky."""
     landmarks: Floats
     stations: Floats
     """Places where the camera may be at the first frame."""
@@ -77,8 +46,8 @@ class Space:
     """The low and high corner of a box that the camera stays in."""
     view_filter: ViewFilter
     indoors: bool = False
-    inside_out: bool = False
-    """The room's normals point outwards, so the backs of its faces are no sign of a solid."""
+    subject: Floats | None = None
+    """The low and high corner of a model that is filmed from outside."""
 
     @property
     def size_m(self) -> float:
@@ -97,13 +66,14 @@ class Space:
         """Whether points are inside the building, if there is one."""
         if not self.indoors:
             return np.ones(len(points), bool)
-        return _walled(self.surfaces.cast(points[:, None], _LEVEL, np.reshape(frames, (-1, 1))))
+        return within_walls(self.filmed, points, frames)
 
     def outside_solids(self, points: Floats, frames: Ints | int) -> Bools:
-        around, good = surroundings(self.surfaces, points, frames), np.ones(len(points), bool)
-        suspects = np.flatnonzero(around.behind_faces)
-        when = np.broadcast_to(frames, len(points))[suspects]
-        good[suspects] &= self.inside_out and _outermost(self.surfaces, points[suspects], when)
+        """Faces seen from behind mean a solid, unless they are those of a room that has stations."""
+        good = ~surroundings(self.filmed, points, frames).behind_faces
+        suspects, when = points[~good, None], np.broadcast_to(frames, len(points))[~good, None]
+        nearest = np.argsort(length(suspects - self.stations), axis=1)[:, :16]
+        good[~good] = in_sight(self.surfaces, suspects, self.stations[nearest], when).any(axis=1)
         return good
 
     def settle(self, points: Floats, previous: Floats, frames: Ints) -> tuple[Floats, Bools]:
@@ -122,14 +92,18 @@ class Space:
         return level, walkable | over
 
 
-def survey(surfaces: Surfaces, path: CameraPath, style: Style, rng: np.random.Generator, name: str) -> Space:
-    """Find out what kind of place the scene `name` is, and where a camera fits in it."""
-    landmarks = surfaces.landmarks(rng, _LANDMARKS)
+def survey(
+    surfaces: Surfaces, path: CameraPath, style: Style, rng: np.random.Generator, name: str
+) -> Iterator[Space]:
+    """The ways to film the scene `name`, the best first: from its floor, and then from around it."""
+    foreground = find_foreground(surfaces)
+    landmarks = foreground.under_sky.landmarks(rng, _LANDMARKS)
     low, high = np.percentile(landmarks, [3, 97], axis=0)
     size, clearance = float(length(high - low)), path.clearance_m
     heights = path.height_m or tuple(min(h, max(h * size / 3, 2 * clearance)) for h in style.height_m)
     space = Space(
         surfaces=surfaces,
+        filmed=foreground.under_sky,
         landmarks=landmarks,
         stations=landmarks,
         clearance_m=clearance,
@@ -151,13 +125,32 @@ def survey(surfaces: Surfaces, path: CameraPath, style: Style, rng: np.random.Ge
         trials = rng.choice(landmarks, _TRIALS, p=crowding / crowding.sum()) + offsets
     standing = _standing(space, trials, rng)
     found = _choose(space, standing) if len(standing) >= 0.02 * _TRIALS else None
-    if found is None:
-        found = _choose(*_floating(space, path, rng))
-    if found is None:
+    if found and not (path.box or path.waypoints or path.height_m or _is_walked(found, foreground)):
+        found = None
+    if found:
+        yield found
+    if not (found and (found.indoors or path.box)) and (
+        around := _choose(*_around(space, foreground, path, rng))
+    ):
+        yield replace(around, subject=None) if around.indoors else around
+    elif not found:
         extent = " × ".join(f"{side:.3g}" for side in np.ptp(space.bounds if path.box else landmarks, axis=0))
         place = f"path.box in {name}" if path.box else name
         raise _no_room(clearance, f"{place} ({extent} m)")
-    return found
+
+
+def _is_walked(space: Space, foreground: Foreground) -> bool:
+    """Whether it is larger than a diorama, with a floor among its things and not only before or on them."""
+    if space.indoors:
+        return True
+    low, high = foreground.box
+    among = ((space.stations > low) & (space.stations < high))[:, :2].all(axis=1)
+    among &= space.stations[:, 2] - space.surfaces.cast(space.stations, -UP, 0).distance < high[2] - 0.1
+    size = float(length(high - low))
+    # From the ground, a model of a few large faces shows only blank ones.
+    triangles = space.filmed.loose_parts().triangles.sum()
+    coarse = size < _MAX_MODEL_M and triangles < _MIN_TRIANGLES_PER_M2 * np.prod((high - low)[:2])
+    return bool(among.mean() > 0.1 and size > _MIN_WALKED_M and not coarse)
 
 
 def view_filter(path: CameraPath) -> ViewFilter:
@@ -183,11 +176,11 @@ def _standing(space: Space, trials: Floats, rng: np.random.Generator) -> Floats:
     heights = np.maximum(heights, np.minimum(headroom / 2, space.height_m[0]))
     points = floors + heights[:, None] * UP
     # A floor goes on all round, up to the walls. A table top, a roof's edge or the top of a model does not.
-    ring = _ring(6)
-    walls = surfaces.cast(points[:, None], ring, 0).distance
+    spokes = ring(6)
+    walls = surfaces.cast(points[:, None], spokes, 0).distance
 
     def gaps(reach_m: float, drop_m: float) -> Ints:
-        beside = points[:, None] + ring * np.minimum(0.8 * walls, reach_m)[..., None]
+        beside = points[:, None] + spokes * np.minimum(0.8 * walls, reach_m)[..., None]
         return (surfaces.cast(beside, -UP, 0).distance > heights[:, None] + drop_m).sum(axis=1)
 
     on_floor = (gaps(1.2, 0.45) <= 1) & (gaps(3, 1.5) <= 3)
@@ -195,21 +188,29 @@ def _standing(space: Space, trials: Floats, rng: np.random.Generator) -> Floats:
     return points[upright if upright.sum() > 0.2 * on_floor.sum() else on_floor]
 
 
-def _floating(space: Space, path: CameraPath, rng: np.random.Generator) -> tuple[Space, Floats]:
-    """The space and trial stations for a scene with no floor to stand on."""
+def _around(
+    space: Space, foreground: Foreground, path: CameraPath, rng: np.random.Generator
+) -> tuple[Space, Floats]:
+    """The space and trial stations of a camera that floats."""
     space = replace(space, height_m=None)
     if path.box:
         return space, rng.uniform(space.bounds[0], space.bounds[1], (_TRIALS, 3))
-    low, high = np.percentile(space.landmarks, [1, 99], axis=0)
+    if foreground.has_backdrop:
+        # The floor that it stands on stays out.
+        filmed = Cropped(space.surfaces, foreground.box + np.ptp(foreground.box, axis=0) * _AROUND_SUBJECT)
+        space = replace(space, filmed=filmed, landmarks=filmed.landmarks(rng, _LANDMARKS))
+    low, high = foreground.box
     radius = float(length(high - low)) / 2
     reach = 0.6 * radius + 2.5 * space.clearance_m
-    bounds = np.array([low - reach, high + reach])
-    # Even from close by, a model cannot fill a wide view. It must show a part of what it can.
-    sides = np.sort(high - low)
-    area = 0.12 * sides[1] * sides[2] / (radius + reach) ** 2
-    trials = rng.uniform(bounds[0], bounds[1], (_TRIALS, 3))
+    trials = rng.uniform(low - reach, high + reach, (_TRIALS, 3))
     trials[:, 2] = rng.uniform((low[2] + high[2]) / 2 - 0.2 * radius, high[2] + 0.6 * reach, _TRIALS)
-    return replace(space, bounds=bounds, view_filter=replace(space.view_filter, model_area=area)), trials
+    # A model cannot fill a view, least of all a slender or an airy one. It must show a part of what it can.
+    eyes, targets = trials[:_PROBED], rng.uniform(low, high, (_PROBED, 3))
+    solidity = space.filmed.cast(eyes, unit(targets - eyes), 0).found.mean()
+    shown = _MIN_SHOWN * solidity * np.median(high - low) / (high - low).max()
+    max_sky = max(path.max_sky, 1 - np.floor(shown * FINE_RAYS) / FINE_RAYS)
+    views = replace(space.view_filter, max_sky=max_sky, pressed_m=1.1 * space.clearance_m)
+    return replace(space, view_filter=views, subject=np.array([low, high])), trials
 
 
 def _choose(space: Space, trials: Floats) -> Space | None:
@@ -217,20 +218,16 @@ def _choose(space: Space, trials: Floats) -> Space | None:
     trials = trials[space.fits(trials, 0, -0.9 * space.clearance_m)][:_PROBED]
     if not len(trials):
         return None
-    around = surroundings(space.surfaces, trials, 0)
-    rooms = around.walled & ~around.behind_faces
-    shell = around.walled & around.behind_faces
-    shell[shell] = _outermost(space.surfaces, trials[shell], 0)
-    # A box with outward normals is a room if it has things in it, and a solid if it has none.
-    inside_out = shell.mean() > 0.4 and around.furnished[shell].mean() > 0.25
-    rooms |= shell & inside_out
+    around = surroundings(space.filmed, trials, 0)
+    rooms, free = rooms_and_open_air(space.filmed, trials, around, space.landmarks)
+    rooms &= around.walled
     # A fenced yard has walls too, so rooms with no ceiling count only where nearly all have none.
     roofed = rooms & (around.open_sky == 0)
     if (roofed & space.fits(trials, 0, 0)).mean() > max(_ROOFED_SHARE, 0.15 * rooms.mean()):
         rooms, indoors = roofed, True
     else:
         indoors = bool(rooms.mean() > _WALLED_SHARE)
-    suitable = rooms if indoors else ~around.behind_faces
+    suitable = rooms if indoors else free
     for margin in (0.3 * space.clearance_m, 0.05 * space.clearance_m):
         good = suitable & space.fits(trials, 0, margin)
         if good.sum() >= 3:
@@ -242,18 +239,10 @@ def _choose(space: Space, trials: Floats) -> Space | None:
                 margin_m=margin,
                 height_m=space.height_m and (float(over_floor.min()), space.height_m[1]),
                 indoors=indoors,
-                inside_out=bool(inside_out),
                 view_filter=replace(space.view_filter, pressed_m=pressed_m),
             )
-    if indoors:
+    # A doll's house is filmed from outside.
+    if indoors and roofed.any():
         width = 2 * float(np.median(around.reach_m[rooms]))
         raise _no_room(space.clearance_m, f"a room about {width:.2g} m across")
     return None
-
-
-def _outermost(surfaces: Surfaces, points: Floats, frames: Ints | int) -> Bools:
-    """Whether the shell around each point lies in no other, as a solid in a room would."""
-    when = np.reshape(frames, (-1, 1))
-    first = np.nan_to_num(surfaces.cast(points[:, None], _LEVEL, when).distance, posinf=0)
-    beyond = surfaces.cast(points[:, None] + _LEVEL * (first[..., None] + 1e-3), _LEVEL, when)
-    return (dot(beyond.normal, _LEVEL) > 0).mean(axis=1) < 0.4

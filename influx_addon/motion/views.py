@@ -23,22 +23,19 @@ class ViewFilter:
     max_sky: float
     max_flat: float
     pressed_m: float
-    model_area: float | None = None
-    """For a model with no floor: its area in the plane z = 1 that a view must show, if that is less."""
 
     def with_margin(self, margin: float) -> "ViewFilter":
         """Stricter limits, which leave room for what falls between the rays. A limit of 1 stays off."""
         return replace(
             self,
-            max_sky=self.max_sky * (1 - margin) if self.max_sky < 1 else 1,
+            max_sky=self.max_sky - margin * min(self.max_sky, 1 - self.max_sky),
             max_flat=self.max_flat * (1 - margin) if self.max_flat < 1 else 1,
             pressed_m=self.pressed_m * (1 + margin / 2),
-            model_area=self.model_area and self.model_area * (1 + 3 * margin),
         )
 
-    def excess(self, sight: Sight, rays: Floats) -> Floats:
+    def excess(self, sight: Sight) -> Floats:
         """(views, 3): how far each view is over the limit for each of `FAULTS`, and 0 within it."""
-        return self._excess(self._shares(sight), rays)
+        return self._excess(self._shares(sight))
 
     def appeal(self, sight: Sight, rays: Floats, sharp_dioptres: Floats) -> Floats:
         """A score per view, up to about 1: varied surfaces, not too close, and enough of them in focus."""
@@ -51,7 +48,7 @@ class ViewFilter:
         # A surface fills the frame when less than about 0.6 m of it fits across.
         cramped = (sight.depth * np.ptp(rays[..., 0], axis=1)[:, None] < 0.6).mean(axis=1)
         variety = 1 - np.maximum(flat, 0.3) - np.maximum(sky - 0.15, 0)
-        faults = self._excess(shares, rays).sum(axis=1)
+        faults = self._excess(shares).sum(axis=1)
         return variety + 2.5 * np.minimum(sharp, 0.3) - 0.5 * cramped - pressed - 8 * faults - (faults > 0)
 
     def _shares(self, sight: Sight) -> Floats:
@@ -67,12 +64,8 @@ class ViewFilter:
             [1 - hits.found.mean(axis=1), flat, (hits.distance < self.pressed_m).mean(axis=1)]
         )
 
-    def _excess(self, shares: Floats, rays: Floats) -> Floats:
-        limits = np.tile([self.max_sky, self.max_flat, MAX_PRESSED], (len(shares), 1))
-        if self.model_area:
-            area = np.ptp(rays[..., 0], axis=1) * np.ptp(rays[..., 1], axis=1)
-            limits[:, 0] = np.maximum(self.max_sky, 1 - np.minimum(self.model_area / area, 0.3))
-        return np.maximum(shares - limits, 0)
+    def _excess(self, shares: Floats) -> Floats:
+        return np.maximum(shares - [self.max_sky, self.max_flat, MAX_PRESSED], 0)
 
 
 def _seeds(rays: int) -> np.ndarray:

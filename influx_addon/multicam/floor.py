@@ -8,8 +8,8 @@ from scipy import ndimage
 
 from ..arrays import Bools, Floats, Ints, length
 from ..errors import InfluxError
-from ..motion.rays import Hits, Surfaces
-from ..motion.space import UP, survey
+from ..motion.rays import UP, Hits, Surfaces
+from ..motion.space import survey
 from ..motion.styles import STYLES
 from ..preset.schema import CameraPath
 
@@ -91,8 +91,9 @@ def find_floor(
     refusal = InfluxError(
         f"{name} has no level floor{where} for people to walk on. {way_out}, or correct scene.metres_per_unit."
     )
+    walking = STYLES["walking"]
     try:
-        space = survey(surfaces, CameraPath(), STYLES["walking"], rng, name)
+        space = next(survey(surfaces, CameraPath(height_m=walking.height_m), walking, rng, name))
     except InfluxError:
         raise refusal from None
     starts = space.stations if around is None else around

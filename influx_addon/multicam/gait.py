@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats, length, unit
 from ..motion.curves import ease
-from ..motion.space import UP
+from ..motion.rays import UP
 from . import skeleton as bones
 
 _STANCE = 0.6

@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from ..arrays import Bools, Floats, length, unit
 from ..errors import InfluxError
-from ..motion.space import UP
+from ..motion.rays import UP
 from ..optics.cameras import bearings, intrinsic_matrix, rotations
 from ..preset.schema import Multicam
 from . import rules

@@ -9,8 +9,7 @@ from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, length, unit
 from ..errors import InfluxError
-from ..motion.rays import Surfaces
-from ..motion.space import UP
+from ..motion.rays import UP, Surfaces
 from ..preset.schema import Preset
 from . import rules
 from .calibration_file import Layout, Sensor

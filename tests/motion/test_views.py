@@ -25,7 +25,7 @@ def test_the_filter_names_what_is_wrong_with_a_view(depth, faults):
     sight = Sight(
         RAYS / reach[..., None], Hits(depth * reach, np.isfinite(depth)[..., None] * [0, 0, -1.0]), depth
     )
-    excess = ViewFilter(max_sky=0.5, max_flat=0.9, pressed_m=0.5).excess(sight, RAYS)[0]
+    excess = ViewFilter(max_sky=0.5, max_flat=0.9, pressed_m=0.5).excess(sight)[0]
     assert [name for name, over in zip(FAULTS, excess, strict=True) if over] == faults
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats, Ints, dot, length
-from ...motion.space import UP
+from ...motion.rays import UP
 from .. import skeleton
 from ..figures import Figure
 from ..gait import Walk, bone_matrices

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, Ints, length, unit
-from ...motion.space import UP
+from ...motion.rays import UP
 from .. import skeleton
 from .bodies import Body
 from .traced import Light
