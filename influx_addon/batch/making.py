@@ -1,6 +1,5 @@
 """What a worker does: one video, from its scene to its place in the dataset."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -9,10 +8,13 @@ from typing import Any
 import numpy as np
 
 from ..blender.loading import load_blender
+from ..blender.takes import Take, recorded_take, with_retakes
 from ..dataset import layout
+from ..dataset.completeness import has_pixels
 from ..dataset.labels import Label
-from ..dataset.provenance import as_begun, scene_difference
+from ..dataset.provenance import REVISION, as_begun, scene_difference
 from ..dataset.record import DifferentVideo, read_record, write_record
+from ..dataset.replacing import delete_video
 from ..errors import InfluxError
 from ..progress import Progress
 from .jobs import Job
@@ -28,31 +30,48 @@ def make_video(store: Store, job: Job, progress: Progress) -> None:
             raise InfluxError("the main video, whose path this variant shares, is not finished")
         store.withdraw(job)
         load_blender()
-        from ..blender import scenes, video
         from ..dataset.movie import write_preview
 
         work = store.work_folder(job)
-        has_frames = any(store.frames_done(job, kind) for kind in layout.KINDS)
-        own = read_record(work) if has_frames else None
-        path_from = read_record(store.root / job.leader) if job.leader else own
-        lenses = tuple(as_begun(path_from, lens) for lens in job.lenses)
-        job = replace(job, preset=as_begun(own, job.preset), lenses=lenses)
-        scene = scenes.open_scene(job.source.scene, job.scene_seed)
-        surfaces = video.set_up_shot(scene, job.preset, progress, job.lenses)
-        if not has_frames:
-            # With no pixels there is nothing to lose, and the scene may have been mended since.
-            for kind in layout.KINDS:
-                shutil.rmtree(work / kind, ignore_errors=True)
-            for name in (layout.RECORD, layout.PREVIEW):
-                (work / name).unlink(missing_ok=True)
-            _begin(store, job, video.write_plan(scene, job.preset, work))
-        elif _record(work).get("batch") != job.origin():
-            raise DifferentVideo(f"{work} was begun under another recipe. Delete it to start it again.")
-        video.render_video(scene, job.preset, work, progress, surfaces)
+        try:
+            _render(store, job, progress)
+        except DifferentVideo:
+            if _record(work).get("revision", 1) >= REVISION or _record(work).get("batch") != job.origin():
+                raise
+            progress.note("An earlier InFlux Rig began it with another path, so it starts again")
+            delete_video(work)
+            _render(store, job, progress)
         write_preview(work, job.preset.video)
         # Again, since another worker may have finished a video in the meantime.
         _check_same_scene(store, job)
         store.publish(job)
+
+
+def _render(store: Store, job: Job, progress: Progress) -> None:
+    from ..blender import scenes, video
+
+    work = store.work_folder(job)
+    if not (begun := has_pixels(work)):
+        # With no pixels there is nothing to lose, and the scene may have been mended since.
+        delete_video(work)
+    own = read_record(work)
+    if begun and (own or {}).get("batch") != job.origin():
+        raise DifferentVideo(f"{work} was begun under another recipe. Delete it to start it again.")
+    path_from = read_record(store.root / job.leader) if job.leader else own
+    lenses = tuple(as_begun(path_from, lens) for lens in job.lenses)
+    job = replace(job, preset=as_begun(own, job.preset), lenses=lenses)
+
+    def shoot(take: Take) -> None:
+        scene = scenes.open_scene(job.source.scene, job.scene_seed)
+        surfaces = video.set_up_shot(scene, job.preset, progress, job.lenses, take)
+        if not begun:
+            _begin(store, job, video.write_plan(scene, job.preset, work, take))
+        video.render_video(scene, job.preset, work, progress, surfaces, take)
+
+    if job.leader:
+        shoot(Take(recorded_take(store.root / job.leader)))
+    else:
+        with_retakes(work, shoot, progress)
 
 
 def _begin(store: Store, job: Job, labels: Sequence[Label]) -> None:

@@ -13,18 +13,20 @@ from bpy.types import Scene
 from ..dataset import layout
 from ..dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds, pass_kinds
 from ..dataset.labels import Label, intrinsics_of
+from ..dataset.outputs import existing, spare_inputs
 from ..dataset.provenance import note_run, software
 from ..dataset.record import claim_folder, note_rendered, write_record
 from ..errors import InfluxError
 from ..motion.rays import Surfaces
 from ..optics.lens_profile import LensProfile
-from ..preset.relations import unused_by_a_kept_lens
 from ..preset.schema import Preset
+from ..preset.usage import ignored_settings
 from ..progress import Progress
 from . import lighting, originals
 from .bake import bake_materials
 from .bake.flat_faces import skip_flat_subdivision
 from .changes import Changes
+from .conventions import settle_conventions
 from .fingerprint import scene_identity
 from .lens_keys import key_lens
 from .passes import render_passes
@@ -46,6 +48,8 @@ def set_up_shot(
     Presets that are given the same `sharing` get one path, which fits the lens of each in it.
     """
     check_assets(scene)
+    for note in ignored_settings(preset, "video"):
+        progress.note(note)
     if bpy.app.autoexec_fail:
         progress.note(f"Scripts in {scene_name(scene)} are not run, so what they drive stands still")
     if isinstance(profile := preset.lens.profile, LensProfile) and profile.fit_error:
@@ -63,12 +67,10 @@ def set_up_shot(
     set_scene_values(scene, preset)
     if planned:
         one_plain_camera(scene)
-    surfaces = surfaces_for(scene, planned=planned or None)
+    surfaces = settle_conventions(
+        scene, preset, progress, lambda: surfaces_for(scene, planned=planned or None), planned=planned
+    )
     own_lens = preset.lens.animation == "keep"
-    if own_lens and (unused := unused_by_a_kept_lens(preset)):
-        progress.note(
-            f"lens.animation is keep, so the camera's own lens is used in place of {', '.join(unused)}"
-        )
     attach_rig(scene, surfaces, measure=own_lens)
     for note in plan_path(
         scene, preset, surfaces, own_lens=own_lens, refresh=own_lens, sharing=sharing, take=take.number
@@ -101,6 +103,7 @@ def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAK
 
 def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, progress: Progress) -> None:
     """Save the rigged scene for Cycles, with the light that a render would add."""
+    spare_inputs(path, existing(bpy.path.abspath(library.filepath) for library in bpy.data.libraries))
     with Changes() as changes:
         labels = _final_labels(changes, scene)
         planned = has_planned_path(active_camera(scene))

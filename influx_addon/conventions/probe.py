@@ -4,7 +4,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Floats, length, unit
+from ..arrays import Floats, length
+from ..motion.enclosure import ring
 from ..motion.rays import Hits, Surfaces
 
 X, Y, Z = np.eye(3)
@@ -74,11 +75,6 @@ class Probe:
             return None
         wide = replace(self, landmarks=start + directions[hits.found] * hits.distance[hits.found, None])
         return wide if wide.sides.max() > 3 * self.sides.max() else None
-
-
-def ring(count: int, rise: float = 0.0) -> Floats:
-    turn = (np.arange(count) + 0.3) * 2 * np.pi / count
-    return unit(np.column_stack([np.cos(turn), np.sin(turn), np.full(count, rise)]))
 
 
 def probe_of(surfaces: Surfaces) -> Probe:

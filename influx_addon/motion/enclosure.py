@@ -28,7 +28,9 @@ def ring(count: int, rise: float = 0.0) -> Floats:
 _LEVEL = ring(12)
 _AROUND = np.concatenate([_LEVEL, ring(5, 1.2), ring(7, -0.6)])
 _SKYWARDS = np.concatenate([ring(19, 0.2), ring(17, 0.6), ring(9, 2), [UP]])
-_ALL_ROUND = np.concatenate([_SKYWARDS[::3], ring(23), ring(29, -0.2), ring(19, -0.45), ring(7, -1.5)])
+_ALL_ROUND = np.concatenate(
+    [_SKYWARDS[::3], ring(23), ring(29, -0.2), ring(19, -0.45), ring(7, -1.5), ring(3, -9), ring(3, 9)]
+)
 
 
 @dataclass(frozen=True)

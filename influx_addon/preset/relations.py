@@ -63,9 +63,3 @@ def implied_by(profile: RealLens) -> dict[str, Any]:
         "lens.distortion": "none",
         **(_MEASURED if isinstance(profile, Lut) else {}),
     }
-
-
-def unused_by_a_kept_lens(preset: Preset) -> list[str]:
-    """The lens's own settings that were moved from their defaults, and that `lens.animation: keep` passes over."""
-    keys = [key for key in SETTINGS if key.startswith("lens.") and key != "lens.animation"]
-    return [key for key in keys if SETTINGS[key].of(preset) != SETTINGS[key].default]
