@@ -17,9 +17,10 @@ from ..input_files import read_text
 
 FRAME = ("frame", "frames", "framenumber", "frameno", "framenum", "frameindex", "frameidx", "frameid")
 VIDEO = ("video", "videoname", "videoid", "clip", "clipname")
-MAX_BYTES = 500_000_000
+_MAX_BYTES = 500_000_000
 MAX_LINES = 2_000_000
 _MAX_VIDEOS = 100_000
+_MAX_COLUMNS = 2_000
 _MAX_LINE_LENGTH = 100_000
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 100
@@ -133,7 +134,7 @@ class Table:
 
 def read_table(path: Path, headings: Mapping[str, Collection[str]], needed: Collection[str]) -> Table:
     """The columns that `headings` knows. Each has its spellings, in lower case with no spaces and no unit."""
-    return parse_table(read_text(path, MAX_BYTES, "a table"), path, headings, needed)
+    return parse_table(read_text(path, _MAX_BYTES, "a table"), path, headings, needed)
 
 
 def parse_table(
@@ -141,6 +142,8 @@ def parse_table(
 ) -> Table:
     source = _lines(text, path)
     start, separator, header = _header(path, source[:_TITLE_LINES], headings, needed)
+    if len(header) > _MAX_COLUMNS:
+        raise InfluxError(f"{path} has over {_MAX_COLUMNS:,} columns. Delete those that are not needed.")
     places = _places(header, headings)
     for name, found in places.items():
         if len(found) > 1:

@@ -99,6 +99,7 @@ def test_a_log_past_a_limit_is_refused_before_it_is_parsed(tmp_path):
     for text, words in (
         (HEADER + "\n" * 2_000_000, "2,000,000 lines"),
         ("," * 200_000, "100,000 characters"),
+        ("," * 2000 + HEADER, "2,000 columns"),
     ):
         with pytest.raises(InfluxError, match=words):
             zooms(tmp_path, text)
