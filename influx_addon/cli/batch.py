@@ -18,7 +18,9 @@ from ..progress import Progress, TerminalProgress, clock
 def make_dataset(arguments: Namespace) -> None:
     recipe = load_recipe(arguments.recipe, arguments.overrides)
     if "bpy" in sys.modules and sys.modules["bpy"].app.binary_path:
-        raise InfluxError("batch starts workers of its own, so it needs the command: pip install influx-rig")
+        raise InfluxError(
+            "batch starts workers of its own, so it needs the command. Install it as the README says."
+        )
     progress, started = TerminalProgress(sys.stderr), time.monotonic()
     try:
         if arguments.dry_run:

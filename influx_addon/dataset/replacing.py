@@ -7,14 +7,13 @@ from typing import TypeVar
 
 from ..errors import InfluxError
 from . import layout
+from .completeness import LITTER
 from .locking import locked
 from .outputs import Inputs, existing, spare_inputs
 from .record import DifferentVideo
 from .writing import PARTIAL
 
 Result = TypeVar("Result")
-# What macOS and Windows put into any folder that they show.
-_LITTER = (PARTIAL, "._", ".DS_Store", "Thumbs.db")
 
 
 def replacing_video(folder: Path, write: Callable[[], Result], *, inputs: Inputs, overwrite: bool) -> Result:
@@ -46,5 +45,7 @@ def delete_video(folder: Path, inputs: Inputs = ()) -> None:
 
 
 def _is_frame(path: Path) -> bool:
-    named = re.fullmatch(rf"{path.parent.name}_\d+_0_\d+_0\.\w+", path.name) or path.name.startswith(_LITTER)
+    named = re.fullmatch(rf"{path.parent.name}_\d+_0_\d+_0\.\w+", path.name) or path.name.startswith(
+        (PARTIAL, *LITTER)
+    )
     return bool(named) and not path.is_dir()
