@@ -12,6 +12,8 @@ Shell = Literal["sh", "PowerShell", "cmd"]
 
 USUAL_SHELL: Shell = "PowerShell" if os.name == "nt" else "sh"
 _BARE = re.compile(r"[\w./\\:=-]+", re.ASCII)
+_MAX_CHARACTERS = {"cmd": 8191, "PowerShell": 32000}
+_WAY_OUT = "Export the settings as a preset, and name that file with --preset."
 
 
 def join_for(shell: Shell, words: Sequence[str]) -> str:
@@ -22,11 +24,12 @@ def join_for(shell: Shell, words: Sequence[str]) -> str:
         # No spelling of these reaches the program alike in cmd, PowerShell 5 and PowerShell 7.
         if re.search(r'["\x00-\x1f]', word):
             raise InfluxError(
-                f"{shell} cannot pass on the double quote or line break in {word!r}. "
-                "Export the settings as a preset, and name that file with --preset."
+                f"{shell} cannot pass on the double quote or line break in {word!r}. {_WAY_OUT}"
             )
     quote = _for_cmd if shell == "cmd" else _for_powershell
     line = " ".join(word if _BARE.fullmatch(word) else quote(word) for word in words)
+    if len(line) > _MAX_CHARACTERS[shell]:
+        raise InfluxError(f"The command has {len(line):,} characters, more than {shell} takes. {_WAY_OUT}")
     # Without the call operator, PowerShell takes a quoted program for a string.
     return f"& {line}" if line.startswith("'") else line
 

@@ -12,6 +12,8 @@ import pytest
 from influx_addon.batch.processes import Crashed, Workers
 from influx_addon.dataset.locking import FolderInUse, locked
 from influx_addon.errors import InfluxError
+from influx_addon.preset.bundled import bundled_presets
+from influx_addon.preset.files import as_overrides, load_preset
 from influx_addon.shell_quoting import join_for
 
 CHECKOUT = Path(__file__).parents[1]
@@ -183,10 +185,17 @@ def test_windows_lines_are_quoted_by_each_shells_rules():
 
 
 @pytest.mark.parametrize("shell", ["PowerShell", "cmd"])
-@pytest.mark.parametrize("word", ['a" & calc & "', "a\ncalc"])
-def test_text_that_would_end_its_quotes_is_refused(shell, word):
+@pytest.mark.parametrize("word", ['a" & calc & "', "a\ncalc", "a" * 40000], ids=["quote", "break", "long"])
+def test_text_that_a_shell_would_cut_is_refused(shell, word):
     with pytest.raises(InfluxError, match="--preset"):
         join_for(shell, ["influx-rig", word])
+
+
+@pytest.mark.parametrize("name", bundled_presets())
+def test_every_bundled_preset_can_be_copied_for_cmd(name):
+    overrides = as_overrides(load_preset(name))
+    line = join_for("cmd", ["influx-rig", *overrides])
+    assert all(override in line for override in overrides)
 
 
 @pytest.mark.skipif(not shutil.which("pwsh"), reason="it needs PowerShell")
