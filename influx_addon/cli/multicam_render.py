@@ -5,8 +5,9 @@ from argparse import Namespace
 from importlib.util import find_spec
 
 from ..blender.loading import load_blender
+from ..dataset.outputs import check_writable
 from ..errors import InfluxError
-from ..multicam.folder import read_record
+from ..multicam.folder import read_record, replacing_dataset
 from ..preset.schema import Preset
 from ..progress import clock
 from .terminal import quiet_blender
@@ -19,15 +20,22 @@ _MOST_PIXELS = 4096
 def render_multicam(arguments: Namespace) -> None:
     preset = preset_of(arguments)
     _check(preset)
-    read_record(arguments.out, preset)
+    if arguments.overwrite:
+        check_writable(arguments.out)
+    else:
+        read_record(arguments.out, preset)
     with quiet_blender() as progress, stoppable(progress):
         load_blender()
         from ..blender.multicam.job import render_dataset
         from ..blender.scenes import open_scene
 
         started = time.monotonic()
-        filmed = render_dataset(
-            open_scene(arguments.scene, preset.video.seed), preset, arguments.out, progress
+        scene = open_scene(arguments.scene, preset.video.seed)
+        filmed = replacing_dataset(
+            arguments.out,
+            lambda: render_dataset(scene, preset, arguments.out, progress),
+            inputs=[arguments.scene, arguments.preset],
+            overwrite=arguments.overwrite,
         )
         kept = preset.video.frames - filmed
         done = f"Filmed {filmed} frame{'s' * (filmed != 1)} with each camera" + (

@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ... import __version__
 from ...dataset.png import write_png
+from ...dataset.provenance import note_run, software, take_over
 from ...multicam import files, filming
 from ...multicam import folder as dataset
 from ...multicam.picture.bodies import Body
@@ -22,7 +22,7 @@ from ...preset.schema import Preset
 from ...progress import Progress
 from .. import lighting
 from ..changes import Changes
-from ..fingerprint import fingerprint
+from ..fingerprint import scene_identity
 from ..quality import sample_count
 from .matte import Crowd
 from .plates import trace_plate
@@ -41,9 +41,16 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
     for note in plan.notes():
         progress.note(note)
     work, filmed = folder / dataset.WORK, 0
-    with dataset.claim(folder, preset, _identity(scene, plan)) as record, Changes() as changes:
-        if not dataset.is_finished(folder, len(plan.sensors), bool(plan.distortions)):
+    identity, versions = scene_identity(scene), software(bpy.app.version_string)
+    with dataset.claim(folder, preset, _identity(plan)) as record, Changes() as changes:
+        finished = dataset.is_finished(folder, len(plan.sensors), bool(plan.distortions))
+        record.setdefault("scene", identity)
+        begun = finished or any(work.glob("*.npz"))
+        if how := take_over(record, identity, versions, begun=begun, finished=finished):
+            raise dataset.different_dataset(folder, how)
+        if not finished:
             tripod = light_scene(changes, scene, preset, plan, record, progress)
+            note_run(record, versions, tripod.device)
             dataset.write_record(folder, record)
             whole = preset.render.quality == "reference"
             tripod.use_samples(min(record["samples"], 4) if whole else record["samples"])
@@ -81,7 +88,6 @@ def light_scene(
         record["samples"] = settings.samples or max(
             sample_count(tripod, labels, settings), _LEAST_SAMPLES[settings.quality]
         )
-    record.setdefault("software", {"influx_rig": __version__, "blender": bpy.app.version_string})
     tripod.use_samples(record["samples"])
     progress.note(f"{tripod.samples} samples per pixel, exposure {record['exposure']:+.1f} stops")
     return tripod
@@ -126,12 +132,11 @@ def tracing_whole(
     return retrace
 
 
-def _identity(scene: Any, plan: Plan) -> dict[str, Any]:
+def _identity(plan: Plan) -> dict[str, Any]:
     content = hashlib.sha256()
     for values in (plan.locations_m(), *(sensor.matrix for sensor in plan.sensors)):
         content.update(values.astype("<f4").tobytes())
     return {
-        "scene": {"fingerprint": fingerprint(scene)},
         "plan": {
             "floor_z_m": plan.floor.scene.floor_z_m,
             "own_cameras": list(plan.own_cameras),

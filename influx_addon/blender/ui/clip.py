@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from ...preset.schema import Preset
 from ...progress import Progress
 from .. import controls
 from ..changes import Changes
-from ..rig import attach_rig, detach_rig
+from ..conventions import size_warning
+from ..rig import attach_rig, detach_rig, surfaces_for
+from ..snapshot import EmptyScene
 from ..timeline import shot_cameras
 from ..versions import choose_movie_format, new_image_strip
 from ..video import render_video
@@ -23,11 +26,16 @@ from ..video import render_video
 def render_clip(scene: Any, preset: Preset, folder: Path, progress: Progress) -> int:
     """Render the camera as it is keyed, and leave the scene as it was. Returns the frames rendered."""
     with Changes() as changes:
+        surfaces = None
+        with suppress(EmptyScene):
+            surfaces = surfaces_for(scene)
+            if warning := size_warning(scene, preset, surfaces):
+                progress.note(warning)
         if not any(controls.has_controls(camera.data) for camera in shot_cameras(scene)):
             # Near and far are the rig's, so a plain camera wears one for the while.
-            attach_rig(scene)
+            attach_rig(scene, surfaces)
             changes.callback(detach_rig, scene)
-        rendered = render_video(scene, preset, folder, progress)
+        rendered = render_video(scene, preset, folder, progress, surfaces)
     if bpy.app.build_options.codec_ffmpeg and (rendered or not (folder / layout.PREVIEW).exists()):
         _write_preview(scene, preset, folder)
     return rendered
