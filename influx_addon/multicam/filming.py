@@ -57,8 +57,8 @@ def film(
                 done += 1
                 progress.count("Filming", done, plan.frames)
         # The boxes come last, and so mark the reel as whole.
-        with whole_file(_boxes_path(work, reel)) as path:
-            np.save(path, np.array(boxes, np.float32))
+        with whole_file(_boxes_path(work, reel)) as partial, partial.open("wb") as file:
+            np.save(file, np.array(boxes, np.float32))
     return left
 
 
