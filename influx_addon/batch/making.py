@@ -81,6 +81,10 @@ def _begin(store: Store, job: Job, labels: Sequence[Label]) -> None:
     _check_same_scene(store, job)
     work = store.work_folder(job)
     record = {**_record(work), "batch": job.origin()}
+    if job.source.is_file:
+        from ..blender.external_files import files_near
+
+        record["reads"] = files_near(Path(job.source.scene))
     if job.leader:
         main = store.root / job.leader
         if job.preset.path.style != "keep" and not _has_poses(main, labels):

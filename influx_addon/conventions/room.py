@@ -17,14 +17,16 @@ class Room:
     width: float
     furnished: bool
     """Things stand on its floor. Without them it may as well be the inside of a solid."""
-    furniture_height: float
-    """Of the lower pieces, or 0 if none was met."""
+    furniture_heights: tuple[float, float]
+    """Of the lower and the taller pieces, or 0 if none was met."""
+    cutaway: bool
+    """It has only two walls, as a model's backdrop may."""
 
 
 def find_room(probe: Probe) -> Room | None:
     """The furnished room around the landmarks, or else the one that they span."""
     around = _spanned_room(wide) if (wide := probe.widened()) else None
-    return around if around and around.furnished else _spanned_room(probe)
+    return around if around and around.furnished and not around.cutaway else _spanned_room(probe)
 
 
 def _spanned_room(probe: Probe) -> Room | None:
@@ -39,7 +41,13 @@ def _spanned_room(probe: Probe) -> Room | None:
     walls = Hits(np.where(walls.distance < 4 * probe.sides.max(), walls.distance, np.inf), walls.normal)
     upright = walls.found & (np.abs(walls.normal[..., 2]) < UPRIGHT)
     walled = (walls.found.mean(axis=1) > 0.65) & (upright.mean(axis=1) > 0.55)
-    if walled.mean() < 0.55 or level[walled].mean() < 0.5:
+    if cutaway := bool(walled.mean() < 0.55):
+        # Its walls reach the top all along, which a few towers do not.
+        rim = probe.cast(probe.grid(6, 0.95)[:, None], _AROUND)
+        if (rim.found & (np.abs(rim.normal[..., 2]) < UPRIGHT)).mean() < 0.38:
+            return None
+        walled = (upright.mean(axis=1) > 0.3) & (drop > 0.2 * probe.sides[2])
+    if walled.mean() < (0.8 if cutaway else 0.55) or level[walled].mean() < 0.5:
         return None
     stations, drop, reach = stations[walled], drop[walled], walls.distance[walled]
     rise = probe.cast(stations, Z).distance
@@ -52,11 +60,13 @@ def _spanned_room(probe: Probe) -> Room | None:
     low_down = stations[over_floor] - (drop[over_floor, None] - 0.1 * height) * Z
     blocked = probe.cast(low_down[:, None], _AROUND).distance < 0.85 * reach[over_floor]
     tops = height - (drop + rise)
+    tops = tops[tops > 0.02 * height]
     return Room(
         height=height,
         width=width,
         furnished=bool(blocked.sum() > 0.03 * blocked.size),
-        furniture_height=_percentile(tops[tops > 0.02 * height], 25),
+        furniture_heights=(_percentile(tops, 25), _percentile(tops, 95)),
+        cutaway=cutaway,
     )
 
 

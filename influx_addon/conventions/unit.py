@@ -15,7 +15,7 @@ _MIN_ROOM_M = 1.7
 _MAX_HALL_M = 60.0
 _MAX_OBJECT_M = 50.0
 _MAX_SKYLINE_M = 200.0
-_MAX_WIDE_SKYLINE_M = 350.0
+_MAX_TOWERS_M = 350.0
 _MAX_LANDSCAPE_M = 1e6
 
 _UNITS = {1: 0, 0.01: 0, 0.001: 0, 0.0254: 1, 0.1: 1, 10: 0.3, 100: 0, 1000: 0, 39.37: 0.8}
@@ -54,10 +54,14 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     size = float(probe.sides.max())
     if not size:
         return None
-    if room := find_room(probe):
+    tops = probe.cast(probe.grid(16, 1.01), -Z)
+    depths, level = tops.distance / (probe.sides[2] or size), np.abs(tops.normal[:, 2]) > LEVEL
+    # Narrow streets have walls all round too, but between flat roofs of many heights.
+    is_skyline = (level & (depths > 0.04) & (depths < 0.35)).mean() > 0.3
+    if (room := find_room(probe)) and not (is_skyline and _MAX_HALL_M < room.height < _MAX_SKYLINE_M):
         if not _is_believable(room, float(probe.sides[2])):
-            greatest = 12 if room.width > 3 * room.height else 5.5
-            return Misfit("a room {} high", room.height, (2.1, 2.8, greatest))
+            is_hall = room.width > 3 * room.height or 0 < room.furniture_heights[1] < 0.25 * room.height
+            return Misfit("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 5.5))
         if room.height >= _MIN_ROOM_M:
             return None
     lone_object = Misfit("a model {} across", size, (max(0.4, min_object_m), max(1.5, min_object_m), 8))
@@ -67,9 +71,16 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     if size < _MAX_OBJECT_M:
         return None
     height = _height_over_ground(probe)
-    if not _has_open_ground(probe) and height > max(_MAX_OBJECT_M, 0.15 * size):
+    open_ground = level & (depths > 0.8)
+    # Terrain has no level ground either, but it fills its footprint, which limbs and wings do not.
+    is_tall = height > max(_MAX_OBJECT_M, 0.15 * size)
+    is_sparse = tops.found.mean() < 0.4 and probe.sides[2] > max(_MAX_OBJECT_M, 0.1 * size)
+    if open_ground.mean() < 0.12 and (is_tall or is_sparse):
         return lone_object
-    if height > np.clip(size / 4, _MAX_SKYLINE_M, _MAX_WIDE_SKYLINE_M):
+    # Only a wide city of flat-roofed towers rises higher.
+    high = depths < 0.5
+    has_towers = size > 3 * height and (level & high).sum() > 0.7 * high.sum()
+    if height > (_MAX_TOWERS_M if has_towers else _MAX_SKYLINE_M):
         return Misfit("a place with things {} tall", height, (1.5, 6, 40))
     return Misfit("a landscape {} across", size, (100, 3000, 50_000)) if size > _MAX_LANDSCAPE_M else None
 
@@ -79,27 +90,23 @@ def _is_believable(room: Room, whole_height: float) -> bool:
         return room.height < _MAX_SKYLINE_M
     # An attic is low in a house that is not, and so is a wide yard's fence.
     if max(room.height, whole_height) < _MIN_ROOM_M:
-        return room.width > 6
+        # A cube with one thing in it is a model with an inner shell.
+        is_case = room.width < 1.25 * room.height and np.ptp(room.furniture_heights) < 0.05 * room.height
+        return bool(room.width > 6 or room.cutaway or is_case)
     # A hall has things of human size in it, or else is much wider than high.
-    giants = room.height > 18 and room.furniture_height > 4 and room.width < 3 * room.height
+    giants = room.height > 18 and room.furniture_heights[0] > 4 and room.width < 3 * room.height
     return room.height < _MAX_HALL_M and not giants
 
 
 def _height_over_ground(probe: Probe) -> float:
     """How far the taller things rise over the ground under them. Hills are ground."""
-    if probe.sides[2] > 0.7 * probe.sides[:2].max():
-        return float(np.ptp(np.percentile(probe.landmarks[:, 2], [3, 97])))
     points, bottom = probe.landmarks[::3], probe.low[2] - 0.05 * probe.sides.max()
     layers = probe.layers(points * [1, 1, 0] + bottom * Z, Z)
+    is_sheet = (layers.found.sum(axis=1) == 1).mean() > 0.8
+    if not is_sheet and probe.sides[2] > 0.7 * probe.sides[:2].max():
+        return float(np.ptp(np.percentile(probe.landmarks[:, 2], [3, 97])))
     flat = np.abs(layers.normal[:, :2, 2]) > 0.9999
     # Terrain may lie over a sea's plane, or on the base of a block.
     covered = flat[:, 0] & ~flat[:, 1] & layers.found[:, 1]
     ground = bottom + np.where(covered, layers.distance[:, 1], layers.distance[:, 0])
     return float(np.percentile(np.maximum(points[:, 2] - ground, 0), 92))
-
-
-def _has_open_ground(probe: Probe) -> bool:
-    """Whether the sky sees level ground between the things that stand on it."""
-    tops = probe.cast(probe.grid(16, 1.01), -Z)
-    low = tops.found & (tops.distance > 0.8 * probe.sides[2])
-    return bool((low & (np.abs(tops.normal[:, 2]) > LEVEL)).mean() > 0.12)

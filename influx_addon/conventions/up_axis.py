@@ -26,6 +26,9 @@ def lies_on_its_side(probe: Probe, turn: Floats, stated: bool) -> bool:
     if not stated and _is_terrain(turned):
         return True
     (now, floor_now), (then, floor_then) = _standing(probe), _standing(turned)
+    if not (stated or floor_now) and floor_then > 0.9 and _slenderness(turned) < _FLAT:
+        # A roof has more outlines than the walls under it, but a house on a lawn has only one side to stand on.
+        return _outlines(turned, _floor(turned)[0] + 0.1) > 0.08
     if then < 0.08 or (now > 0.08 and _slenderness(probe) < _FLAT):
         return False
     # Partitions stand on an outer wall as much as on the floor, so for a storey the proportions decide.
@@ -44,7 +47,7 @@ def _slenderness(probe: Probe) -> float:
 
 def _is_furnished_room(probe: Probe) -> bool:
     room = find_room(probe)
-    return room is not None and room.furnished
+    return room is not None and room.furnished and not room.cutaway
 
 
 def _standing(probe: Probe) -> tuple[float, float]:

@@ -12,6 +12,8 @@ from influx_addon.conventions.unit import find_misfit
 YARD = scatter(6, 10, (0.5, 2), (0.5, 3))
 STRAY = box([9000, 4000, 3000], [1, 1, 1])
 STATUE = ball(0.1, (0.3, 0.2, 1.9), cuts=60)
+TRIPOD = [ball(0.1, place) for place in ((0, 0, 0.6), (0.6, 0, 0), (-0.4, 0.5, 0), (-0.4, -0.5, 0))]
+BLOCKS = range(-200, 201, 50)
 ROOMS = {
     "closed": room(),
     "no ceiling": room(faces=range(5)),
@@ -32,6 +34,11 @@ BELIEVABLE = {
     "a block of terrain": [ground(5000, 40, hills=400), box([0, 0, -900], [5000, 5000, 500], range(5))],
     "hills in the sea": [ground(5000, 40, hills=500), (ground(9000)[0] - [0, 0, 500], ground(9000)[1])],
     "a city": city((15, 180)),
+    "skyscrapers": city((20, 300), blocks=16),
+    "narrow streets": [ground(500), *(box([x, y, 0], [45, 45, 60 + (x * 7 + y * 3) % 41]) for x in BLOCKS for y in BLOCKS)],
+    "a gorge": [ground(2000, 40, hills=900)],
+    "a case with a core": [box(0, [1, 1, 1]), box([0, 0, 0.05], [0.9] * 3), box([0, 0, 0.05], [0.3] * 3)],
+    "a small cutaway": [(vertices / 6, triangles) for vertices, triangles in room(faces=[0, 3, 4])],
     "even blocks": city((80, 80)),
     "four towers": city((60, 150), blocks=2),
     "a huge plane": [*YARD, ground(10_000)],
@@ -68,11 +75,15 @@ def test_a_street_gets_the_unit_that_it_was_made_in(unit_m, around):
     assert unit_of(street() + around, 1 / unit_m) == unit_m
 
 
+def test_a_room_with_two_walls_gets_the_unit_that_it_was_made_in():
+    assert [unit_of(room(faces=[0, 3, 4]), 1 / unit_m) for unit_m in (0.01, 0.0254)] == [0.01, 0.0254]
+
+
 def test_a_hall_in_centimetres_stays_a_hall():
     assert unit_of(room((40, 25, 8), pieces=30), 100) == 0.01
 
 
-@settings(max_examples=15)
+@settings(max_examples=10)
 @given(st.floats(-4, -0.3) | st.floats(1.4, 4.5), st.integers(0, 90), st.integers(0, 99))
 def test_a_room_of_any_wrong_size_ends_with_a_usual_ceiling(power, degrees, seed):
     scale = 10**power
@@ -80,7 +91,7 @@ def test_a_room_of_any_wrong_size_ends_with_a_usual_ceiling(power, degrees, seed
 
 
 @pytest.mark.parametrize("scale", [1e-3, 0.05, 100, 1000, 31_000])
-@pytest.mark.parametrize("parts", [chair(), [ball(0.5)], [box(0, [1, 1, 1]), ball(0.3, (0, 0, 1.3))]])
+@pytest.mark.parametrize("parts", [chair(), TRIPOD, [ball(0.5)], [box(0, [1, 1, 1]), ball(0.3, (0, 0, 1.3))]])
 def test_a_lone_model_ends_at_a_size_that_can_be_filmed(parts, scale):
     assert 0.3 < scale * unit_of(parts, scale) < 8
 

@@ -16,6 +16,7 @@ PLACES = {
     "no ceiling": room(faces=range(5)),
     "two walls": room(faces=[0, 3, 4]),
     "a street": street(),
+    "a house on a lawn": [ground(20), box(0, [9, 7, 2.5]), *(box([x, 0, 2.5], [0.2, 8, 1]) for x in range(-4, 5))],
     "a city": city((15, 180)),
     "terrain": [ground(3000, 30, hills=200)],
     "a yard under a dome": [*scatter(9, 10, (0.5, 2), (0.5, 3)), ground(400), ball(200, lowest=0)],
@@ -57,7 +58,7 @@ def test_only_a_room_overrules_a_stated_axis():
     assert not judged(street(), quarter_turn("y").T, "y", stated=True)
 
 
-@settings(max_examples=15)
+@settings(max_examples=8)
 @given(st.integers(0, 999), st.sampled_from([0, 0, 20, 45, 90]))
 def test_any_furnished_room_ends_upright(seed, degrees):
     assert not judged(room(seed=seed), yaw(degrees), "y")

@@ -22,11 +22,11 @@ from ..timeline import scene_name, set_scene_values, view_layer
 
 def plan_scene(scene: Any, preset: Preset, progress: Progress) -> Plan:
     """The plan for a freshly opened scene, which is left at its first frame."""
-    for note in ignored_settings(preset, "multicam"):
-        progress.note(note)
     check_assets(scene)
     set_scene_values(scene, preset.changed({"video.frames": 1}))
     cameras = _own_cameras(scene, preset, progress)
+    for note in ignored_settings(preset, "multicam"):
+        progress.note(note)
     if moving := _moving(scene, cameras):
         listed = ", ".join(moving[:3]) + (f" and {len(moving) - 3} more" if len(moving) > 3 else "")
         progress.note(
