@@ -12,7 +12,9 @@ from staging import add_room, material
 
 from influx_addon.dataset.png import write_png
 
-TINY = [f"--set={text}" for text in ("video.frames=2", "video.width=32", "video.height=18", "render.samples=1")]
+TINY = [
+    f"--set={text}" for text in ("video.frames=2", "video.width=32", "video.height=18", "render.samples=1")
+]
 
 
 def paint(path, level):
