@@ -49,7 +49,7 @@ def check_outputs(
         raise InfluxError(f"Two outputs are both named {files[-1]}. Give each a name of its own.")
     for path in files:
         if path.is_dir():
-            raise InfluxError(f"{path} is a folder. Give a file's name.")
+            raise InfluxError(f"{path} is a folder, which the output would replace. Give a file's name.")
         check_writable(path.parent)
         if os.path.lexists(path):
             own = is_output_of(path, command)
