@@ -157,6 +157,7 @@ def test_a_folder_has_one_writer_at_a_time(tmp_path):
         pass
     with locked(tmp_path):
         pass
+    assert not list(tmp_path.iterdir())
 
 
 WORDS = [

@@ -31,14 +31,21 @@ def locked(folder: Path, name: str = LOCK, *, wait: bool = False) -> Iterator[No
         try:
             yield
         finally:
-            # Windows deletes no open file, so there it stays.
+            # Windows deletes no open file, so there the last one to close it does.
+            if sys.platform == "win32":
+                file.close()
             with suppress(OSError):
                 path.unlink()
 
 
 def _acquire(path: Path) -> BinaryIO | None:
     while True:
-        file = path.open("ab")
+        try:
+            file = path.open("ab")
+        except PermissionError:
+            # Windows says so, too, in the moment that the last holder deletes the file.
+            time.sleep(_RETRY_S)
+            file = path.open("ab")
         if not _try_lock(file):
             file.close()
             return None

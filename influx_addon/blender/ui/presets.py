@@ -120,6 +120,9 @@ class INFLUX_OT_save_preset(_PresetFile, Action):
 
     def act(self, context: Any) -> str:
         path = Path(self.path())
+        # A script's call does not pass through `check`.
+        if path.exists() and path.suffix.lower() not in _SUFFIXES:
+            raise InfluxError(f"{path.name} exists and is no preset. Give a name that ends in .yaml.")
         save_settings(context.scene, path, keep_shot=self.keep_shot)
         differs = not self.keep_shot and is_directed(context.scene)
         return f"Saved {path.name}" + differs * ". It draws another shot than the one that is keyed now."
