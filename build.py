@@ -34,7 +34,8 @@ def build(folder: Path) -> Path:
     manifest, package = tomllib.loads(text), ROOT / "influx_addon"
     path = folder / f"{manifest['id']}-{manifest['version']}.zip"
     # Blender wants the package's `__init__.py` beside the manifest.
-    files = {source.relative_to(package).as_posix(): source for source in package.rglob("[!.]*.py")}
+    sources = [source for source in package.rglob("[!.]*") if source.suffix in (".py", ".npz")]
+    files = {source.relative_to(package).as_posix(): source for source in sources}
     files |= {f"presets/{source.name}": source for source in (ROOT / "presets").glob("[!.]*.yaml")}
     files["LICENSE"] = ROOT / "LICENSE"
     folder.mkdir(parents=True, exist_ok=True)
