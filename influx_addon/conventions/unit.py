@@ -57,7 +57,8 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     tops = probe.cast(probe.grid(16, 1.01), -Z)
     depths, level = tops.distance / (probe.sides[2] or size), np.abs(tops.normal[:, 2]) > LEVEL
     # Narrow streets have walls all round too, but between flat roofs of many heights.
-    is_skyline = (level & (depths > 0.04) & (depths < 0.35)).mean() > 0.3
+    roofs = level & (depths > 0.02) & (depths < 0.7)
+    is_skyline = roofs.mean() > 0.15 and len(np.unique(depths[roofs].round(2))) >= 7
     if (room := find_room(probe)) and not (is_skyline and _MAX_HALL_M < room.height < _MAX_SKYLINE_M):
         if not _is_believable(room, float(probe.sides[2])):
             is_hall = room.width > 3 * room.height or 0 < room.furniture_heights[1] < 0.25 * room.height
@@ -75,7 +76,7 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     # Terrain has no level ground either, but it fills its footprint, which limbs and wings do not.
     is_tall = height > max(_MAX_OBJECT_M, 0.15 * size)
     is_sparse = tops.found.mean() < 0.4 and probe.sides[2] > max(_MAX_OBJECT_M, 0.1 * size)
-    if open_ground.mean() < 0.12 and (is_tall or is_sparse):
+    if open_ground.mean() < 0.06 and not is_skyline and (is_tall or is_sparse):
         return lone_object
     # Only a wide city of flat-roofed towers rises higher.
     high = depths < 0.5

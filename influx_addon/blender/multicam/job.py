@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...dataset.png import write_png
-from ...dataset.provenance import note_run, software, take_over
+from ...dataset.provenance import note_run, scene_difference, software, take_over
 from ...multicam import files, filming
 from ...multicam import folder as dataset
 from ...multicam.picture.bodies import Body
@@ -42,7 +42,11 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
         progress.note(note)
     work, filmed = folder / dataset.WORK, 0
     identity, versions = scene_identity(scene), software(bpy.app.version_string)
-    with dataset.claim(folder, preset, _identity(plan)) as record, Changes() as changes:
+    planned, held = _identity(plan), dataset.read_record(folder, preset) or {}
+    # Another scene gives another plan too, and is the cause to name.
+    if held.get("plan") != planned["plan"] and (how := scene_difference(held.get("scene", identity), identity)):
+        raise dataset.different_dataset(folder, how)
+    with dataset.claim(folder, preset, planned) as record, Changes() as changes:
         finished = dataset.is_finished(folder, len(plan.sensors), bool(plan.distortions))
         record.setdefault("scene", identity)
         begun = finished or any(work.glob("*.npz"))
