@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Floats
 from .probe import LEVEL, Probe, Z, ring
 from .room import Room, find_room
 
@@ -17,6 +18,7 @@ _MAX_OBJECT_M = 50.0
 _MAX_SKYLINE_M = 200.0
 _MAX_TOWERS_M = 350.0
 _MAX_LANDSCAPE_M = 1e6
+_FLAT = 0.9999
 
 _UNITS = {1: 0, 0.01: 0, 0.001: 0, 0.0254: 1, 0.1: 1, 10: 0.3, 100: 0, 1000: 0, 39.37: 0.8}
 """Metres per unit, and how rare each is as a negative log. Those above 1 undo a conversion made twice."""
@@ -49,21 +51,44 @@ class Misfit:
         return float(min(costs, key=costs.__getitem__, default=f"{typical / units:.2g}"))
 
 
+@dataclass(frozen=True)
+class _Tops:
+    """The scene from above, on a grid over its footprint."""
+
+    depths: Floats
+    """Under the highest landmark, as shares of the height. Infinite where there is nothing."""
+    normals_z: Floats
+
+    @property
+    def is_skyline(self) -> bool:
+        """Whether it has flat roofs of many heights."""
+        roofs = (self.normals_z > _FLAT) & (self.depths > 0.02) & (self.depths < 0.7)
+        return bool(roofs.mean() > 0.15 and len(np.unique(self.depths[roofs].round(2))) >= 7)
+
+    @property
+    def flat_roof_share(self) -> float:
+        high = self.depths < 0.5
+        return float((self.normals_z[high] > _FLAT).sum() / max(high.sum(), 1))
+
+    @property
+    def has_open_ground(self) -> bool:
+        return bool(((self.normals_z > LEVEL) & (self.depths > 0.8)).mean() > 0.06)
+
+
 def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | None:
     """What is not believable in an upright scene, if anything. A lone object must measure `min_object_m`."""
     size = float(probe.sides.max())
     if not size:
         return None
-    tops = probe.cast(probe.grid(16, 1.01), -Z)
-    depths, level = tops.distance / (probe.sides[2] or size), np.abs(tops.normal[:, 2]) > LEVEL
-    # Narrow streets have walls all round too, but between flat roofs of many heights.
-    roofs = level & (depths > 0.02) & (depths < 0.7)
-    is_skyline = roofs.mean() > 0.15 and len(np.unique(depths[roofs].round(2))) >= 7
-    if (room := find_room(probe)) and not (is_skyline and _MAX_HALL_M < room.height < _MAX_SKYLINE_M):
+    hits = probe.cast(probe.grid(16, 1.01), -Z)
+    tops = _Tops(hits.distance / (probe.sides[2] or size), np.abs(hits.normal[:, 2]))
+    room = find_room(probe)
+    # Narrow streets have walls all round too.
+    if room and not (tops.is_skyline and _MAX_HALL_M < room.height < _MAX_SKYLINE_M):
         if not _is_believable(room, float(probe.sides[2])):
             is_hall = room.width > 3 * room.height or 0 < room.furniture_heights[1] < 0.25 * room.height
             return Misfit("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 5.5))
-        if room.height >= _MIN_ROOM_M:
+        if _MIN_ROOM_M <= room.height < _MAX_HALL_M:
             return None
     lone_object = Misfit("a model {} across", size, (max(0.4, min_object_m), max(1.5, min_object_m), 8))
     if size < min_object_m:
@@ -72,18 +97,23 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     if size < _MAX_OBJECT_M:
         return None
     height = _height_over_ground(probe)
-    open_ground = level & (depths > 0.8)
-    # Terrain has no level ground either, but it fills its footprint, which limbs and wings do not.
-    is_tall = height > max(_MAX_OBJECT_M, 0.15 * size)
-    is_sparse = tops.found.mean() < 0.4 and probe.sides[2] > max(_MAX_OBJECT_M, 0.1 * size)
-    if open_ground.mean() < 0.06 and not is_skyline and (is_tall or is_sparse):
+    if probe.sides[2] > _MAX_OBJECT_M and _is_lone_object(tops, height / size, probe.sides[2] / size):
         return lone_object
-    # Only a wide city of flat-roofed towers rises higher.
-    high = depths < 0.5
-    has_towers = size > 3 * height and (level & high).sum() > 0.7 * high.sum()
+    has_towers = size > 3 * height and tops.flat_roof_share > 0.7
     if height > (_MAX_TOWERS_M if has_towers else _MAX_SKYLINE_M):
         return Misfit("a place with things {} tall", height, (1.5, 6, 40))
     return Misfit("a landscape {} across", size, (100, 3000, 50_000)) if size > _MAX_LANDSCAPE_M else None
+
+
+def _is_lone_object(tops: _Tops, over_ground: float, height: float) -> bool:
+    """Both heights are shares of the scene's longest side."""
+    if tops.is_skyline:
+        return False
+    if tops.has_open_ground:
+        return over_ground > 0.45 and tops.flat_roof_share < 0.3
+    # Terrain has no level ground either, but it fills its footprint, which limbs and wings do not.
+    cover = np.isfinite(tops.depths).mean()
+    return bool(over_ground > 0.15 or (cover < 0.85 and height > (0.1 if cover < 0.4 else 0.5)))
 
 
 def _is_believable(room: Room, whole_height: float) -> bool:
@@ -106,7 +136,7 @@ def _height_over_ground(probe: Probe) -> float:
     is_sheet = (layers.found.sum(axis=1) == 1).mean() > 0.8
     if not is_sheet and probe.sides[2] > 0.7 * probe.sides[:2].max():
         return float(np.ptp(np.percentile(probe.landmarks[:, 2], [3, 97])))
-    flat = np.abs(layers.normal[:, :2, 2]) > 0.9999
+    flat = np.abs(layers.normal[:, :2, 2]) > _FLAT
     # Terrain may lie over a sea's plane, or on the base of a block.
     covered = flat[:, 0] & ~flat[:, 1] & layers.found[:, 1]
     ground = bottom + np.where(covered, layers.distance[:, 1], layers.distance[:, 0])

@@ -92,7 +92,9 @@ def as_overrides(preset: Preset) -> list[str]:
 
 def one_line(data: Any) -> str:
     """Plain data as one line of YAML."""
-    return yaml.safe_dump([data], default_flow_style=True, width=1e9, sort_keys=False, allow_unicode=True).strip()[1:-1]
+    return yaml.safe_dump(
+        [data], default_flow_style=True, width=1e9, sort_keys=False, allow_unicode=True
+    ).strip()[1:-1]
 
 
 def suggestion(word: str, known: Sequence[str]) -> str:

@@ -1,10 +1,8 @@
 import json
 
+import bpy
 import numpy as np
 import pytest
-
-bpy = pytest.importorskip("bpy")
-
 from mesh_scenes import room, write_obj
 from staging import Notes, add_box, add_camera, add_room, link, preset, sidecar
 

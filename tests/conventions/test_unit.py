@@ -35,7 +35,10 @@ BELIEVABLE = {
     "hills in the sea": [ground(5000, 40, hills=500), (ground(9000)[0] - [0, 0, 500], ground(9000)[1])],
     "a city": city((15, 180)),
     "skyscrapers": city((20, 300), blocks=16),
-    "narrow streets": [ground(500), *(box([x, y, 0], [45, 45, 60 + (x * 7 + y * 3) % 41]) for x in BLOCKS for y in BLOCKS)],
+    "narrow streets": [
+        ground(500),
+        *(box([x, y, 0], [45, 45, 60 + (x * 7 + y * 3) % 41]) for x in BLOCKS for y in BLOCKS),
+    ],
     "a gorge": [ground(2000, 40, hills=900)],
     "a case with a core": [box(0, [1, 1, 1]), box([0, 0, 0.05], [0.9] * 3), box([0, 0, 0.05], [0.3] * 3)],
     "a small cutaway": [(vertices / 6, triangles) for vertices, triangles in room(faces=[0, 3, 4])],
@@ -91,9 +94,23 @@ def test_a_room_of_any_wrong_size_ends_with_a_usual_ceiling(power, degrees, seed
 
 
 @pytest.mark.parametrize("scale", [1e-3, 0.05, 100, 1000, 31_000])
-@pytest.mark.parametrize("parts", [chair(), TRIPOD, [ball(0.5)], [box(0, [1, 1, 1]), ball(0.3, (0, 0, 1.3))]])
+@pytest.mark.parametrize(
+    "parts",
+    [
+        chair(),
+        TRIPOD,
+        [ball(0.5, lowest=-0.3)],
+        [box(0, [1, 1, 1])],
+        [ball(0.5)],
+        [box(0, [1, 1, 1]), ball(0.3, (0, 0, 1.3))],
+    ],
+)
 def test_a_lone_model_ends_at_a_size_that_can_be_filmed(parts, scale):
     assert 0.3 < scale * unit_of(parts, scale) < 8
+
+
+def test_a_statue_in_centimetres_is_a_model_also_on_a_plane():
+    assert unit_of([ball(0.6, (0, 0, 0.6)), ball(0.3, (0, 0, 1.4)), ground(300)], 100) == 0.01
 
 
 def test_a_small_model_is_believable_for_a_camera_that_may_come_near():

@@ -16,7 +16,11 @@ PLACES = {
     "no ceiling": room(faces=range(5)),
     "two walls": room(faces=[0, 3, 4]),
     "a street": street(),
-    "a house on a lawn": [ground(20), box(0, [9, 7, 2.5]), *(box([x, 0, 2.5], [0.2, 8, 1]) for x in range(-4, 5))],
+    "a house on a lawn": [
+        ground(20),
+        box(0, [9, 7, 2.5]),
+        *(box([x, 0, 2.5], [0.2, 8, 1]) for x in range(-4, 5)),
+    ],
     "a city": city((15, 180)),
     "terrain": [ground(3000, 30, hills=200)],
     "a yard under a dome": [*scatter(9, 10, (0.5, 2), (0.5, 3)), ground(400), ball(200, lowest=0)],

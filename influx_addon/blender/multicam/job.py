@@ -44,7 +44,9 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
     identity, versions = scene_identity(scene), software(bpy.app.version_string)
     planned, held = _identity(plan), dataset.read_record(folder, preset) or {}
     # Another scene gives another plan too, and is the cause to name.
-    if held.get("plan") != planned["plan"] and (how := scene_difference(held.get("scene", identity), identity)):
+    if held.get("plan") != planned["plan"] and (
+        how := scene_difference(held.get("scene", identity), identity)
+    ):
         raise dataset.different_dataset(folder, how)
     with dataset.claim(folder, preset, planned) as record, Changes() as changes:
         finished = dataset.is_finished(folder, len(plan.sensors), bool(plan.distortions))
