@@ -8,7 +8,7 @@ from mathutils import Matrix
 
 from ..conventions.probe import Probe, probe_of
 from ..conventions.unit import find_misfit
-from ..conventions.up_axis import lies_on_its_side, quarter_turn
+from ..conventions.up_axis import guess_up, turn_between
 from ..motion.rays import Surfaces
 from ..preset.schema import Preset
 from ..progress import Progress
@@ -37,8 +37,9 @@ def settle_conventions(
     probe, unit_m, axis = probe_of(surfaces), metres_per_unit(scene), up_axis(scene)
     scene[_UP] = _choose_up(scene, probe, progress) if settings.up == "auto" else settings.up
     if turned := scene[_UP] != axis:
-        _turn(scene, Matrix(quarter_turn(axis).tolist()).to_4x4())
-        probe = probe.turned(quarter_turn(axis))
+        rotation = turn_between(axis, scene[_UP])
+        _turn(scene, Matrix(rotation.tolist()).to_4x4())
+        probe = probe.turned(rotation)
     # The camera cannot come near enough to a model that is smaller than its clearance.
     if settings.metres_per_unit is None and (misfit := find_misfit(probe, preset.path.clearance_m)):
         set_unit(scene, taken := misfit.likeliest_unit_m(unit_m))
@@ -74,16 +75,14 @@ def _choose_up(scene: Any, probe: Probe, progress: Progress) -> str:
     source, axis = imported_format(scene), up_axis(scene)
     if source is None or _UP in scene:
         return axis
-    name, other = scene_name(scene), "y" if axis == "z" else "z"
-    if lies_on_its_side(probe, quarter_turn(axis), source.states_up):
+    name, other = scene_name(scene), guess_up(probe, axis, source.states_up)
+    if other != axis:
         progress.note(
             f"{name} lies on its side with {axis} up, so {other} is taken as up. To undo that, set scene.up to {axis}."
         )
         return other
     if not source.states_up:
-        progress.note(
-            f"{name} names no up axis, so {axis} is taken. If it lies on its side, set scene.up to {other}."
-        )
+        progress.note(f"{name} names no up axis, so {axis} is taken. If it is not upright, set scene.up.")
     return axis
 
 

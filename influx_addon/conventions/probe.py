@@ -13,6 +13,8 @@ LEVEL = 0.95
 """The least |z| of a floor's normal."""
 UPRIGHT = 0.3
 """The greatest |z| of a wall's normal."""
+AFAR = 1.6
+"""Beyond this many times the landmarks' extent, a surface is not one of their walls."""
 
 _LANDMARKS = 1500
 _MIN_CONTENTS = 8
@@ -74,7 +76,7 @@ class Probe:
         if hits.found.mean() < 0.5:
             return None
         wide = replace(self, landmarks=start + directions[hits.found] * hits.distance[hits.found, None])
-        return wide if wide.sides.max() > 3 * self.sides.max() else None
+        return wide if wide.sides.max() > AFAR * self.sides.max() else None
 
 
 def probe_of(surfaces: Surfaces) -> Probe:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..motion.rays import Hits
-from .probe import LEVEL, UPRIGHT, Probe, Z, ring
+from .probe import AFAR, LEVEL, UPRIGHT, Probe, Z, ring
 
 _AROUND = ring(12)
 
@@ -38,7 +38,7 @@ def _spanned_room(probe: Probe) -> Room | None:
     if len(stations) < 20:
         return None
     walls = probe.cast(stations[:, None], _AROUND)
-    walls = Hits(np.where(walls.distance < 4 * probe.sides.max(), walls.distance, np.inf), walls.normal)
+    walls = Hits(np.where(walls.distance < AFAR * probe.sides.max(), walls.distance, np.inf), walls.normal)
     upright = walls.found & (np.abs(walls.normal[..., 2]) < UPRIGHT)
     walled = (walls.found.mean(axis=1) > 0.65) & (upright.mean(axis=1) > 0.55)
     if cutaway := bool(walled.mean() < 0.55):
@@ -50,11 +50,16 @@ def _spanned_room(probe: Probe) -> Room | None:
     if walled.mean() < (0.8 if cutaway else 0.55) or level[walled].mean() < 0.5:
         return None
     stations, drop, reach = stations[walled], drop[walled], walls.distance[walled]
-    rise = probe.cast(stations, Z).distance
+    above = probe.cast(stations, Z)
     across = reach[:, :6] + reach[:, 6:]
     width = max(float(probe.sides[:2].max()), _percentile(across[np.isfinite(across)], 75))
     # What lies far over the walls is a sky dome.
-    rise = np.where(rise < 2 * width, rise, probe.low[2] + probe.sides[2] - stations[:, 2])
+    is_curved = np.abs(above.normal[:, 2]) < 0.9999
+    rise = np.where(
+        above.distance < 2 * np.where(is_curved, probe.sides[2], width),
+        above.distance,
+        probe.low[2] + probe.sides[2] - stations[:, 2],
+    )
     height = float(np.percentile(drop + rise, 70))
     over_floor = np.abs(drop + rise - height) < 0.1 * height
     low_down = stations[over_floor] - (drop[over_floor, None] - 0.1 * height) * Z

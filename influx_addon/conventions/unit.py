@@ -13,6 +13,7 @@ from .room import Room, find_room
 
 MIN_OBJECT_M = 0.01
 _MIN_ROOM_M = 1.7
+_MAX_HOME_M = 18.0
 _MAX_HALL_M = 60.0
 _MAX_OBJECT_M = 50.0
 _MAX_SKYLINE_M = 200.0
@@ -84,10 +85,10 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     tops = _Tops(hits.distance / (probe.sides[2] or size), np.abs(hits.normal[:, 2]))
     room = find_room(probe)
     # Narrow streets have walls all round too.
-    if room and not (tops.is_skyline and _MAX_HALL_M < room.height < _MAX_SKYLINE_M):
+    if room and not (tops.is_skyline and _MAX_HOME_M < room.height < _MAX_SKYLINE_M):
         if not _is_believable(room, float(probe.sides[2])):
             is_hall = room.width > 3 * room.height or 0 < room.furniture_heights[1] < 0.25 * room.height
-            return Misfit("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 5.5))
+            return Misfit("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 4.6))
         if _MIN_ROOM_M <= room.height < _MAX_HALL_M:
             return None
     lone_object = Misfit("a model {} across", size, (max(0.4, min_object_m), max(1.5, min_object_m), 8))
@@ -97,11 +98,12 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     if size < _MAX_OBJECT_M:
         return None
     height = _height_over_ground(probe)
+    place = Misfit("a place with things {} tall", height, (0.8, 6, 40))
     if probe.sides[2] > _MAX_OBJECT_M and _is_lone_object(tops, height / size, probe.sides[2] / size):
-        return lone_object
+        return place if tops.has_open_ground else lone_object
     has_towers = size > 3 * height and tops.flat_roof_share > 0.7
     if height > (_MAX_TOWERS_M if has_towers else _MAX_SKYLINE_M):
-        return Misfit("a place with things {} tall", height, (1.5, 6, 40))
+        return place
     return Misfit("a landscape {} across", size, (100, 3000, 50_000)) if size > _MAX_LANDSCAPE_M else None
 
 
@@ -124,8 +126,10 @@ def _is_believable(room: Room, whole_height: float) -> bool:
         # A cube with one thing in it is a model with an inner shell.
         is_case = room.width < 1.25 * room.height and np.ptp(room.furniture_heights) < 0.05 * room.height
         return bool(room.width > 6 or room.cutaway or is_case)
-    # A hall has things of human size in it, or else is much wider than high.
-    giants = room.height > 18 and room.furniture_heights[0] > 4 and room.width < 3 * room.height
+    # A hall has things of human size in it, or else is wide and has racks or machines of one size.
+    lower, taller = room.furniture_heights
+    is_homelike = room.width < 3 * room.height or taller > max(2.5 * lower, 0.55 * room.height)
+    giants = room.height > _MAX_HOME_M and lower > 4 and is_homelike
     return room.height < _MAX_HALL_M and not giants
 
 

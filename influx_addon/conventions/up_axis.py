@@ -2,24 +2,34 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, unit
 from .probe import LEVEL, Probe, X, Y, Z
 from .room import find_room
 
+_AXES = ("z", "y", "-z", "-y")
 _MIN_TERRAIN_M = 30.0
 _FLAT = 0.33
 _LINES = 40
 _BORDER = 0.04
 
 
-def quarter_turn(from_axis: str) -> Floats:
-    """The rotation that raises the other of a file's axes y and z, once `from_axis` has been made Blender's Z."""
-    sine = 1.0 if from_axis == "z" else -1.0
-    return np.array([[1, 0, 0], [0, 0, -sine], [0, sine, 0]])
+def turn_between(now: str, then: str) -> Floats:
+    """The rotation that raises a file's axis `then`, where `now` has been made Blender's Z."""
+    quarter = np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]])
+    return np.linalg.matrix_power(quarter, (_AXES.index(then) - _AXES.index(now)) % 4)
+
+
+def guess_up(probe: Probe, axis: str, stated: bool) -> str:
+    """The file's axis that points up, for a scene that was read with `axis` up."""
+    other = "y" if axis == "z" else "z"
+    # Photogrammetry often has y down, but nothing else does, so that takes the stronger evidence.
+    options = {other: stated} if stated else {other: False, f"-{other}": True}
+    better = [up for up, strict in options.items() if lies_on_its_side(probe, turn_between(axis, up), strict)]
+    return max(better, key=lambda up: _standing(probe.turned(turn_between(axis, up))), default=axis)
 
 
 def lies_on_its_side(probe: Probe, turn: Floats, stated: bool) -> bool:
-    """Whether the scene clearly stands better after `turn`. Only a room overrules an axis that is `stated`."""
+    """Whether the scene clearly stands better after `turn`. An axis that is `stated` takes more to overrule."""
     turned = probe.turned(turn)
     if probe.sides.min() <= 1e-6 * probe.sides.max():
         return False
@@ -37,7 +47,11 @@ def lies_on_its_side(probe: Probe, turn: Floats, stated: bool) -> bool:
     # The backs of a row of houses are no floor, if the ground covers clearly more.
     ratio = now / then if floor_now > floor_then - 0.2 else 0
     if stated:
-        return is_storey or (is_low and then > 0.2 and ratio < 0.3 and _is_furnished_room(turned))
+        # A flatter thing with no floor may be a facade or a relief.
+        is_place = not floor_now and floor_then > 0.85 and then > 0.5 and _slenderness(turned) > 0.2
+        return is_storey or (
+            is_low and then > 0.2 and ratio < 0.3 and (is_place or _is_furnished_room(turned))
+        )
     return is_storey or (ratio < 0.8 if is_low else now < 0.03 and then > 0.2)
 
 
@@ -52,7 +66,7 @@ def _is_furnished_room(probe: Probe) -> bool:
 
 def _standing(probe: Probe) -> tuple[float, float]:
     """How many more outlines a level cut has just over the floor than high up, and the floor's cover."""
-    floor, cover = _floor(probe)
+    floor, cover = _floor(probe := _levelled(probe))
     if not cover:
         return 0.0, 0.0
     low, high = (
@@ -60,6 +74,17 @@ def _standing(probe: Probe) -> tuple[float, float]:
         for shares in ((0.02, 0.06), (0.8, 0.92))
     )
     return max(float(low - high), 0.0), cover
+
+
+def _levelled(probe: Probe) -> Probe:
+    """Without the few degrees by which a scan's floor is tilted."""
+    normals = probe.cast(probe.grid(16, -0.1), Z).normal
+    normals = normals[np.abs(normals[:, 2]) > LEVEL]
+    if len(normals) < 50:
+        return probe
+    up = unit(np.median(normals * np.sign(normals[:, 2:]), axis=0))
+    side = unit(np.cross(up, X))
+    return probe.turned(np.array([np.cross(side, up), side, up]))
 
 
 def _floor(probe: Probe) -> tuple[float, float]:

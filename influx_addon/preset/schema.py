@@ -192,6 +192,8 @@ class SceneSettings:
                 "auto": "The format's own, unless the scene clearly lies on its side",
                 "y": "The file's y axis",
                 "z": "The file's z axis",
+                "-y": "Against its y axis, as in many scans",
+                "-z": "Against its z axis",
             }
         ),
         "Up",

@@ -48,6 +48,7 @@ BELIEVABLE = {
     "a huge grid": joined([*YARD, ground(10_000, 20)]),
     "a dome": [*YARD, ground(2000), ball(1000, lowest=0)],
     "a dome in one mesh": joined([*YARD, ground(30), ball(1000)]),
+    "a near dome": [*scatter(20, 45, (3, 8), (3, 9)), ground(140), ball(70, lowest=0)],
     "a sky box": [*YARD, ground(30), box([0, 0, -500], [1000] * 3)],
     "a trinket on a plane": joined([ball(0.03, (0, 0, 0.03)), ground(20)]),
     "a chair": chair(),
@@ -90,7 +91,7 @@ def test_a_hall_in_centimetres_stays_a_hall():
 @given(st.floats(-4, -0.3) | st.floats(1.4, 4.5), st.integers(0, 90), st.integers(0, 99))
 def test_a_room_of_any_wrong_size_ends_with_a_usual_ceiling(power, degrees, seed):
     scale = 10**power
-    assert 2.09 < 2.7 * scale * unit_of(room(seed=seed), scale, yaw(degrees)) < 5.51
+    assert 2.09 < 2.7 * scale * unit_of(room(seed=seed), scale, yaw(degrees)) < 4.61
 
 
 @pytest.mark.parametrize("scale", [1e-3, 0.05, 100, 1000, 31_000])

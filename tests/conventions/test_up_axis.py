@@ -8,7 +8,7 @@ pytest.importorskip("bpy")
 from mesh_scenes import ball, box, chair, city, ground, room, scatter, street, surfaces, yaw
 
 from influx_addon.conventions.probe import probe_of
-from influx_addon.conventions.up_axis import lies_on_its_side, quarter_turn
+from influx_addon.conventions.up_axis import guess_up, lies_on_its_side, turn_between
 
 SHELVES = [box([x, 2.3, z], [0.6, 0.4, 0.3]) for x in (-2, -1, 0, 1) for z in (0.6, 1.5)]
 PLACES = {
@@ -37,6 +37,10 @@ OTHERS = {
 }
 
 
+def quarter_turn(axis):
+    return turn_between(axis, "y" if axis == "z" else "z")
+
+
 def judged(parts, rotation, axis, stated=False):
     return lies_on_its_side(probe_of(surfaces(parts, 1, rotation)), quarter_turn(axis), stated)
 
@@ -45,11 +49,14 @@ def test_a_quarter_turn_raises_the_other_axis():
     # An importer that takes y as up sends the file's z to Blender's -Y.
     assert np.array_equal(quarter_turn("y") @ [0, -1, 0], [0, 0, 1])
     assert np.array_equal(quarter_turn("z") @ [0, 1, 0], [0, 0, 1])
+    assert np.array_equal(turn_between("z", "-y") @ [0, -1, 0], [0, 0, 1])
+    assert np.array_equal(turn_between("y", "-y") @ [0, 0, -1], [0, 0, 1])
 
 
 @pytest.mark.parametrize("name", PLACES | OTHERS)
 def test_an_upright_scene_is_not_turned(name):
-    assert not any(judged((PLACES | OTHERS)[name], None, axis) for axis in "yz")
+    probe = probe_of(surfaces((PLACES | OTHERS)[name]))
+    assert [guess_up(probe, axis, False) for axis in "yz"] == ["y", "z"]
 
 
 @pytest.mark.parametrize("name", PLACES)
@@ -57,9 +64,16 @@ def test_a_place_on_its_side_is_turned(name):
     assert all(judged(PLACES[name], quarter_turn(axis).T, axis) for axis in "yz")
 
 
-def test_only_a_room_overrules_a_stated_axis():
-    assert judged(room(), quarter_turn("y").T, "y", stated=True)
-    assert not judged(street(), quarter_turn("y").T, "y", stated=True)
+def test_a_stated_axis_is_overruled_only_by_a_room_or_a_place_with_no_other_floor():
+    yard = [ground(12), *scatter(12, 10, (0.5, 2), (0.5, 3)), box(0, [0.3, 0.3, 5])]
+    for parts, turned in ((room(), True), (yard, True), (PLACES["terrain"], False)):
+        assert judged(parts, quarter_turn("y").T, "y", stated=True) == turned
+
+
+@pytest.mark.parametrize("up", ["y", "-y"])
+def test_a_scan_that_is_turned_and_tilted_gets_its_axis(up):
+    tilt = yaw(2)[[2, 0, 1]][:, [2, 0, 1]]
+    assert guess_up(probe_of(surfaces(room(), 1, turn_between("z", up).T @ tilt @ yaw(29))), "z", False) == up
 
 
 @settings(max_examples=8)
