@@ -115,6 +115,7 @@ def test_multicam_plans_in_the_unit_and_the_axis_that_were_taken(tmp_path):
     assert "multicam render ignores zoom.max_mm" in notes.lines
 
 
+@pytest.mark.program
 def test_the_shared_scenes_stay_as_they_are(shared_data):
     for name, height in (("dream-apartment", 2.78), ("japanese-bridge-garden", 7.0)):
         _, sides, notes = settled(shared_data / "scenes" / f"{name}.glb")

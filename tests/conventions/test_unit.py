@@ -87,6 +87,7 @@ def test_a_hall_in_centimetres_stays_a_hall():
     assert unit_of(room((40, 25, 8), pieces=30), 100) == 0.01
 
 
+@pytest.mark.program
 @settings(max_examples=10)
 @given(st.floats(-4, -0.3) | st.floats(1.4, 4.5), st.integers(0, 90), st.integers(0, 99))
 def test_a_room_of_any_wrong_size_ends_with_a_usual_ceiling(power, degrees, seed):

@@ -76,6 +76,7 @@ def test_a_scan_that_is_turned_and_tilted_gets_its_axis(up):
     assert guess_up(probe_of(surfaces(room(), 1, turn_between("z", up).T @ tilt @ yaw(29))), "z", False) == up
 
 
+@pytest.mark.program
 @settings(max_examples=8)
 @given(st.integers(0, 999), st.sampled_from([0, 0, 20, 45, 90]))
 def test_any_furnished_room_ends_upright(seed, degrees):
