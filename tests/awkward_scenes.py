@@ -318,3 +318,22 @@ def room_with_two_walls():
     shell, *things = add_room()
     remade(shell, keep=lambda face: max(face.normal) > 0.5)
     return outside(*things)
+
+
+@awkward
+def car_with_seats():
+    for x in (-1, 0.3):
+        for y in (-0.4, 0.4):
+            add_box((x, y, 0.55), (0.5, 0.5, 0.5))
+            add_box((x - 0.3, y, 0.7), (0.1, 0.5, 0.8))
+    return outside(add_box((0, 0, 1), (4.4, 1.9, 1.4)))
+
+
+@awkward
+def flipped_tube():
+    return outside(add_box((0, 0, 0), (70, 2, 2), inward=True))
+
+
+@awkward
+def giant_flipped_head():
+    return outside(flipped(statue(40)))

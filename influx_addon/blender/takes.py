@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 _MAX_TAKES = 4
 # As shares of white on a display.
 _BLACK, _WHITE = 0.03, 0.99
-_MIN_CONTRAST = 0.01
+_MIN_CONTRAST = 0.004
 _MORE_THAN_NOISE = 0.06
 _WAYS_OUT = {
     "black": "Light the scene, or raise render.exposure",
@@ -48,7 +48,8 @@ class Take:
             a, b = (
                 both - both.mean(axis=(1, 2), keepdims=True) for both in (first, _displayed(again(), stops))
             )
-            plain &= (a * b).mean(axis=(1, 2)).max(axis=1) < _MIN_CONTRAST**2
+            by_chance = ((a - b) ** 2).mean(axis=(1, 2, 3)) / np.sqrt(a[0, ..., 0].size)
+            plain &= (a * b).mean(axis=(1, 2, 3)) < _MIN_CONTRAST**2 + by_chance
         if plain.sum() > (len(plain) // 3 if self.is_last else 0):
             level = first[plain].mean()
             cause = "black" if level < _BLACK else "white" if level > _WHITE else "blank"

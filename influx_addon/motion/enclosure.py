@@ -16,7 +16,7 @@ _NEIGHBOURS = 10
 _MAX_LOOKOUTS = 24
 _MAX_THINGS = 400
 _WELL_FURNISHED = 6
-_MIN_CAVE_M = 8.0
+_MAX_BARE_ASPECT = 12
 
 
 def ring(count: int, rise: float = 0.0) -> Floats:
@@ -60,9 +60,12 @@ def within_walls(surfaces: Surfaces, points: Floats, frames: Ints | int) -> Bool
 
 
 def rooms_and_open_air(
-    surfaces: Surfaces, points: Floats, around: Surroundings, landmarks: Floats
+    surfaces: Surfaces, points: Floats, around: Surroundings, landmarks: Floats, headroom_m: float
 ) -> tuple[Bools, Bools]:
-    """Which points lie in a room, and which lie in no solid, at the first frame."""
+    """Which points lie in a room, and which lie in no solid, at the first frame.
+
+    An enclosure lower than `headroom_m`, such as a car's, is no room.
+    """
     enclosed = around.walled | (around.open_sky < 0.2)
     sky = np.ones(len(points))
     sky[enclosed] = 1 - surfaces.cast(points[enclosed, None], _SKYWARDS, 0).found.mean(axis=1)
@@ -70,7 +73,8 @@ def rooms_and_open_air(
     rooms, free = np.zeros(len(points), bool), ~around.behind_faces
     for members in _groups(surfaces, points, np.flatnonzero(enclosed)):
         cell = _Cell(surfaces, points[members], landmarks)
-        if cell.is_room(walled=bool(around.walled[members].mean() > 0.3)):
+        low = cell.roofed and cell.sides[2] < headroom_m
+        if not low and cell.is_room(walled=bool(around.walled[members].mean() > 0.3)):
             rooms[members] = free[members] = True
         elif sky[members].mean() < 0.002 or (sky[members].mean() < 0.1 and cell.is_one_part()):
             free[members] = False
@@ -108,6 +112,8 @@ class _Cell:
         self.directions = _ALL_ROUND[ray]
         self.seen = lookouts[lookout] + self.directions * hits.distance[hits.found][:, None]
         self.backs = float((dot(hits.normal, _ALL_ROUND)[hits.found] > 0).mean())
+        below = surfaces.cast(lookouts[:, None], ring(5, -9), 0)
+        self.floored = bool((np.abs(below.normal[..., 2]) > 0.97).mean() > 0.5)
         self.roofed = bool(surfaces.cast(lookouts, UP, 0).found.mean() > 0.5)
         # What shows through a window is no part of it.
         self.box = np.percentile(self.seen, [1.5, 98.5], axis=0)
@@ -119,12 +125,14 @@ class _Cell:
 
     def is_room(self, *, walled: bool) -> bool:
         things, inwards = self._things(), self.backs < 0.3
+        if not (walled or self.floored):
+            return False
         if things >= _WELL_FURNISHED and (inwards or (walled and self.detail > 0.15)):
             return True
         if things and walled and self.detail > 0.5:
             return True
         # With nothing in it, it must be most of the scene, and made to be seen from within.
-        roomy = walled or length(self.sides) > _MIN_CAVE_M
+        roomy = self.floored and self.sides.max() < _MAX_BARE_ASPECT * self.sides.min()
         return bool(roomy and self.backs < 0.1 and self.detail > 0.6 and not self._has_outer_shell())
 
     def is_one_part(self) -> bool:

@@ -63,8 +63,8 @@ class Framer:
         half_view = np.ptp(self.rays[..., :2], axis=1) / 2
         # A long lens crops the subject a little, which keeps the camera from running far. A slender one is
         # cropped at any focal length, or it would be a line in the sky.
-        fill = np.interp(np.log(half_view[:, 1]), np.log([0.1, 0.6]), [1.3, 0.85]) * rng.uniform(0.9, 1.1)
-        fill *= np.interp(np.median(half) / half.max(), [0.1, 0.4], [1.8, 1])
+        fill = np.interp(np.log(half_view[:, 1]), np.log([0.1, 0.6]), [1.15, 0.85]) * rng.uniform(0.9, 1.1)
+        fill *= np.interp(np.median(half) / half.max(), [0.05, 0.18], [1.8, 1])
         flatness = 1 - half[2] / length(half)
         drift = tremor(rng, count, 2 * self.fps)
         rise = (

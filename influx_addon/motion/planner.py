@@ -328,7 +328,7 @@ class Planner:
         notes: tuple[str, ...] = ()
         if self.space.subject is not None:
             notes = (
-                f"{self.name} is a model that has no floor to walk about on, so it is filmed from outside",
+                f"{self.name} is filmed from outside, as a model that has no floor among its things to walk on",
             )
         return Plan(poses, np.concatenate(self.rejected), notes)
 

@@ -125,8 +125,8 @@ def survey(
         trials = rng.choice(landmarks, _TRIALS, p=crowding / crowding.sum()) + offsets
     standing = _standing(space, trials, rng)
     found = _choose(space, standing) if len(standing) >= 0.02 * _TRIALS else None
-    if found and not (path.box or path.waypoints or path.height_m or _is_walked(found, foreground)):
-        found = None
+    if found and not (found.indoors or path.box or path.waypoints or path.height_m):
+        found = _on_the_ground(found, foreground)
     if found:
         yield found
     if not (found and (found.indoors or path.box)) and (
@@ -139,18 +139,21 @@ def survey(
         raise _no_room(clearance, f"{place} ({extent} m)")
 
 
-def _is_walked(space: Space, foreground: Foreground) -> bool:
-    """Whether it is larger than a diorama, with a floor among its things and not only before or on them."""
-    if space.indoors:
-        return True
+def _on_the_ground(space: Space, foreground: Foreground) -> Space | None:
+    """The space without its stations on roofs, or None for a model or a diorama, which is not walked in."""
     low, high = foreground.box
-    among = ((space.stations > low) & (space.stations < high))[:, :2].all(axis=1)
-    among &= space.stations[:, 2] - space.surfaces.cast(space.stations, -UP, 0).distance < high[2] - 0.1
-    size = float(length(high - low))
+    sides = high - low
+    size, floors = length(sides), space.stations[:, 2] - space.surfaces.cast(space.stations, -UP, 0).distance
+    # A landscape's ground goes up its hills.
+    grounded = floors - low[2] < 0.3 * max(sides[2], sides[:2].min() if size > _MAX_MODEL_M else 3)
+    one_sided = length(unit((space.landmarks - space.stations[:, None])[..., :2]).mean(axis=1))
+    among = (one_sided < 0.6) & (floors < high[2] - 0.1)
     # From the ground, a model of a few large faces shows only blank ones.
     triangles = space.filmed.loose_parts().triangles.sum()
-    coarse = size < _MAX_MODEL_M and triangles < _MIN_TRIANGLES_PER_M2 * np.prod((high - low)[:2])
-    return bool(among.mean() > 0.1 and size > _MIN_WALKED_M and not coarse)
+    coarse = size < _MAX_MODEL_M and triangles < _MIN_TRIANGLES_PER_M2 * sides[0] * sides[1]
+    if coarse or size < _MIN_WALKED_M or (grounded & among).mean() < 0.05:
+        return None
+    return replace(space, stations=space.stations[grounded])
 
 
 def view_filter(path: CameraPath) -> ViewFilter:
@@ -219,7 +222,7 @@ def _choose(space: Space, trials: Floats) -> Space | None:
     if not len(trials):
         return None
     around = surroundings(space.filmed, trials, 0)
-    rooms, free = rooms_and_open_air(space.filmed, trials, around, space.landmarks)
+    rooms, free = rooms_and_open_air(space.filmed, trials, around, space.landmarks, 6 * space.clearance_m)
     rooms &= around.walled
     # A fenced yard has walls too, so rooms with no ceiling count only where nearly all have none.
     roofed = rooms & (around.open_sky == 0)

@@ -22,6 +22,14 @@ def import_fbx(path: Path) -> None:
         if "fbx_import" not in dir(operators) or not re.search("ASCII|unsupported", str(error)):
             raise
         operators.fbx_import(filepath=str(path))
+    # Exporters disagree on what FBX's transparency means, and no one ships a model that is all invisible.
+    trees = [material.node_tree for material in bpy.data.materials if material.node_tree]
+    alphas: list[Any] = [
+        n.inputs["Alpha"] for tree in trees for n in tree.nodes if n.type == "BSDF_PRINCIPLED"
+    ]
+    if not any(alpha.is_linked or alpha.default_value for alpha in alphas):
+        for alpha in alphas:
+            alpha.default_value = 1
     scene: Any = bpy.context.scene
     with path.open("rb") as file:
         scene[STATED_UP] = "z" if _Z_UP.search(file.read(_SETTINGS_BYTES)) else "y"

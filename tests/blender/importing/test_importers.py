@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scene_files import EXPORTERS, colour, export, open_whole, photograph, rendered_corners
-from staging import add_box
+from staging import add_box, material
 
 from influx_addon.blender.importing.formats import imported_format
 from influx_addon.blender.importing.vertex_colours import feed_base_colour, new_material
@@ -62,6 +62,12 @@ def test_the_up_axis_that_an_fbx_states_is_known(scene, tmp_path, up, forward):
         imported_format(open_whole(export(tmp_path / "a.fbx", axis_up=up, axis_forward=forward))).up
         == up.lower()
     )
+
+
+def test_an_fbx_whose_every_material_is_invisible_is_made_opaque(scene, tmp_path):
+    add_box((0, 0, 0), (1, 1, 1), material("ShaderNodeBsdfPrincipled", Alpha=0))
+    (box,) = open_whole(export(tmp_path / "a.fbx")).objects
+    assert box.active_material.node_tree.nodes["Principled BSDF"].inputs["Alpha"].default_value == 1
 
 
 @pytest.mark.parametrize(
