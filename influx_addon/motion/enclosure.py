@@ -76,7 +76,7 @@ def rooms_and_open_air(
         low = cell.roofed and cell.sides[2] < headroom_m
         if not low and cell.is_room(walled=bool(around.walled[members].mean() > 0.3)):
             rooms[members] = free[members] = True
-        elif sky[members].mean() < 0.002 or (sky[members].mean() < 0.1 and cell.is_one_part()):
+        elif sky[members].mean() < 0.002 or (sky[members].mean() < 0.1 and cell.is_holed_solid()):
             free[members] = False
     return rooms, free
 
@@ -135,7 +135,11 @@ class _Cell:
         roomy = self.floored and self.sides.max() < _MAX_BARE_ASPECT * self.sides.min()
         return bool(roomy and self.backs < 0.1 and self.detail > 0.6 and not self._has_outer_shell())
 
-    def is_one_part(self) -> bool:
+    def is_holed_solid(self) -> bool:
+        """A tree's crown is one instance too, but its leaves face both ways."""
+        return abs(self.backs - 0.5) > 0.3 and self._is_one_part()
+
+    def _is_one_part(self) -> bool:
         """Whether one loose part holds it closely."""
         holds = (self.parts.low < self.box[0] + self.slack) & (self.parts.high > self.box[1] - self.slack)
         return bool((holds.all(axis=1) & (self.parts.diagonal < 2.5 * length(self.sides))).any())
@@ -165,4 +169,4 @@ class _Cell:
         upwards = self.directions[:, 2] >= 0
         directions = self.directions[upwards]
         beyond = self.surfaces.cast(self.seen[upwards] + 1e-4 * directions, directions, 0)
-        return bool(beyond.found.mean() > 0.7) and self.is_one_part()
+        return bool(beyond.found.mean() > 0.7) and self._is_one_part()
