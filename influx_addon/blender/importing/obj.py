@@ -66,7 +66,12 @@ def _import_clean_copy(path: Path, libraries: list[Path]) -> None:
         materials = (library.read_bytes().removeprefix(BOM_UTF8) for library in libraries)
         copy.with_suffix(".mtl").write_bytes(b"\n".join(materials))
         bpy.ops.wm.obj_import(filepath=str(copy))
-    for image in bpy.data.images:
+    for image in list(bpy.data.images):
         named = Path(image.filepath.replace("\\", "/"))
         places = [library.parent / place for library in libraries for place in (named, named.name)]
-        image.filepath = str(next((place for place in places if place.is_file()), named))
+        if found := next((place for place in places if place.is_file()), None):
+            # Early releases of Blender 4.5 never load a file into the placeholder of a missing one.
+            loaded = bpy.data.images.load(str(found))
+            loaded.colorspace_settings.name = image.colorspace_settings.name
+            image.user_remap(loaded)
+            bpy.data.images.remove(image)
