@@ -35,13 +35,19 @@ def files_near(scene_file: Path) -> list[str]:
 
     Those further away are left out, since their paths would tell of this machine.
     """
-    folder, names = scene_file.resolve().parent, set()
+    folder = scene_file.resolve().parent
+    near = (file for file in files_read() if file.is_relative_to(folder.parent))
+    return sorted(Path(os.path.relpath(file, folder)).as_posix() for file in near)
+
+
+def files_read() -> set[Path]:
+    """The open scene's textures, libraries and caches."""
     written = bpy.utils.blend_paths(absolute=True) + bpy.utils.blend_paths(absolute=True, packed=True)
-    for path in map(Path, written):
-        for file in map(Path.resolve, _files(path, _TILE if _TILE.search(path.name) else None)):
-            if file.is_relative_to(folder.parent):
-                names.add(Path(os.path.relpath(file, folder)).as_posix())
-    return sorted(names)
+    return {
+        file.resolve()
+        for path in map(Path, written)
+        for file in _files(path, _TILE if _TILE.search(path.name) else None)
+    }
 
 
 def _sources(struct: Any) -> Iterator[Source]:

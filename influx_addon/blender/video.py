@@ -16,6 +16,7 @@ from ..dataset.labels import Label, intrinsics_of
 from ..dataset.outputs import existing, spare_inputs
 from ..dataset.provenance import note_run, software
 from ..dataset.record import claim_folder, note_rendered, write_record
+from ..dataset.signatures import is_preview
 from ..errors import InfluxError
 from ..motion.rays import Surfaces
 from ..optics.lens_profile import LensProfile
@@ -27,6 +28,7 @@ from .bake import bake_materials
 from .bake.flat_faces import skip_flat_subdivision
 from .changes import Changes
 from .conventions import settle_conventions
+from .external_files import files_read
 from .fingerprint import scene_identity
 from .lens_keys import key_lens
 from .passes import render_passes
@@ -103,7 +105,7 @@ def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAK
 
 def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, progress: Progress) -> None:
     """Save the rigged scene for Cycles, with the light that a render would add."""
-    spare_inputs(path, existing(bpy.path.abspath(library.filepath) for library in bpy.data.libraries))
+    spare_inputs(path, existing(files_read()))
     with Changes() as changes:
         labels = _final_labels(changes, scene)
         planned = has_planned_path(active_camera(scene))
@@ -154,7 +156,7 @@ def render_video(
             if settings.denoise and not renderer.denoises:
                 progress.note("This Blender has no OpenImageDenoise, so frames are not denoised")
         if frames:
-            (folder / layout.PREVIEW).unlink(missing_ok=True)
+            _remove_preview(folder / layout.PREVIEW, progress)
             stops = _light(
                 changes,
                 renderer,
@@ -188,6 +190,13 @@ def render_video(
             renderer.save_frame(label, *images)
             tick()
     return len(frames)
+
+
+def _remove_preview(path: Path, progress: Progress) -> None:
+    if is_preview(path) and path.resolve() not in files_read():
+        path.unlink()
+    elif path.exists():
+        progress.note(f"{path} is yours, so it stays. Move it and run again to get this video's movie.")
 
 
 def _final_labels(changes: Changes, scene: Scene) -> list[Label]:

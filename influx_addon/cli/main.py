@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import __version__
+from ..dataset.outputs import direct_path
 from ..errors import InfluxError
 from ..progress import STOPPED
 from . import board, datasets, estimate, lut, multicam, score
@@ -108,6 +109,9 @@ def main(argv: Sequence[str] | None = None, program: str = "influx-rig") -> int:
     except SystemExit as stop:
         return int(stop.code or 0)
     try:
+        for option in ("out", "plot", "save_blend"):
+            if path := getattr(arguments, option, None):
+                setattr(arguments, option, direct_path(path))
         if arguments.command == "presets":
             from .presets import show_presets
 

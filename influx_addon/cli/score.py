@@ -76,9 +76,10 @@ def _report(arguments: Namespace) -> None:
     read = read_truth(arguments.truth, given, extrapolated=arguments.extrapolated)
     predictions = [read_prediction(path) for path in arguments.predictions]
     truth = scored = over_frames(read, predictions)
-    notes: list[str] = []
+    notes = _absent_notes(arguments.truth)
     if arguments.split_file:
-        scored, notes = in_split(truth, read_split(arguments.split_file, arguments.split or "test"))
+        scored, of_split = in_split(truth, read_split(arguments.split_file, arguments.split or "test"))
+        notes += of_split
     seen = dict.fromkeys(size for prediction in predictions for size in prediction.sizes.values())
     scored = with_sizes(scored, [*seen, INFLUX_IMAGE_PX])
     notes += _size_notes(scored, arguments.image)
@@ -110,6 +111,15 @@ def _report(arguments: Namespace) -> None:
         print(json.dumps({"methods": results} if len(arguments.predictions) > 1 else results[name]))
     else:
         print("\n\n".join(_tables(results)))
+
+
+def _absent_notes(truth: Path) -> list[str]:
+    if not truth.is_dir():
+        return []
+    from ..dataset.catalog import video_folders
+    from ..dataset.verify.batches import absent_videos
+
+    return absent_videos(truth, set(video_folders(truth)))
 
 
 def _result(scores: "Scores", breakdowns: list[str], *, masked: bool) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 from ..blender.loading import load_blender
 from ..blender.takes import Take, with_retakes
@@ -47,7 +48,7 @@ def make_video(arguments: Namespace) -> None:
         stoppable(progress),
     ):
         load_blender()
-        started, shoot = time.monotonic(), partial(_shoot, arguments, preset, progress)
+        started, shoot = time.monotonic(), partial(_shoot, arguments, preset, inputs, progress)
         done = replacing_video(
             folder,
             lambda: with_retakes(folder, shoot, progress),
@@ -57,12 +58,15 @@ def make_video(arguments: Namespace) -> None:
         progress.note(f"{done} in {clock(time.monotonic() - started)}: {folder}")
 
 
-def _shoot(arguments: Namespace, preset: Preset, progress: Progress, take: Take) -> str:
-    """Returns what was done, in words."""
-    from ..blender import scenes, video
+def _shoot(
+    arguments: Namespace, preset: Preset, inputs: list[Path | str], progress: Progress, take: Take
+) -> str:
+    """Returns what was done, in words. The files that the scene reads join `inputs`."""
+    from ..blender import external_files, scenes, video
 
     folder = arguments.out
     scene = scenes.open_scene(arguments.scene, preset.video.seed)
+    inputs += external_files.files_read()
     surfaces = video.set_up_shot(scene, preset, progress, take=take)
     if arguments.command == "plan":
         video.write_plan(scene, preset, folder, take)

@@ -58,6 +58,15 @@ def check_outputs(
             check_replaceable(path, command, allowed=own or overwrite)
 
 
+def direct_path(path: Path) -> Path:
+    """Without `..`. Through a folder that is yet to be made, a path names no file until the output is written."""
+    if ".." not in path.parts:
+        return path
+    return (
+        Path(os.path.realpath(path)) if path.name == ".." else Path(os.path.realpath(path.parent), path.name)
+    )
+
+
 def existing(inputs: Inputs) -> list[Path]:
     return [Path(source) for source in inputs if source and Path(source).exists()]
 

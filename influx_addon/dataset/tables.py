@@ -92,7 +92,11 @@ class Table:
                 )
             names = [name or default for name in known]
         frames = self.numbers(["frame"])[:, 0] if "frame" in self.columns else np.zeros(len(owner))
-        if (wrong := ~((frames >= 0) & (frames < _MAX_FRAME) & (frames == np.round(frames)))).any():
+        if (large := frames >= _MAX_FRAME).any():
+            raise self.fault(
+                int(large.argmax()), "frame", f"but must be under {_MAX_FRAME:,}. Number the frames from 0."
+            )
+        if (wrong := ~((frames >= 0) & (frames == np.round(frames)))).any():
             raise self.fault(int(wrong.argmax()), "frame", "but must be a whole number from 0 up")
         order = np.lexsort((frames, owner))
         for name, rows in zip(names, np.split(order, np.flatnonzero(np.diff(owner[order])) + 1), strict=True):
@@ -155,6 +159,7 @@ def parse_table(
     reader = csv.reader(source[start:], delimiter=separator, skipinitialspace=True, strict=True)
     rows: dict[int, Sequence[str]] = {}
     empty: dict[int, bool] = {}
+    comments: list[int] = []
     line, labels = start, deque[str](maxlen=2)
     try:
         for row in reader:
@@ -168,7 +173,10 @@ def parse_table(
                 if not "".join(row).strip().strip("" if rows else "- "):
                     empty[line] = len(row) > 1
                     continue
-                if row == header or (_is_comment(row) and (first_number == 0 or len(row) != width)):
+                if row == header:
+                    continue
+                if _is_comment(row) and (first_number == 0 or len(row) != width):
+                    comments.append(line)
                     continue
                 if len(row) <= first_number:
                     # Such as a line of text under the table.
@@ -194,6 +202,8 @@ def parse_table(
         raise InfluxError(f"{path} has no rows under its header")
     if len(set(labels)) == 2 and _SUMMARY.fullmatch(labels[1].strip().lower()):
         rows.popitem()
+    if "frame" not in at:
+        _check_comments(rows, comments, list(at), path)
     doubt = None if "frame" in at else _keep_empty_rows(rows, empty, list(at), path)
     lines = sorted(rows)
     columns = {
@@ -218,7 +228,26 @@ def _lines(text: str, path: Path) -> list[str]:
 
 def _is_comment(row: list[str]) -> bool:
     """Not every row that starts with # is one: `#N/A` is a missing value, and `#1` a name."""
+    # A spreadsheet fills a cell with # where its column is too narrow for the number.
+    if len(row) > 1 and any(re.fullmatch("##+", cell.strip()) for cell in row):
+        return False
     return row[0][:1] == "#" and all(_spelled(cell.strip() or "x", "") is None for cell in [*row, row[0][1:]])
+
+
+def _check_comments(
+    rows: Mapping[int, Sequence[str]], comments: list[int], names: list[str], path: Path
+) -> None:
+    """Where rows count as frames, a comment among a video's rows may stand in the place of one."""
+    lines = list(rows)
+    for line, after in zip(comments, np.searchsorted(lines, comments).tolist(), strict=True):
+        if 0 < after < len(lines) and (
+            "video" not in names
+            or len({rows[each][names.index("video")].strip() for each in lines[after - 1 : after + 1]}) == 1
+        ):
+            raise InfluxError(
+                f"{path}, line {line} starts with #, and may be a frame with no values or only a comment. "
+                "Delete it, write nan in its cells, or add a column of frame numbers."
+            )
 
 
 def _keep_empty_rows(

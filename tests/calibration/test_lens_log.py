@@ -31,7 +31,8 @@ def test_a_name_may_start_with_a_hash(tmp_path, name):
 
 @pytest.mark.parametrize("comment", ["# pulled focus", "#pulled", "# pulled, by Ann", "# a, b, c", "# note,"])
 def test_a_comment_is_no_frame(tmp_path, comment):
-    assert zooms(tmp_path, f"{HEADER}20,2\n{comment}\n50,2\n") == {"take": [20, 50]}
+    assert zooms(tmp_path, f"{HEADER}{comment}\n20,2\n50,2\n{comment}\n") == {"take": [20, 50]}
+    assert zooms(tmp_path, f"frame,{HEADER}0,20,2\n{comment}\n1,50,2\n") == {"take": [20, 50]}
 
 
 @pytest.mark.parametrize(

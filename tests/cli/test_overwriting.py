@@ -129,6 +129,8 @@ def test_a_place_that_cannot_be_written_is_refused_before_any_work(here, capsys,
 def test_overwrite_replaces_a_users_file_and_a_commands_own_output_needs_none(here, words, name):
     (here / name).write_text("mine")
     assert run(f"{words} {name} --overwrite") == 0
+    # The link keeps the inode from being used again.
+    os.link(here / name, here / "first")
     first = (here / name).stat()
     assert first.st_size > 4
     assert run(f"{words} {name}") == 0
@@ -167,6 +169,40 @@ def test_an_output_that_its_user_saved_anew_is_the_users(here, capsys):
     assert all("--overwrite" in refusal(line, here, capsys) for line in (picture, table))
 
 
+@pytest.mark.parametrize(("line", "name"), ALL)
+def test_a_path_through_a_missing_folder_is_held_to_the_rule(here, capsys, line, name):
+    (here / name).parent.mkdir(parents=True, exist_ok=True)
+    (here / name).write_text('{"train": ["mine"], "val": [], "test": []}')
+    *words, out = line.split()
+    assert "--overwrite" in refusal(" ".join([*words, f"missing/../{out}"]), here, capsys)
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "old", "new"),
+    [
+        ("export room --to csv --out a.csv", "a.csv", b"\r\n", b",1\r\n"),
+        ("export room --to csv --out a.csv", "a.csv", b"\nroom,2", b"\nmy note\nroom,2"),
+        ("export room --to nerfstudio --out a", "a/transforms.json", b"\n}", b', "mine": 1\n}'),
+        ("export room --to colmap --out a", "a/cameras.txt", b"\n2 ", b"\n7 "),
+        ("lut label lut.json log.csv --out a.json", "a.json", b"30.5", b"30.6"),
+    ],
+)
+def test_an_edited_text_output_is_the_users(here, capsys, line, name, old, new):
+    assert run(line) == run(line) == 0
+    (here / name).write_bytes((here / name).read_bytes().replace(old, new))
+    assert "--overwrite" in refusal(line, here, capsys)
+
+
+@pytest.mark.parametrize("line", ["export set --to colmap --out a", "score set table.csv"])
+def test_a_video_that_a_batch_lacks_is_named(here, capsys, line):
+    shutil.copytree(here / "room", here / "set/room")
+    (here / "set/splits.json").write_text('{"train": ["room", "gone"]}')
+    assert run(line) == 0
+    notes = capsys.readouterr().err
+    assert "Left out gone" in notes
+    assert ("render.passes" in notes) == ("colmap" in line)
+
+
 def test_a_calibration_may_lie_among_its_photos_and_be_made_again(here):
     assert [run("board calibrate photos --out photos/lens.json") for _ in range(2)] == [0, 0]
 
@@ -185,6 +221,24 @@ def test_hidden_files_do_not_stop_lut_build(here):
 def render(line, frames):
     tiny = f"video.frames={frames} video.width=64 video.height=36 render.samples=1 render.denoise=no"
     return run(line + "".join(f" --set {setting}" for setting in tiny.split()))
+
+
+@pytest.mark.program
+def test_a_render_keeps_a_users_preview_and_the_frames_that_its_scene_reads(scene, here, capsys):
+    import bpy
+    from yards import add_yard
+
+    add_yard()
+    bpy.ops.wm.save_as_mainfile(filepath=str(here / "scene.blend"))
+    assert render("plan scene.blend --out out", 1) == 0
+    (here / "out/preview.mp4").write_text("mine")
+    assert render("render scene.blend --out out", 1) == 0
+    assert (here / "out/preview.mp4").read_text() == "mine"
+    bpy.data.images.load(str(here / "out/Image/Image_1_0_0001_0.png")).use_fake_user = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(here / "scene.blend"))
+    before = contents(here / "out")
+    assert render("render scene.blend --out out --overwrite", 2) == 1
+    assert contents(here / "out") == before
 
 
 @pytest.mark.program

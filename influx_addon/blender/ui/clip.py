@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from ...dataset import layout
+from ...dataset.signatures import sign
 from ...dataset.writing import whole_file
 from ...errors import InfluxError
 from ...preset.schema import Preset
@@ -36,7 +37,7 @@ def render_clip(scene: Any, preset: Preset, folder: Path, progress: Progress) ->
             attach_rig(scene, surfaces)
             changes.callback(detach_rig, scene)
         rendered = render_video(scene, preset, folder, progress, surfaces)
-    if bpy.app.build_options.codec_ffmpeg and (rendered or not (folder / layout.PREVIEW).exists()):
+    if bpy.app.build_options.codec_ffmpeg and not (folder / layout.PREVIEW).exists():
         _write_preview(scene, preset, folder)
     return rendered
 
@@ -75,3 +76,4 @@ def _write_preview(source: Any, preset: Preset, folder: Path) -> None:
             ) from error
         with whole_file(folder / layout.PREVIEW) as partial:
             shutil.copyfile(movie, partial)
+            sign(partial, "render")

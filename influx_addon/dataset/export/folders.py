@@ -11,7 +11,7 @@ from .. import layout
 from ..completeness import file_names
 from ..locking import locked
 from ..outputs import check_replaceable, check_writable
-from ..signatures import is_output_of
+from ..signatures import is_output_of, sign
 from ..writing import PARTIAL, whole_file
 
 Files = Iterator[tuple[str, bytes]]
@@ -78,6 +78,8 @@ class ExportFolder:
             staged[self.path / name] = self.path / f"{_STAGED}{len(staged)}"
             with whole_file(staged[self.path / name]) as partial:
                 partial.write_bytes(content)
+                if name.endswith((".txt", ".json")):
+                    sign(partial, f"export --to {self.to}")
         return staged
 
     def _swap_in(self, staged: dict[Path, Path]) -> None:

@@ -16,6 +16,7 @@ from ..inventory import named_folders, take_inventory
 from ..movie import write_movie
 from ..outputs import check_outputs, output_files
 from ..signatures import is_output_of
+from ..verify.batches import absent_videos
 from .colmap import colmap_files
 from .folders import ExportFolder, spare_videos
 from .manifest import list_videos, listed_videos
@@ -41,6 +42,8 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     exported: list[str] = []
 
     def sources() -> Iterator[Source]:
+        for note in absent_videos(root, set(folders.values())):
+            progress.note(note)
         for done, (name, folder) in enumerate(folders.items(), 1):
             try:
                 _check_links(folder, root)
@@ -51,6 +54,11 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
                 progress.note(f"Left out: {error}")
             else:
                 exported.append(name)
+                if to == "colmap" and not source.has_depth:
+                    progress.note(
+                        f"{name} has no depth, so its model has no points. "
+                        "To get them, render it with --set 'render.passes=[depth]'."
+                    )
                 yield source
             if not single:
                 progress.count("Exporting", done, len(folders))

@@ -56,6 +56,12 @@ def shortfall(root: Path, present: Collection[Path]) -> Shortfall:
     return found
 
 
+def absent_videos(root: Path, present: Collection[Path]) -> list[str]:
+    """A note for each thing that a batch lacks, for commands that go on without it."""
+    found = shortfall(root, present)
+    return [f"Left out {name}: {why}" for name, why in found.videos.items()] + found.faults
+
+
 def _prefix(batch: Path, root: Path) -> str:
     return "" if batch == root else f"{batch.relative_to(root).as_posix()}/"
 
