@@ -11,7 +11,7 @@ import bpy
 import cv2
 import numpy as np
 
-from influx_addon.blender.scenes import start_empty
+from influx_addon.blender.scene.opening import start_empty
 from influx_addon.cli.main import main as influx_rig
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))

@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from influx_addon.dataset import layout
-from influx_addon.dataset.movie import write_movie
+from influx_addon.io.video import write_movie
 
 FOUNTAIN = Path(__file__).parents[2] / "shared" / "data" / "photos" / "fountain-P11"
 SIZE = "width: 640, height: 360"

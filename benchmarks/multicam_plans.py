@@ -12,12 +12,12 @@ import time
 
 import numpy as np
 
-from influx_addon.blender.multicam.staging import plan_scene
-from influx_addon.blender.scenes import open_scene
+from influx_addon.blender.multicam.planning import plan_scene
+from influx_addon.blender.scene.opening import open_scene
 from influx_addon.cli.terminal import quiet_blender
+from influx_addon.motion.people.floor import on_floor
 from influx_addon.multicam import rules
 from influx_addon.multicam.check import check_plan
-from influx_addon.multicam.floor import on_floor
 from influx_addon.multicam.plan import Plan
 from influx_addon.preset.files import load_preset
 from influx_addon.progress import Progress

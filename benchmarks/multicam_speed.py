@@ -19,14 +19,14 @@ import numpy as np
 
 from influx_addon.blender.changes import Changes
 from influx_addon.blender.multicam import job
+from influx_addon.blender.multicam.fixed_camera import Tripod
 from influx_addon.blender.multicam.matte import Crowd
-from influx_addon.blender.multicam.tripod import Tripod
-from influx_addon.blender.scenes import open_scene
+from influx_addon.blender.scene.opening import open_scene
 from influx_addon.cli.terminal import quiet_blender
-from influx_addon.dataset.png import write_png
-from influx_addon.multicam import files, filming
+from influx_addon.io.png import write_png
+from influx_addon.multicam import files, video_segments
 from influx_addon.multicam.calibration_file import Sensor
-from influx_addon.multicam.picture.bodies import bodies_at
+from influx_addon.multicam.compositing.bodies import bodies_at
 from influx_addon.preset.files import load_preset
 from influx_addon.progress import Progress
 
@@ -89,8 +89,8 @@ def measure(arguments: argparse.Namespace, progress: Progress) -> None:
         job.trace_map(tripod, plan, out / files.LAYOUT_IMAGE)
     start = replace(plan, frames=min(arguments.frames, plan.frames))
     with timed("filming"):
-        filming.film(start, painters, light, work, progress)
-        filming.assemble(start, work, out)
+        video_segments.film(start, painters, light, work, progress)
+        video_segments.assemble(start, work, out)
     pictures = plan.frames * len(plan.sensors)
     each_s = seconds["filming"] / start.frames / len(plan.sensors)
     ours_s = seconds["planning"] + seconds["tracing"] + each_s * pictures
@@ -99,7 +99,7 @@ def measure(arguments: argparse.Namespace, progress: Progress) -> None:
     )
 
     last, sensor = start.frames - 1, plan.sensors[0]
-    (ours, *_), boxes = next(filming.frames_of(plan, painters, light, [last]))
+    (ours, *_), boxes = next(video_segments.frames_of(plan, painters, light, [last]))
     near = near_people(boxes[:, 0], sensor.size)
     part, window = busiest_part(sensor, near, arguments.part)
     ours, near = ours[window], near[window]

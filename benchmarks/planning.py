@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from influx_addon.blender.readback import read_labels
-from influx_addon.blender.scenes import open_scene
-from influx_addon.blender.video import set_up_shot
+from influx_addon.blender.render.video import set_up_shot
+from influx_addon.blender.rig.readback import read_labels
+from influx_addon.blender.scene.opening import open_scene
 from influx_addon.cli.terminal import quiet_blender
 from influx_addon.dataset.labels import Label, column, intrinsics_of
 from influx_addon.errors import InfluxError
-from influx_addon.motion.rays import Surfaces, look
-from influx_addon.motion.space import view_filter
+from influx_addon.motion.free_space import view_filter
+from influx_addon.motion.geometry.rays import Surfaces, look
 from influx_addon.preset.files import load_preset
 from influx_addon.preset.schema import Preset
 from influx_addon.progress import Progress

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import numpy as np
 
-from influx_addon.calibration.lut_file import write_lut
+from influx_addon.formats.lut import write_lut
 from influx_addon.optics.lut import INTRINSICS, Lut, Vertex
 
 SCORED, LABELLED, VIDEOS = 558_653, 1_000_000, 500

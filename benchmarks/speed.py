@@ -25,14 +25,15 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from speed_mirror import mirror_scene
 
-from influx_addon.blender import scenes, video
 from influx_addon.blender.changes import Changes
-from influx_addon.blender.device import choose_device
-from influx_addon.blender.renderer import Renderer
+from influx_addon.blender.render import video
+from influx_addon.blender.render.device import choose_device
+from influx_addon.blender.render.renderer import Renderer
+from influx_addon.blender.scene import opening
 from influx_addon.dataset import layout
 from influx_addon.dataset.labels import Label, column
-from influx_addon.dataset.png import write_png
 from influx_addon.dataset.record import read_record
+from influx_addon.io.png import write_png
 from influx_addon.preset.files import load_preset
 from influx_addon.preset.schema import Preset
 from influx_addon.progress import TerminalProgress
@@ -182,7 +183,7 @@ def measure(source: str, options: argparse.Namespace) -> None:
     chosen = [f"video.width={width}", f"video.height={height}", f"video.frames={options.frames}"]
     chosen += [f"video.seed={options.seed}", f"render.device={options.device}", *options.set]
     preset, watch = load_preset("influx-synth", chosen), Stopwatch(CLOCKS[options.clock])
-    scene = mirror_scene(options.frames) if source == "mirror" else scenes.open_scene(source, options.seed)
+    scene = mirror_scene(options.frames) if source == "mirror" else opening.open_scene(source, options.seed)
     if options.threads:
         scene.render.threads_mode, scene.render.threads = "FIXED", options.threads
     surfaces = video.set_up_shot(scene, preset, watch)

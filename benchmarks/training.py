@@ -17,8 +17,8 @@ from influx_addon.arrays import Floats
 from influx_addon.cli.columns import aligned
 from influx_addon.dataset.catalog import find_videos
 from influx_addon.dataset.submission import write_submission
+from influx_addon.formats.influx_benchmark import read_truth
 from influx_addon.progress import TerminalProgress
-from influx_addon.scoring.files import read_truth
 
 sys.path.append(str(CHECKOUT))
 from examples import predict, train

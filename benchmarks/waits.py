@@ -16,8 +16,8 @@ import bpy
 from planning import SHARED
 
 import influx_addon
-from influx_addon.blender.fingerprint import fingerprint
-from influx_addon.blender.scenes import check_assets, open_scene
+from influx_addon.blender.scene.fingerprint import fingerprint
+from influx_addon.blender.scene.opening import check_assets, open_scene
 from influx_addon.cli.terminal import quiet_blender
 
 

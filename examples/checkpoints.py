@@ -9,8 +9,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
-from influx_addon.dataset.writing import whole_file
 from influx_addon.errors import InfluxError
+from influx_addon.io.atomic import whole_file
 
 from .network import Backbone, Head
 

@@ -15,9 +15,9 @@ from torch import nn
 from influx_addon.arrays import Floats
 from influx_addon.dataset.catalog import SPLITS, video_folders
 from influx_addon.dataset.loader import Augmentation, VideoDataset, fit_picture, uncrop
-from influx_addon.dataset.picture_files import picture_names, read_picture
 from influx_addon.dataset.submission import VERSIONS, write_submission
 from influx_addon.errors import InfluxError
+from influx_addon.io.image_sequence import picture_names, read_picture
 from influx_addon.progress import Progress
 
 from .checkpoints import BEST, Checkpoint, build
@@ -94,7 +94,7 @@ def _clips(path: Path, split: str | None, size: Size, progress: Progress) -> lis
             progress.note(f"Left out, as not photos: {len(others)} in {path}. The first: {others[0]}")
         return [Clip(path.resolve().name, len(names), _photos(path, names, size, progress))]
     # Only this needs PyAV.
-    from influx_addon.calibration.footage import open_footage
+    from influx_addon.dataset.footage import open_footage
 
     footage = open_footage(path, progress)
     views = ((picture.index, fit_picture(picture.grey, size)) for picture in footage.pictures(progress))

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from influx_addon.cli.sizes import size_px
+from influx_addon.cli.argument_types import size_px
 from influx_addon.errors import InfluxError
 from influx_addon.progress import Progress
 

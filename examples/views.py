@@ -13,8 +13,8 @@ from torch.utils.data import ConcatDataset, DataLoader, Dataset, Subset, TensorD
 from influx_addon.dataset import layout
 from influx_addon.dataset.catalog import stable_hash
 from influx_addon.dataset.loader import Augmentation, VideoDataset
-from influx_addon.dataset.reading import read_labels
-from influx_addon.dataset.writing import whole_file
+from influx_addon.dataset.loader.frames import read_labels
+from influx_addon.io.atomic import whole_file
 from influx_addon.progress import Progress
 
 from .network import Backbone, lens_of

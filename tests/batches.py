@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from influx_addon.dataset.locking import locked
+from influx_addon.io.locking import locked
 
 CHECKOUT = Path(__file__).parents[1]
 TINY = """

@@ -4,7 +4,7 @@ import av
 import cv2
 import numpy as np
 
-from influx_addon.calibration.aprilgrid import AprilGrid
+from influx_addon.calibration.boards.aprilgrid import AprilGrid
 from influx_addon.progress import Progress
 
 SIZE = 480, 360

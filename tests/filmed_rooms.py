@@ -5,7 +5,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from influx_addon.calibration.estimation.tracks import Tracks
+from influx_addon.calibration.estimation.features.tracks import Tracks
 
 SIZE = 320, 200
 # Each wall is an axis, its place on that axis, and its extent on the other two. The last two stand in the room.

@@ -4,8 +4,8 @@ import json
 
 import numpy as np
 
-from influx_addon.calibration.lut_build import build_lut
-from influx_addon.calibration.lut_file import write_lut
+from influx_addon.calibration.lut.building import build_lut
+from influx_addon.formats.lut import write_lut
 
 NAMES = ("fx", "fy", "cx", "cy", "k1", "k2", "p1", "p2")
 ZOOMS_MM, FOCI_M = (24, 35, 50, 70), (0.6, 1.0, 2.0, 5.0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from influx_addon.blender.ray_scene import ALWAYS, Placements, RayScene, Shape
+from influx_addon.blender.scene.ray_casting import ALWAYS, Placements, RayScene, Shape
 
 _FACES = np.array([(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)])
 

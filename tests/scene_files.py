@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from staging import add_camera
 
-from influx_addon.blender.scenes import check_assets, open_scene
+from influx_addon.blender.scene.opening import check_assets, open_scene
 
 EXPORTERS = {
     ".glb": "export_scene.gltf",

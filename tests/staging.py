@@ -4,7 +4,7 @@ import bpy
 import cv2
 import numpy as np
 
-from influx_addon.blender.video import render_video
+from influx_addon.blender.render.video import render_video
 from influx_addon.dataset import layout
 from influx_addon.preset.files import load_preset
 from influx_addon.progress import Progress

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from influx_addon.batch.processes import Crashed, Workers
-from influx_addon.dataset.locking import FolderInUse, locked
 from influx_addon.errors import InfluxError
+from influx_addon.io.locking import FolderInUse, locked
 from influx_addon.preset.bundled import bundled_presets
 from influx_addon.preset.files import as_overrides, load_preset
 from influx_addon.shell_quoting import join_for

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ..blender.loading import load_blender
 from ..dataset.catalog import distorts, stable_hash
-from ..dataset.locking import locked
 from ..errors import InfluxError
+from ..io.locking import locked
 from ..preset.files import as_data
 from ..preset.schema import Preset
 from ..progress import Progress
@@ -50,7 +50,7 @@ def slots_for(backend: str, count: int) -> list[dict[str, str]]:
 def prepare_gpus(presets: Sequence[Preset], kernels: Path, progress: Progress) -> tuple[str, int]:
     """In a worker: find the GPUs and have their kernels compiled. Returns Cycles' backend and their number."""
     load_blender()
-    from ..blender import warm_up
+    from ..blender.render import warm_up
 
     backend, names = warm_up.find_gpus(presets[0].render.device)
     if names:

@@ -10,10 +10,10 @@ from ..dataset import layout
 from ..errors import InfluxError
 from .gpus import gpu_slots
 from .jobs import Job, families
-from .making import make_video
+from .monitor import Tally
 from .processes import Crashed, DiskFull, Workers
+from .render_job import make_video
 from .store import Store
-from .tally import Tally
 
 CRASHES_IN_A_ROW = 3
 _REFRESH_S = 1.0

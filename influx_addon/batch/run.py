@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..dataset import layout
-from ..dataset.locking import locked
-from ..dataset.outputs import Inputs, check_writable, existing
 from ..dataset.provenance import last_saved
 from ..dataset.record import read_record
 from ..errors import InfluxError
+from ..io.locking import locked
+from ..io.outputs import Inputs, check_writable, existing
 from ..progress import Progress
 from .jobs import Job, plan_jobs
 from .local import run_locally
+from .monitor import Tally
 from .recipe import Recipe
 from .splits import SplitLists
 from .store import Store
-from .tally import Tally
 
 
 @dataclass(frozen=True)

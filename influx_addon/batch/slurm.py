@@ -19,9 +19,9 @@ from ..errors import InfluxError
 from ..progress import TerminalProgress
 from .jobs import Job, pack
 from .local import run_locally
+from .monitor import Tally
 from .recipe import Slurm
 from .store import Store
-from .tally import Tally
 
 _REQUEUES = 20
 _LONGEST_PAUSE_S = 30

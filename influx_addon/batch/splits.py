@@ -8,9 +8,9 @@ from pathlib import Path
 
 from ..dataset.catalog import SPLITS, split_of
 from ..dataset.layout import ALL_SPLITS
-from ..dataset.outputs import check_replaceable, spare_inputs
 from ..dataset.sidecars import DAMAGE, read_bytes
-from ..dataset.writing import PARTIAL, whole_file
+from ..io.atomic import PARTIAL, whole_file
+from ..io.outputs import check_replaceable, spare_inputs
 from .recipe import PAPER_PARTITIONS
 
 PAPER_SPLITS = "split_manifest.json"

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..dataset import layout
 from ..dataset.completeness import file_names, is_finished
-from ..dataset.locking import LOCK, locked
-from ..dataset.outputs import Inputs
 from ..dataset.record import DifferentVideo, different_video, differing_setting, read_record
 from ..dataset.replacing import delete_video
+from ..io.locking import LOCK, locked
+from ..io.outputs import Inputs
 from .jobs import Job
 
 

@@ -12,9 +12,9 @@ import time
 import traceback
 from typing import Any, TextIO
 
-from ..dataset.writing import is_disk_full
 from ..errors import InfluxError
 from ..interrupts import exit_with_parent
+from ..io.atomic import is_disk_full
 from ..progress import Progress
 
 

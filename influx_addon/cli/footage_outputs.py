@@ -4,8 +4,8 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ..dataset import layout
-from ..dataset.outputs import output_files
-from ..dataset.signatures import is_output_of
+from ..io.outputs import output_files
+from ..io.signatures import is_output_of
 
 
 def footage_outputs(

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from .. import __version__
-from ..dataset.outputs import direct_path
 from ..errors import InfluxError
+from ..io.outputs import direct_path
 from ..progress import STOPPED
-from . import board, datasets, estimate, lut, multicam, score
+from .commands import board, datasets, estimate, lut, multicam, score
 from .overwrite_option import add_overwrite
 from .terminal import use_utf8_output
 
@@ -113,11 +113,11 @@ def main(argv: Sequence[str] | None = None, program: str = "influx-rig") -> int:
             if path := getattr(arguments, option, None):
                 setattr(arguments, option, direct_path(path))
         if arguments.command == "presets":
-            from .presets import show_presets
+            from .commands.presets import show_presets
 
             show_presets(arguments)
         elif arguments.command == "batch":
-            from .batch import make_dataset
+            from .commands.batch import make_dataset
 
             make_dataset(arguments)
         elif "work" in arguments:
@@ -125,7 +125,7 @@ def main(argv: Sequence[str] | None = None, program: str = "influx-rig") -> int:
         elif arguments.command in datasets.COMMANDS:
             datasets.run_command(arguments)
         else:
-            from .videos import make_video
+            from .commands.videos import make_video
 
             make_video(arguments)
     except InfluxError as error:

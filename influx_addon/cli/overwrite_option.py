@@ -1,4 +1,4 @@
-"""`--overwrite`, which every command that writes has. `dataset.outputs` holds the rule."""
+"""`--overwrite`, which every command that writes has. `io.outputs` holds the rule."""
 
 from argparse import ArgumentParser
 

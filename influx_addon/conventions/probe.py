@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..arrays import Floats, length
-from ..motion.enclosure import ring
-from ..motion.rays import Hits, Surfaces
+from ..motion.geometry.enclosure import ring
+from ..motion.geometry.rays import Hits, Surfaces
 
 X, Y, Z = np.eye(3)
 LEVEL = 0.95

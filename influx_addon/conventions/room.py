@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from ..motion.rays import Hits
+from ..motion.geometry.rays import Hits
 from .probe import AFAR, LEVEL, UPRIGHT, Probe, Z, ring
 
 _AROUND = ring(12)

@@ -10,9 +10,9 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..io.atomic import whole_file
 from ..optics.lut import INTRINSICS
 from .labels import Label
-from .writing import whole_file
 
 
 def named_intrinsics(label: Label) -> dict[str, float]:

@@ -14,8 +14,8 @@ from ..errors import InfluxError
 from . import layout
 from .catalog import video_folders
 from .completeness import IMAGES, SIDECARS, FileKind, file_kinds, file_names
+from .frame_files import read_png
 from .labels import Label
-from .pictures import read_png
 from .record import read_record
 from .sidecars import DAMAGE, as_label, read_bytes, read_sidecar
 

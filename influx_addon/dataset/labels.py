@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..io.atomic import whole_file
 from ..optics.cameras import Intrinsics
-from .writing import whole_file
 
 
 @dataclass(frozen=True)

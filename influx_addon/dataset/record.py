@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InfluxError
+from ..io.atomic import PARTIAL, whole_file
+from ..io.locking import locked
+from ..io.outputs import check_writable
 from ..preset.files import as_data, one_line
 from ..preset.schema import Preset
 from . import layout
 from .completeness import file_kinds, first_missing, has_pixels
 from .labels import Label
-from .locking import locked
-from .outputs import check_writable
 from .provenance import REVISION, as_begun, take_over
 from .sidecars import checksum
-from .writing import PARTIAL, whole_file
 
 FORMAT = 1
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from ..errors import InfluxError
+from ..io.atomic import PARTIAL
+from ..io.locking import locked
+from ..io.outputs import Inputs, existing, spare_inputs
 from . import layout
 from .completeness import LITTER
-from .locking import locked
-from .outputs import Inputs, existing, spare_inputs
 from .record import DifferentVideo
-from .writing import PARTIAL
 
 Result = TypeVar("Result")
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InfluxError
+from ..io.atomic import whole_file
 from ..optics.lut import INTRINSICS
-from .writing import whole_file
 
 VERSIONS = ("all", "influx", "influx_pp_real")
 

@@ -8,8 +8,8 @@ from ..arrays import Floats, length, unit
 from ..optics.cameras import bearings, rotations
 from ..preset.schema import CameraPath
 from .curves import smooth, tremor
-from .rays import look
-from .space import Space
+from .free_space import Space
+from .geometry.rays import look
 
 _ARCS = 24
 _DETAILS = 60

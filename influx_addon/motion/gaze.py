@@ -7,10 +7,10 @@ import numpy as np
 from ..arrays import Floats, Ints, length
 from ..optics.cameras import bearings, rotations
 from .curves import Keys, tremor
-from .rays import look
-from .space import Space
+from .free_space import Space
+from .geometry.rays import look
 from .styles import Style
-from .views import ViewFilter
+from .view_filter import ViewFilter
 
 _KNOT_SPACING_S = 0.6
 _BEAM = 3

@@ -12,12 +12,12 @@ from ..optics.thin_lens import Values, sharp_dioptres
 from ..preset.schema import Preset
 from .curves import ease, smooth
 from .framing import Framer
+from .free_space import Space, survey
 from .gaze import Gazer, half_view
-from .rays import Surfaces, look
+from .geometry.rays import Surfaces, look
 from .routes import Router, arc_lengths
-from .space import Space, survey
 from .styles import STYLES, Style
-from .views import COARSE_RAYS, FAULTS, FINE_RAYS
+from .view_filter import COARSE_RAYS, FAULTS, FINE_RAYS
 
 _ATTEMPTS = 24
 _REPAIRS_PER_S = 4

@@ -8,8 +8,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length, unit
 from .curves import smooth
-from .rays import UP
-from .space import Space
+from .free_space import Space
+from .geometry.rays import UP
 
 _BATCH = 24
 _ROUNDS_TO_EXPLORE = 10

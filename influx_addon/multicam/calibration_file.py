@@ -10,8 +10,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InfluxError
-from ..input_files import parse_json
-from .json_values import numbers
+from ..io.input_files import parse_json
+from ..io.json_values import numbers
 from .lens_models import Size
 
 MAX_CAMERAS = 100

@@ -12,12 +12,12 @@ import numpy as np
 import yaml
 
 from ..arrays import Floats
-from ..dataset.writing import whole_file
 from ..errors import InfluxError
-from ..input_files import parse_json, read_bytes
+from ..io.atomic import whole_file
+from ..io.input_files import parse_json, read_bytes
+from ..io.json_values import numbers
 from ..preset.files import read_yaml, settings_in, suggestion
 from .calibration_file import Calibration, Layout, Sensor, calibration_json, parse_calibration
-from .json_values import numbers
 from .lens_models import MODELS, Distortion, Size
 from .truth_file import GroundTruth, parse_truth, truth_json
 

@@ -8,13 +8,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..dataset.locking import locked
-from ..dataset.outputs import Inputs, existing, spare_inputs
 from ..dataset.record import check_folder, differing_setting
 from ..dataset.replacing import replacing_video
-from ..dataset.writing import PARTIAL, whole_file
 from ..errors import InfluxError
-from ..input_files import parse_json, read_bytes
+from ..io.atomic import PARTIAL, whole_file
+from ..io.input_files import parse_json, read_bytes
+from ..io.locking import locked
+from ..io.outputs import Inputs, existing, spare_inputs
 from ..preset.files import as_data
 from ..preset.schema import Preset
 from . import files

@@ -8,12 +8,12 @@ from numpy.random import Generator
 
 from ..arrays import Bools, Floats, length, unit
 from ..errors import InfluxError
-from ..motion.rays import UP
+from ..motion.geometry.rays import UP
+from ..motion.people.floor import Floor, on_floor
 from ..optics.cameras import bearings, intrinsic_matrix, rotations
 from ..preset.schema import Multicam
 from . import rules
 from .calibration_file import Layout, Sensor
-from .floor import Floor, on_floor
 from .lens_models import Size
 
 _SAMPLES = 500

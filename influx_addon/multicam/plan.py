@@ -9,18 +9,18 @@ from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, length, unit
 from ..errors import InfluxError
-from ..motion.rays import UP, Surfaces
+from ..motion.geometry.rays import UP, Surfaces
+from ..motion.people.floor import HEADROOM_M, Floor, find_floor, on_floor
+from ..motion.people.gait import Walk
+from ..motion.people.meshes import Figure, draw_figures
+from ..motion.people.walks import plan_walks
 from ..preset.schema import Preset
 from . import rules
 from .calibration_file import Layout, Sensor
-from .figures import Figure, draw_figures
 from .files import Labels, alignment_of, camera_name
-from .floor import HEADROOM_M, Floor, find_floor, on_floor
-from .gait import Walk
 from .lens_models import Distortion, Size
 from .placement import Coverage, best_order, coverage, place_cameras
 from .truth_file import GroundTruth
-from .walks import plan_walks
 
 _MAP_MARGIN_M = 1.5
 _ALIGNMENT_SETS = 8

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from ..arrays import Floats
-from ..calibration.containers import cut_short, open_movie
-from ..dataset.writing import whole_file
 from ..errors import InfluxError
+from ..io.atomic import whole_file
+from ..io.containers import cut_short, open_movie
 from ..progress import Progress
 from .lens_models import Distortion, Size
 

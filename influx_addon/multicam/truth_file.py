@@ -9,9 +9,9 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import InfluxError
-from ..input_files import parse_json
+from ..io.input_files import parse_json
+from ..io.json_values import numbers
 from .calibration_file import MAX_CAMERAS
-from .json_values import numbers
 
 _LOCATION, _BOXES = "3d location", "2d bounding box visible"
 _METRE_DIGITS, _PIXEL_DIGITS = 4, 2

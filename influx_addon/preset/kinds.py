@@ -227,7 +227,7 @@ class Profile(Kind):
         if isinstance(value, RealLens):
             return value
         if names_lut(value):
-            from ..calibration.lut_file import read_lut
+            from ..formats.lut import read_lut
 
             if not (path := Path(value.strip()).expanduser()).is_file():
                 raise ValueError(f"names {path}, which is not a file")
@@ -237,7 +237,7 @@ class Profile(Kind):
         if _word(value) in ("thin", *_UNSET):
             return "thin"
         if isinstance(value, str):
-            from .lensfun import lensfun_profile
+            from ..formats.lensfun import lensfun_profile
 
             return lensfun_profile(value)
         if not isinstance(value, Mapping) or not {"name", "sensor_width_mm", "rows"} <= set(value):

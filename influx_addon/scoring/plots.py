@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..dataset.writing import whole_file
+from ..io.atomic import whole_file
 from ..optics.lut import Lut, focus_in_m
 from .metrics import EPE_PX
 from .reliability import LeaveOneOut

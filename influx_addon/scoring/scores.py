@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
-from ..dataset.tables import frame_ranges
 from ..errors import InfluxError
+from ..formats.influx_benchmark import Prediction, Truth
+from ..io.tables import frame_ranges
 from ..optics.lut import INTRINSICS, Lut
-from .files import Prediction, Truth
 from .metrics import EPE_PX, PERCENTS, endpoint_counts, percent_errors
 from .reliability import leave_one_out, reliable_frames
 

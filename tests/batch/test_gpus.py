@@ -32,7 +32,7 @@ def test_of_many_that_start_together_one_fills_the_cache_and_the_rest_find_it_fu
 def test_the_warm_up_renders_with_the_presets_lens_and_a_missing_gpu_is_refused(scene):
     import bpy
 
-    from influx_addon.blender.warm_up import find_gpus, render_a_speck
+    from influx_addon.blender.render.warm_up import find_gpus, render_a_speck
 
     rendered = []
     bpy.app.handlers.render_post.append(

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from influx_addon.dataset.movie import write_movie
+from influx_addon.io.video import write_movie
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="it needs to choose its cores")

@@ -11,7 +11,7 @@ from influx_addon.batch.jobs import plan_jobs
 from influx_addon.batch.recipe import load_recipe
 from influx_addon.cli.main import main
 from influx_addon.dataset.catalog import find_videos
-from influx_addon.dataset.locking import locked
+from influx_addon.io.locking import locked
 
 VIDEOS = """
 splits: {test: 100}

@@ -10,7 +10,7 @@ from batches import write_recipe
 from room_videos import command, edit_record, frame_file
 from staging import add_room, material
 
-from influx_addon.dataset.png import write_png
+from influx_addon.io.png import write_png
 
 TINY = [
     f"--set={text}" for text in ("video.frames=2", "video.width=32", "video.height=18", "render.samples=1")

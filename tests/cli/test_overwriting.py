@@ -14,7 +14,7 @@ from room_videos import write_room
 
 from influx_addon.calibration.estimation import Estimate, ZoomEstimate
 from influx_addon.cli.main import _parser, main
-from influx_addon.dataset.signatures import is_output_of
+from influx_addon.io.signatures import is_output_of
 
 # The command up to its output, the output's name, and one of its inputs.
 FILES = [

@@ -8,8 +8,8 @@ from camera_rings import FRAMES, Dataset, K, formula, looking, ring, sensor, wri
 
 from influx_addon.cli.main import main
 from influx_addon.multicam.check import check_folder
-from influx_addon.multicam.check.clips import read_clip
 from influx_addon.multicam.check.findings import RULES
+from influx_addon.multicam.check.video_probe import read_clip
 
 
 @pytest.fixture(scope="module")

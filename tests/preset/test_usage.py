@@ -1,6 +1,6 @@
 import pytest
 
-from influx_addon.calibration.sweep import sweep_preset
+from influx_addon.calibration.boards.sweep import sweep_preset
 from influx_addon.preset.bundled import bundled_presets
 from influx_addon.preset.files import as_yaml, load_preset
 from influx_addon.preset.usage import ignored_settings

@@ -231,11 +231,13 @@ def test_every_panel_and_menu_draws_and_none_casts_a_ray(window, tmp_path):
     window.ask("bpy.ops.influx.random_shot()\nscene.influx.native_labels = True\nshow_camera_properties()")
     window.screenshot("unfolded")
     called = window.ask("called_while_drawing()")
-    assert {"ui/guides.guides_of", "ui/panels._whose", "ui/panels._native", "ui/readout.readout"} <= set(
+    assert {"overlay/guides.guides_of", "ui/panels._whose", "ui/panels._native", "ui/readout.readout"} <= set(
         called
     )
     assert not [
-        name for name in called if name.startswith(("motion/", "blender/ray_scene", "blender/snapshot"))
+        name
+        for name in called
+        if name.startswith(("motion/", "geometry/", "scene/ray_casting", "scene/surfaces"))
     ]
 
     window.ask(

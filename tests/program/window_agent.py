@@ -42,7 +42,7 @@ def hovered():
 
 
 def status():
-    latest = add_on("blender.ui.job").latest()
+    latest = add_on("blender.ui.background.job").latest()
     return latest and {**vars(latest.status), "pid": latest.process.pid}
 
 

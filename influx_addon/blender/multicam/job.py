@@ -9,26 +9,26 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...dataset.png import write_png
 from ...dataset.provenance import note_run, scene_difference, software, take_over
-from ...multicam import files, filming
+from ...io.png import write_png
+from ...multicam import files, video_segments
 from ...multicam import folder as dataset
-from ...multicam.picture.bodies import Body
-from ...multicam.picture.canvas import Canvas, Pixels
-from ...multicam.picture.painter import Painter
-from ...multicam.picture.traced import Light, Plate
+from ...multicam.compositing.bodies import Body
+from ...multicam.compositing.canvas import Canvas, Pixels
+from ...multicam.compositing.compositor import Painter
+from ...multicam.compositing.plates import Light, Plate
 from ...multicam.plan import Plan
 from ...preset.schema import Preset
 from ...progress import Progress
-from .. import lighting
 from ..changes import Changes
-from ..fingerprint import scene_identity
-from ..quality import sample_count
+from ..render import lighting
+from ..render.quality import sample_count
+from ..scene.fingerprint import scene_identity
+from .fixed_camera import Tripod
+from .light_probes import chief_lamps, trace_light
 from .matte import Crowd
+from .planning import plan_scene
 from .plates import trace_plate
-from .probes import chief_lamps, trace_light
-from .staging import plan_scene
-from .tripod import Tripod
 
 # A plate's noise would stand in every frame.
 _LEAST_SAMPLES = {"draft": 4, "standard": 16, "reference": 1}
@@ -65,9 +65,9 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
                 trace_map(tripod, plan, work / files.LAYOUT_IMAGE)
             tripod.use_samples(record["samples"])
             retrace = tracing_whole(changes, tripod, plan, painters) if whole else None
-            filmed = filming.film(plan, painters, light, work, progress, retrace)
+            filmed = video_segments.film(plan, painters, light, work, progress, retrace)
             staged = work / "dataset"
-            boxes = filming.assemble(plan, work, staged)
+            boxes = video_segments.assemble(plan, work, staged)
             shutil.copyfile(work / files.LAYOUT_IMAGE, staged / files.LAYOUT_IMAGE)
             dataset.publish(staged, folder)
             for note in plan.shortfalls(~np.isnan(boxes[..., 0])):
@@ -123,7 +123,7 @@ def trace_map(tripod: Tripod, plan: Plan, path: Path) -> None:
 
 def tracing_whole(
     changes: Changes, tripod: Tripod, plan: Plan, painters: Sequence[Painter]
-) -> filming.Retrace:
+) -> video_segments.Retrace:
     """Put the walkers into the scene, so that plain Cycles renders them."""
     crowd = Crowd(changes, tripod, plan.figures)
 

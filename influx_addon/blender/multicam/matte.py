@@ -7,11 +7,11 @@ import bpy
 import numpy as np
 
 from ...arrays import Floats, Ints
-from ...multicam.figures import Figure
-from ...multicam.picture.bodies import Body
+from ...motion.people.meshes import Figure
+from ...multicam.compositing.bodies import Body
 from ..changes import Changes
 from ..worlds.nodes import Graph
-from .tripod import Tripod
+from .fixed_camera import Tripod
 
 COLOUR = "colour"
 

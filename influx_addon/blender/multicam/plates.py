@@ -7,12 +7,12 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, unit
-from ...multicam.picture.canvas import SAMPLES, Canvas, Pixels
-from ...multicam.picture.traced import Plate
+from ...multicam.compositing.canvas import SAMPLES, Canvas, Pixels
+from ...multicam.compositing.plates import Plate
 from ..changes import Changes
-from ..passes import first_hits_only
+from ..render.passes import first_hits_only
 from ..versions import EMISSION_PASS, ENVIRONMENT_PASS
-from .tripod import Tripod
+from .fixed_camera import Tripod
 
 _SKY = 1e9
 _WINDOW_PX = 11

@@ -7,26 +7,19 @@ from typing import Any
 import bpy
 
 from ...cli.main import main
-from .. import native_sidecars
-from . import (
-    direct_operators,
-    job,
-    match_operators,
-    overlay,
-    panels,
-    presets,
-    render_operators,
-    rig_operators,
-    settings,
-)
+from ..render import native_sidecars
+from . import panels, settings
+from .background import job
+from .operators import directing, footage, presets, rendering, rigging
+from .overlay import drawing
 
 _MODULES: tuple[Any, ...] = (
     settings,
-    rig_operators,
-    direct_operators,
-    match_operators,
+    rigging,
+    directing,
+    footage,
     presets,
-    render_operators,
+    rendering,
     panels,
 )
 _registered = ExitStack()
@@ -45,7 +38,7 @@ def register() -> None:
     _registered.callback(bpy.utils.unregister_cli_command, command)
     native_sidecars.register()
     _registered.callback(native_sidecars.unregister)
-    overlay.install(_registered)
+    drawing.install(_registered)
     _registered.callback(job.forget)
     if not bpy.app.binary_path:
         # The bpy 4.5 wheel hangs as Python shuts down while a class is still registered.

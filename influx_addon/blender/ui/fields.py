@@ -9,7 +9,7 @@ from bpy import props
 
 from ...preset import kinds
 from ...preset.schema import SETTINGS, Setting
-from ..timeline import decimal
+from ..scene.timeline import decimal
 
 # Metres are not among them, since Blender would multiply a length by the scene's unit.
 _NATIVE_UNITS = {"mm": "CAMERA", "s": "TIME_ABSOLUTE"}

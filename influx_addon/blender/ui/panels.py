@@ -6,12 +6,13 @@ from typing import Any
 from bpy.types import Menu, Panel
 
 from ...errors import InfluxError
-from .. import controls, native_sidecars
-from ..splicing import is_layered
+from ..render import native_sidecars
+from ..rig import controls
+from ..scene.splicing import is_layered
+from .background.status_panel import draw_render_button, shown_status
 from .fields import labelled_row
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
 from .readout import is_pinhole, label_now, readout
-from .render_status import draw_render_button, shown_status
 from .settings import SECTIONS, output_folder, read_preset
 from .shot import has_camera
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from ...dataset.labels import Label
 from ...optics.thin_lens import PINHOLE_F_NUMBER, sharp_dioptres
-from ..readback import read_label
+from ..rig.readback import read_label
 
 
 def label_now(context: Any) -> Label:

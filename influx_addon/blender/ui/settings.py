@@ -14,9 +14,9 @@ from bpy.types import PropertyGroup
 from ...errors import InfluxError
 from ...preset.relations import check
 from ...preset.schema import SETTINGS, Preset
-from ..native_sidecars import ENABLED
-from ..readback import fitted_sensor
-from ..timeline import decimal, scene_values, set_scene_values
+from ..render.native_sidecars import ENABLED
+from ..rig.readback import fitted_sensor
+from ..scene.timeline import decimal, scene_values, set_scene_values
 from ..versions import RELATIVE_PATH_OPTIONS
 from .fields import FIELDS
 

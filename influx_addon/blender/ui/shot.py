@@ -4,16 +4,17 @@ from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-from ...motion.rays import Surfaces
+from ...motion.geometry.rays import Surfaces
 from ...preset.schema import SETTINGS, Preset
-from .. import authorship, controls, keys, originals
-from ..conventions import size_warning
-from ..lens_keys import LENS_PARTS, key_lens
-from ..path_keys import plan_path
-from ..rig import attach_rig, refuse_nla, surfaces_for
-from ..snapshot import EmptyScene
-from ..timeline import set_scene_values, shot_cameras
-from ..video import one_plain_camera
+from ..render.video import one_plain_camera
+from ..rig import authorship, controls, originals
+from ..rig.camera_rig import attach_rig, refuse_nla, surfaces_for
+from ..scene import keys
+from ..scene.conventions import size_warning
+from ..scene.surfaces import EmptyScene
+from ..scene.timeline import set_scene_values, shot_cameras
+from ..shot.lens_keys import LENS_PARTS, key_lens
+from ..shot.path_keys import plan_path
 from .settings import adopt_sensor, read_preset, write_values
 
 SEEDS: Any = SETTINGS["video.seed"].kind

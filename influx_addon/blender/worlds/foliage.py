@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Floats, unit
-from .chance import directions, heading
 from .mesh import UP, Mesh, aim, join, rotation, xyz
 from .paint import Finish, Paint, rgb, shades
+from .sampling import directions, heading
 from .shapes import lathe, polygons, sheet, tubes
 
 WHITE = np.ones(3)

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...arrays import Bools
-from ...calibration.aprilgrid import runs_of
+from ...calibration.boards.aprilgrid import runs_of
 from .nodes import Graph
 
 _BLACK, _WHITE, _SURROUND = 0.02, 0.8, 0.1

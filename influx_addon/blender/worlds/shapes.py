@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...arrays import Floats, Ints, dot, length, unit
-from .chance import heading
 from .mesh import UP, Mesh, aim, xyz
 from .paint import Paint
+from .sampling import heading
 
 
 def box(paint: Paint, size: ArrayLike, at: ArrayLike = (0, 0, 0), bevel_m: float = 0.003) -> Mesh:

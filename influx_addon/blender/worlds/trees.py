@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Floats, length, unit
-from .chance import Field, directions, heading
 from .foliage import WHITE, along, arches, leaf, leaves
 from .mesh import UP, Mesh, aim, join, xyz
 from .paint import Finish, Paint, shades
+from .sampling import Field, directions, heading
 from .shapes import polygons, tubes
 
 _WITHIN_REACH_M = 3.5

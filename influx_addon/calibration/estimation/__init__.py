@@ -7,19 +7,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...dataset import layout
+from ...dataset.footage import Footage, Grey, Picture, listed, open_footage
 from ...errors import InfluxError
 from ...progress import Progress
-from ..footage import Footage, Grey, Picture, listed, open_footage
-from . import refusals
-from .choosing import MOST_VIEWS, choose_frames
-from .matching import match_pictures
-from .refusals import Unknowable
+from . import degeneracy
+from .degeneracy import Unknowable
+from .features.frame_selection import MOST_VIEWS, choose_frames
+from .features.klt_tracking import Keyframes, track_video
+from .features.sift_matching import match_pictures
+from .features.track_refinement import sharpened
+from .focal_search import GRID
 from .results import Estimate, ScoreCurve, ZoomEstimate, as_intrinsics
-from .search import GRID
-from .shared import conclude, linked_views, search_views
-from .sharpening import sharpened
+from .shared_lens import conclude, linked_views, search_views
 from .square_pixels import Stretch
-from .tracking import Keyframes, track_video
 from .zoom import check_no_zoom, solve_zoom
 
 __all__ = ["Estimate", "ScoreCurve", "Unknowable", "ZoomEstimate", "estimate", "estimate_zoom"]
@@ -57,8 +57,8 @@ def estimate(
             "Give it in pixels: mm × the picture's width ÷ the sensor's width."
         )
     pictures = list(_chosen(footage, progress))
-    if len(pictures) < refusals.LEAST_VIEWS:
-        raise refusals.too_few_views(len(pictures))
+    if len(pictures) < degeneracy.LEAST_VIEWS:
+        raise degeneracy.too_few_views(len(pictures))
     greys = [picture.grey for picture in pictures]
     tracks = sharpened(match_pictures(greys, progress), greys, progress)
     scale, linked = round(stretch.longer_px / max(tracks.size)), linked_views(tracks)
@@ -103,8 +103,8 @@ def _open(path: Path, progress: Progress) -> Footage:
         raise InfluxError(
             f"{path.name} has pictures of {footage.width}×{footage.height}. Give at least {_LEAST_SIDE_PX} px a side."
         )
-    if footage.count < refusals.LEAST_VIEWS:
-        raise refusals.too_few_views(footage.count)
+    if footage.count < degeneracy.LEAST_VIEWS:
+        raise degeneracy.too_few_views(footage.count)
     return footage
 
 

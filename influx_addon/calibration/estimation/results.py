@@ -9,9 +9,9 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from ...dataset.submission import write_submission
-from ...dataset.writing import whole_file
+from ...io.atomic import whole_file
 from ...optics.lut import INTRINSICS
-from .scene import CENTRE, FOCAL, radial_coefficients
+from .sfm.reconstruction import CENTRE, FOCAL, radial_coefficients
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats
-from ..footage import Footage, Grey, shrunk
+from ...dataset.footage import Footage, Grey, shrunk
 
 
 @dataclass(frozen=True)

@@ -15,12 +15,12 @@ from scipy.linalg import cho_solve_banded, cholesky_banded
 
 from ...arrays import Floats, Ints
 from ...progress import Progress
-from . import refusals
-from .adjustment import Fit, lens_covariance
-from .growing import Stretch, best_of, settled
-from .pivoting import as_a_pan
-from .scene import FOCAL, LENS
-from .tracking import Keyframes
+from . import degeneracy
+from .features.klt_tracking import Keyframes
+from .pure_rotation import as_a_pan
+from .sfm.bundle_adjustment import Fit, lens_covariance
+from .sfm.incremental_sfm import Stretch, best_of, settled
+from .sfm.reconstruction import FOCAL, LENS
 
 _STRETCH_VIEWS = 30
 _LEAST_SHOT_VIEWS = 4
@@ -47,7 +47,11 @@ def solve_zoom(keys: Keyframes, progress: Progress) -> tuple[Floats, Floats]:
     """Each frame's lens, and the standard deviation of its log focal length. A failed frame's are NaN."""
     shots, log_scales = _shots(keys), np.nancumsum(keys.growth)
     if not shots:
-        raise refusals.blank() if len(keys.growth) > 20 or not keys.tracks.view.size else refusals.too_short()
+        raise (
+            degeneracy.blank()
+            if len(keys.growth) > 20 or not keys.tracks.view.size
+            else degeneracy.too_short()
+        )
     lenses, sigmas = np.full((len(log_scales), LENS), np.nan), np.full(len(log_scales), np.inf)
     done, total = count(), sum(2 * len(_stretches(shot)) - 1 for shot in shots)
     for shot in shots:
@@ -64,10 +68,10 @@ def solve_zoom(keys: Keyframes, progress: Progress) -> tuple[Floats, Floats]:
         sigmas[every] = np.interp(every, frames, sigma)
         lenses[every, 1:] = _following(solved, log_focals, lenses[every, FOCAL])
     progress.count("Solving", total, total)
-    failed = ~(sigmas <= refusals.MOST_SIGMA)
+    failed = ~(sigmas <= degeneracy.MOST_SIGMA)
     if failed.all():
-        raise refusals.undetermined(
-            best_of(fits[-1]), f"no frame fixes it to within {refusals.MOST_SIGMA:.0%}"
+        raise degeneracy.undetermined(
+            best_of(fits[-1]), f"no frame fixes it to within {degeneracy.MOST_SIGMA:.0%}"
         )
     lenses[failed], sigmas[failed] = np.nan, np.nan
     return lenses, sigmas
@@ -78,16 +82,16 @@ def check_no_zoom(keys: Keyframes, progress: Progress) -> None:
 
     In a few views, a zoom passes for travel through a far longer lens. Followed frame by frame, it does not.
     """
-    if np.ptp(np.nancumsum(keys.growth)) <= refusals.MOST_SPREAD:
+    if np.ptp(np.nancumsum(keys.growth)) <= degeneracy.MOST_SPREAD:
         return
     try:
         lenses, sigmas = solve_zoom(keys, progress)
-    except refusals.Unknowable:
+    except degeneracy.Unknowable:
         # One lens for all views may still be known, and that search has its own refusals.
         return
     log_focals, reach = lenses[:, FOCAL], _CLEAR_SIGMAS * sigmas
-    if np.nanmax(log_focals - reach) - np.nanmin(log_focals + reach) > refusals.MOST_SPREAD:
-        raise refusals.zooming(log_focals, [f"frame {frame}" for frame in range(len(log_focals))])
+    if np.nanmax(log_focals - reach) - np.nanmin(log_focals + reach) > degeneracy.MOST_SPREAD:
+        raise degeneracy.zooming(log_focals, [f"frame {frame}" for frame in range(len(log_focals))])
 
 
 def _shots(keys: Keyframes) -> list[Ints]:
@@ -146,7 +150,7 @@ def _summary(views: Ints, fits: list[Fit]) -> _Solution:
     gap = max(gaps, key=lambda gap: gap @ gap)
     focal = focal + np.outer(gap, gap) / 2
     # Noise alone seems to say a little about the level. Many such stretches must not add up to an answer.
-    doubt = np.diag(focal).min() ** 3 / (2 * refusals.MOST_SIGMA) ** 4
+    doubt = np.diag(focal).min() ** 3 / (2 * degeneracy.MOST_SIGMA) ** 4
     drift = _DRIFT_PER_VIEW**2 * (1 + np.minimum.outer(steps, steps))
     return _Solution(
         views, fit.scene.lenses, np.einsum("vivi->vi", covariance), focal + min(doubt, 100) + drift

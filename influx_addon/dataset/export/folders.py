@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import InfluxError
+from ...io.atomic import PARTIAL, whole_file
+from ...io.locking import locked
+from ...io.outputs import check_replaceable, check_writable
+from ...io.signatures import is_output_of, sign
 from .. import layout
 from ..completeness import file_names
-from ..locking import locked
-from ..outputs import check_replaceable, check_writable
-from ..signatures import is_output_of, sign
-from ..writing import PARTIAL, whole_file
 
 Files = Iterator[tuple[str, bytes]]
 """Each file's path from the export's folder, and its content."""

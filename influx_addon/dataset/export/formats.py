@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InfluxError
+from ...io.outputs import check_outputs, output_files
+from ...io.signatures import is_output_of
+from ...io.video import write_movie
 from ...progress import Progress
 from .. import layout
 from ..completeness import IMAGES
 from ..ground_truth import write_ground_truth
 from ..inventory import named_folders, take_inventory
-from ..movie import write_movie
-from ..outputs import check_outputs, output_files
-from ..signatures import is_output_of
 from ..verify.batches import absent_videos
 from .colmap import colmap_files
 from .folders import ExportFolder, spare_videos

@@ -4,8 +4,8 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
+from ...io.atomic import whole_file
 from ..sidecars import DAMAGE, read_bytes
-from ..writing import whole_file
 
 _MAX_BYTES = 2**26
 

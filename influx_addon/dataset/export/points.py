@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats
-from ..overlap import Misfit, Overlap, View
+from ..depth_reprojection import Misfit, Overlap, View
 from .source import Source
 
 _POINTS = 50_000

@@ -6,9 +6,9 @@ from functools import cached_property
 from ...arrays import Floats
 from ...errors import InfluxError
 from ..completeness import DEPTHS, IMAGES
+from ..frame_files import map_pass, whole_png
 from ..inventory import Inventory, readable
 from ..labels import Label
-from ..pictures import map_pass, whole_png
 from ..sidecars import is_rigid
 from .folders import Files
 

@@ -5,8 +5,8 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+from ...io.atomic import whole_file
 from ..ground_truth import INTRINSICS, focus_from_sensor_m, named_intrinsics
-from ..writing import whole_file
 from .source import Source
 
 _LABELS = ("LFL", "CFL", "focus_distance", "near", "far", "alpha", "f_number", "scene_frame")

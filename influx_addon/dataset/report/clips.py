@@ -20,7 +20,7 @@ from ..inventory import Inventory
 from ..labels import Label, column
 from ..verify.findings import Findings
 from ..verify.videos import verify_video
-from .measures import label_measures, sharpness
+from .statistics import label_measures, sharpness
 
 _PICTURES = 3
 _THUMBNAIL_PX = (112, 63)

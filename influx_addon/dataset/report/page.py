@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from ...errors import InfluxError
+from ...io.atomic import whole_file
 from ...progress import Progress
 from ..inventory import named_folders, take_inventory
 from ..verify.batches import shortfall
-from ..writing import whole_file
 from .clips import Clip, read_clip, rounded
-from .measures import MEASURES
+from .statistics import MEASURES
 
 REPORT = "report.html"
 _SCRIPTS = ("drawing.js", "findings.js", "player.js", "browser.js")

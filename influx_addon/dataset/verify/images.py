@@ -9,8 +9,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ..depth_reprojection import MIN_POINTS, Overlap
 from ..labels import Label
-from ..overlap import MIN_POINTS, Overlap
 from .reprojection import Shot
 
 # Blender's dither alone spreads a flat colour over three levels.

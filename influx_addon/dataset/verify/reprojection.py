@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
+from ..depth_reprojection import Overlap, View, ample_overlap
 from ..labels import Label
-from ..overlap import Overlap, View, ample_overlap
-from .explanations import better_zooms, explains, rules_out_zooms, zoomed
+from .diagnosis import better_zooms, explains, rules_out_zooms, zoomed
 from .findings import Findings
 
 _AGREE = 0.5

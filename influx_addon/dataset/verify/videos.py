@@ -8,9 +8,9 @@ import numpy as np
 
 from .. import layout
 from ..completeness import DEPTHS, IMAGES, SIDECARS, FileKind
+from ..frame_files import check_exr, is_whole_mp4, map_pass, read_png, whole_png
 from ..inventory import Inventory
 from ..labels import Label
-from ..pictures import check_exr, is_whole_mp4, map_pass, read_png, whole_png
 from ..sidecars import DAMAGE, as_label, is_rigid, read_sidecar
 from .findings import Findings
 from .images import Glimpse, foreign_images, glimpse

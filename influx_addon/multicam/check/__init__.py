@@ -7,7 +7,7 @@ from ..comparison import Comparison, compare
 from ..files import CALIBRATION, TRUTH_ZIP, Labels, find_truth, read_calibration
 from .alignment import check_alignment
 from .cameras import check_cameras
-from .evidence import Evidence, read_folder, read_truth_files, with_map
+from .contents import Evidence, read_folder, read_truth_files, with_map
 from .findings import Report
 from .people import check_people
 from .videos import check_videos

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ...arrays import Bools, Floats, length
-from ...calibration.footage import listed
+from ...dataset.footage import listed
 from .. import files, rules
 from ..calibration_file import Sensor
 from ..similarity import fit_similarity, transformed
 from .cameras import is_sound, percent
-from .evidence import Evidence
+from .contents import Evidence
 from .findings import Report
 
 # These are our own limits, wide enough for points that were picked by hand.

@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Floats, length
-from ...calibration.footage import listed
+from ...dataset.footage import listed
 from .. import rules
 from ..calibration_file import Layout, Sensor, camera_index
-from .evidence import Evidence
+from .contents import Evidence
 from .findings import Report
 
 # Loose enough for a file whose numbers were rounded to four places.

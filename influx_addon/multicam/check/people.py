@@ -5,13 +5,13 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...calibration.footage import listed
+from ...dataset.footage import listed
 from .. import rules
 from ..calibration_file import Sensor, camera_index
 from ..files import CALIBRATION, TRUTH, camera_name
 from ..truth_file import GroundTruth
 from .cameras import is_sound
-from .evidence import Evidence
+from .contents import Evidence
 from .findings import Report
 from .videos import too_short
 

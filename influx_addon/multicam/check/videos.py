@@ -7,9 +7,9 @@ import numpy as np
 from ...progress import clock
 from .. import rules
 from ..files import camera_name
-from .clips import Clip
-from .evidence import Evidence
+from .contents import Evidence
 from .findings import Report
+from .video_probe import Clip
 
 _MAX_SHIFT_PX = 3.0
 

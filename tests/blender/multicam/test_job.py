@@ -10,11 +10,11 @@ import pytest
 import staging
 import yards
 
-from influx_addon.blender.multicam.staging import plan_scene
-from influx_addon.blender.scenes import open_scene
+from influx_addon.blender.multicam.planning import plan_scene
+from influx_addon.blender.scene.opening import open_scene
 from influx_addon.cli.main import main
 from influx_addon.errors import InfluxError
-from influx_addon.multicam import files, filming
+from influx_addon.multicam import files, video_segments
 from influx_addon.multicam.check import check_folder
 from influx_addon.preset.files import load_preset
 from influx_addon.progress import Progress
@@ -43,7 +43,7 @@ def command(scene, folder, *overrides):
 @pytest.fixture(scope="module")
 def dataset(yard_file, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(filming, "REEL_FRAMES", 3)
+        patch.setattr(video_segments, "REEL_FRAMES", 3)
         folder = tmp_path_factory.mktemp("dataset")
         assert command(yard_file, folder) == 0
     return folder
@@ -84,7 +84,7 @@ def test_an_interrupted_run_shows_no_dataset_and_goes_on_to_the_same_bytes(
             if task == "Filming" and done == 5:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr(filming, "REEL_FRAMES", 3)
+    monkeypatch.setattr(video_segments, "REEL_FRAMES", 3)
     settings = yards.preset(frames=7, size=(96, 54), walkers=2, samples=1)
     with pytest.raises(KeyboardInterrupt):
         yards.render(open_scene(yard_file), settings, tmp_path, Impatient())

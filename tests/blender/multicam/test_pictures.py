@@ -15,8 +15,8 @@ from influx_addon.blender.changes import Changes
 from influx_addon.blender.multicam import job
 from influx_addon.blender.multicam.matte import Crowd
 from influx_addon.blender.worlds.nodes import Graph
-from influx_addon.multicam import files, filming
-from influx_addon.multicam.picture.bodies import bodies_at
+from influx_addon.multicam import files, video_segments
+from influx_addon.multicam.compositing.bodies import bodies_at
 from influx_addon.progress import Progress
 
 MODELS = ("simple_divisional", "simple_radial", "radial")
@@ -79,10 +79,10 @@ def markers_in(scene, folder, *overrides):
     settings = yards.preset(UNLIT, *overrides, frames=1, size=(384, 216), cameras=1, walkers=1, samples=8)
     with Changes() as changes:
         plan, _, painters, light = traced(changes, scene, settings, folder / "work")
-    filming.film(plan, painters, light, folder / "work", Progress())
-    filming.assemble(plan, folder / "work", folder)
+    video_segments.film(plan, painters, light, folder / "work", Progress())
+    video_segments.assemble(plan, folder / "work", folder)
     expected = files.read_calibration(folder / files.TRUTH_ZIP).sensors[0].project(places)
-    (frame,), _ = next(filming.frames_of(plan, painters, light, [0]))
+    (frame,), _ = next(video_segments.frames_of(plan, painters, light, [0]))
     images = [grey(frame), grey(yards.frames(folder / "cam_00.mp4")[0])]
     if overrides:
         images = [rectified(image, folder / "cam_00" / "distortion.yaml") for image in images]
@@ -119,7 +119,9 @@ def test_boxes_hold_just_what_cycles_shows_of_each_person(changes, scene, tmp_pa
     changes.set(scene.cycles, pixel_filter_type="GAUSSIAN", filter_width=0.01)
     numbers, errors, hidden = np.arange(0, 300, 60), [], 0
     poses = bodies_at(plan.figures, plan.walks, light, numbers / 30)
-    for (_, boxes), bodies in zip(filming.frames_of(plan, painters, light, numbers), poses, strict=True):
+    for (_, boxes), bodies in zip(
+        video_segments.frames_of(plan, painters, light, numbers), poses, strict=True
+    ):
         crowd.pose(bodies)
         tripod.take(plan.sensors[0], 2)
         who = np.rint(tripod.linear_pixels()[..., 0])
@@ -213,7 +215,7 @@ def test_walkers_and_their_shadows_are_close_to_those_of_cycles(changes, scene, 
     (bodies,) = bodies_at(plan.figures, plan.walks, light, np.zeros(1))
     tripod.take(plan.sensors[0])
     empty = tripod.shown_pixels()
-    (ours,), _ = next(filming.frames_of(plan, painters, light, [0]))
+    (ours,), _ = next(video_segments.frames_of(plan, painters, light, [0]))
     (full,) = job.tracing_whole(changes, tripod, plan, painters)(bodies)
     people = np.zeros(empty.shape[:2], np.uint8)
     for body in bodies:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import staging
 
-from influx_addon.blender.ui.presets import command_line
+from influx_addon.blender.ui.operators.presets import command_line
 from influx_addon.cli.main import main
 
 ops = bpy.ops.influx

@@ -8,7 +8,7 @@ from board_pictures import Notes, save_photos, save_video
 from filmed_rooms import pan, photograph, stroll
 
 from influx_addon.calibration.estimation import estimate, estimate_zoom
-from influx_addon.calibration.footage import open_footage
+from influx_addon.dataset.footage import open_footage
 
 
 def squeezed(focal_px, pose):

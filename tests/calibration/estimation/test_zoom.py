@@ -3,14 +3,14 @@ import pytest
 from filmed_rooms import SIZE, cloud_tracks, hover, pan, photograph, slide, stroll, turned
 
 from influx_addon.calibration.estimation import Unknowable
-from influx_addon.calibration.estimation.adjustment import adjust
-from influx_addon.calibration.estimation.choosing import choose_frames
-from influx_addon.calibration.estimation.growing import settled
-from influx_addon.calibration.estimation.priors import zoom_lens
+from influx_addon.calibration.estimation.features.frame_selection import choose_frames
+from influx_addon.calibration.estimation.features.klt_tracking import Keyframes, track_video
 from influx_addon.calibration.estimation.results import as_intrinsics
-from influx_addon.calibration.estimation.scene import Scene, placed
-from influx_addon.calibration.estimation.starts import plain_lenses
-from influx_addon.calibration.estimation.tracking import Keyframes, track_video
+from influx_addon.calibration.estimation.sfm.bundle_adjustment import adjust
+from influx_addon.calibration.estimation.sfm.incremental_sfm import settled
+from influx_addon.calibration.estimation.sfm.initialisation import plain_lenses
+from influx_addon.calibration.estimation.sfm.priors import zoom_lens
+from influx_addon.calibration.estimation.sfm.reconstruction import Scene, placed
 from influx_addon.calibration.estimation.zoom import check_no_zoom, solve_zoom
 from influx_addon.progress import Progress
 

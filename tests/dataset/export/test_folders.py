@@ -10,7 +10,7 @@ from batches import contents
 from board_pictures import save_video
 from room_videos import command, frame_file, write_room
 
-from influx_addon.dataset.movie import write_movie
+from influx_addon.io.video import write_movie
 
 FORMATS = ("colmap", "nerfstudio", "stmap")
 

@@ -12,8 +12,8 @@ from playwright.sync_api import expect, sync_playwright
 from room_videos import command, edit, edit_record, frame_file, read, write_room
 from watching import until
 
-from influx_addon.dataset.movie import write_movie
-from influx_addon.dataset.report.measures import sharpness
+from influx_addon.dataset.report.statistics import sharpness
+from influx_addon.io.video import write_movie
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> #?%20&$style"
 

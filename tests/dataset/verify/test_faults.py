@@ -12,9 +12,9 @@ from blob_videos import write_video
 from room_videos import command, edit, edit_record, frame_file, optics, read, seal, write_room
 
 from influx_addon.dataset.catalog import find_videos
-from influx_addon.dataset.locking import locked
-from influx_addon.dataset.movie import write_movie
 from influx_addon.errors import InfluxError
+from influx_addon.io.locking import locked
+from influx_addon.io.video import write_movie
 
 
 @pytest.fixture(scope="module")

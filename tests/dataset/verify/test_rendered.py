@@ -12,7 +12,7 @@ bpy = pytest.importorskip("bpy")
 
 import staging  # noqa: E402
 
-from influx_addon.blender.video import write_plan  # noqa: E402
+from influx_addon.blender.render.video import write_plan  # noqa: E402
 
 TINY = ["video.frames=3", "video.width=96", "video.height=54", "render.samples=1", "render.denoise=no"]
 

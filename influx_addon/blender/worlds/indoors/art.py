@@ -4,10 +4,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats
-from ..chance import Field, heading, pick
 from ..foliage import leaf
 from ..mesh import UP, Mesh, join, lattice, rotation, xyz
 from ..paint import Finish, Paint, blend, shades
+from ..sampling import Field, heading, pick
 from ..shapes import box, cylinder, lathe, patches, polygons, sheet
 from .decor import BLACK, PAPER, Decor
 

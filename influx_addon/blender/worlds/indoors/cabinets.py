@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..chance import pick
 from ..mesh import Mesh, join, lattice, xyz
 from ..paint import Finish, Paint
+from ..sampling import pick
 from ..shapes import ball, box, cylinder, patches, rod
 from . import clutter
 from .art import border, design, writing

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ....arrays import Floats
-from ..chance import heading, pick
 from ..mesh import Mesh, join, xyz
 from ..paint import Finish, Paint, palette, shades
+from ..sampling import heading, pick
 from ..shapes import ball, box, cushion, cylinder, lathe, patches, rod, rounded, tubes
 from .art import picture, writing
 from .decor import BLACK, PAPER, STEEL, Decor

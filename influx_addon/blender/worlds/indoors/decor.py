@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from numpy.random import Generator
 
 from ....arrays import Floats
-from ..chance import pick
 from ..paint import Finish, Paint, blend, palette, rgb, shades
+from ..sampling import pick
 
 # Each scheme is a pale wall, a strong wall, and four accents.
 _SCHEMES = (

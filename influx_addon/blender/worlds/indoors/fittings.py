@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..chance import pick
 from ..mesh import Mesh, join, lattice, xyz
 from ..paint import Finish, Paint
+from ..sampling import pick
 from ..shapes import ball, box, cylinder, rod, rounded, sheet, tubes
 from . import clutter
 from .art import border, picture

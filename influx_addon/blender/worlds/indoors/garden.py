@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats
-from ..chance import heading, pick
 from ..mesh import UP, join, rotation, xyz
 from ..paint import Finish, Paint, palette
+from ..sampling import heading, pick
 from ..shapes import box, patches
 from ..stage import Stage
 from ..trees import BIRCH, MAPLE, OAK, SPRUCE, tree

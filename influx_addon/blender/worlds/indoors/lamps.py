@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..chance import heading, pick
 from ..mesh import UP, Mesh, join
 from ..paint import Finish, Paint, rgb
+from ..sampling import heading, pick
 from ..shapes import cylinder, lathe, rod, rounded
 from .decor import BLACK, Decor
 

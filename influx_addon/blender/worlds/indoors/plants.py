@@ -3,10 +3,10 @@
 import numpy as np
 
 from ....arrays import unit
-from ..chance import directions, heading, in_disc, pick
 from ..foliage import along, arches, flowers, fronds, leaf, leaves
 from ..mesh import UP, Mesh, aim
 from ..paint import Finish, Paint, palette, shades
+from ..sampling import directions, heading, in_disc, pick
 from ..shapes import cylinder, lathe, rounded, tubes
 from .decor import Decor
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..chance import pick
 from ..mesh import Mesh, join
 from ..paint import Finish
+from ..sampling import pick
 from ..shapes import box
 from . import art, cabinets, clutter, fittings, lamps, plants, seating
 from .clutter import Thing

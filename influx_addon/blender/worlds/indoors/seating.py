@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..chance import Field, pick, smoothstep
 from ..mesh import Mesh, join, xyz
 from ..paint import Finish, Paint
+from ..sampling import Field, pick, smoothstep
 from ..shapes import box, cushion, lathe, pillow, rod, rounded, sheet
 from .decor import Decor
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ....arrays import Floats
-from ..chance import pick
 from ..mesh import Mesh, join, xyz
 from ..paint import Finish, Paint, blend
+from ..sampling import pick
 from ..shapes import box
 from . import fittings
 from .art import border

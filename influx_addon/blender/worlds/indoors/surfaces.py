@@ -4,9 +4,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats
-from ..chance import pick
 from ..mesh import Mesh
 from ..paint import Finish, Paint, palette, rgb
+from ..sampling import pick
 from ..shapes import box
 from .decor import Decor
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats, length
-from ..chance import Field, heading, in_disc, smoothstep
 from ..mesh import UP, Mesh, rotation, xyz
 from ..paint import Finish
+from ..sampling import Field, heading, in_disc, smoothstep
 from ..stage import Stage
 from ..trees import bush, tree
 from . import undergrowth

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats, length, unit
-from ..chance import Field, heading, smoothstep
 from ..mesh import Mesh, xyz
 from ..paint import Finish, Paint, blend, rgb
+from ..sampling import Field, heading, smoothstep
 from ..shapes import patches, sheet
 from .biomes import Biome
 

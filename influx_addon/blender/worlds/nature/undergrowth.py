@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats, dot, unit
-from ..chance import Field, directions, heading, in_disc, smoothstep
 from ..foliage import arches, blades, flowers, fronds, leaf, leaves
 from ..mesh import UP, Mesh, join, rotation, xyz
 from ..paint import Finish, Paint, blend, rgb, shades
+from ..sampling import Field, directions, heading, in_disc, smoothstep
 from ..shapes import ball, lathe, rod, rounded, tubes
 from .biomes import Biome
 

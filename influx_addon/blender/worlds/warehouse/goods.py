@@ -6,9 +6,9 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats
-from ..chance import pick
 from ..mesh import Mesh, join, lattice, xyz
 from ..paint import Finish, Paint, palette
+from ..sampling import pick
 from ..shapes import box, lathe, patches, tubes
 from .hall import Hall
 from .signs import BLACK, BRIGHT, WHITE, YELLOW, paint

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ..chance import Field, pick
 from ..mesh import Mesh, join, lattice, xyz
 from ..paint import Finish, Paint, rgb
+from ..sampling import Field, pick
 from ..shapes import box, lathe, patches, sheet, tubes
 from .signs import BRIGHT, COAT_M, STEEL, paint
 

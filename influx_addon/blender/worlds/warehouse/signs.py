@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..chance import heading
 from ..mesh import Mesh, join, xyz
 from ..paint import Finish, Paint, palette
+from ..sampling import heading
 from ..shapes import box, patches, polygons
 
 # Cycles turns faces that share a plane black, so each coat of paint lies this far above the last.

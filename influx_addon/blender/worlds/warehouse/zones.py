@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.random import Generator
 
-from ..chance import pick
 from ..mesh import Mesh, join, xyz
+from ..sampling import pick
 from ..shapes import patches
 from . import goods, landmarks
 from .hall import EAST, SOUTH, WEST, Hall

@@ -1,0 +1,227 @@
+"""Copies of a material: one that emits what is to be baked, and one that reads it back from textures."""
+
+import struct
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import bpy
+import numpy as np
+
+from ....arrays import Floats, Ints, dot
+from ...changes import Changes
+from . import tiles
+from .shader_graph import Place, Recipe, Tap
+
+UV_NAME = "InFlux bake"
+NEAREST = "InFlux nearest"
+"""An attribute: the least distance from which the camera sees a place."""
+
+
+class _Copy:
+    """A material with its own copy of each group that is edited."""
+
+    def __init__(self, changes: Changes, material: Any) -> None:
+        self.material = material.copy()
+        self._blocks = [self.material]
+        changes.callback(bpy.data.batch_remove, self._blocks)
+        self._trees: dict[tuple[Any, ...], Any] = {(): self.material.node_tree}
+        self.root = self.material.node_tree
+        self.output = self.root.get_output_node("CYCLES")
+
+    def tree(self, path: tuple[Any, ...]) -> Any:
+        if path not in self._trees:
+            group = self.tree(path[:-1]).nodes[path[-1].name]
+            self._trees[path] = group.node_tree = group.node_tree.copy()
+            self._blocks.append(group.node_tree)
+        return self._trees[path]
+
+    def socket(self, place: Place) -> Any:
+        path, socket = place
+        node = self.tree(path).nodes[socket.node.name]
+        sockets = node.outputs if socket.is_output else node.inputs
+        return next(mine for mine in sockets if mine.identifier == socket.identifier)
+
+    def brought_out(self, place: Place, socket_type: str) -> Any:
+        """An output in the material's own tree with the value of one inside groups."""
+        path, socket = place[0], self.socket(place)
+        while path:
+            tree = self.tree(path)
+            name = tree.interface.new_socket(uuid4().hex, in_out="OUTPUT", socket_type=socket_type).name
+            end = next(node for node in tree.nodes if node.type == "GROUP_OUTPUT" and node.is_active_output)
+            tree.links.new(socket, end.inputs[name])
+            path, socket = path[:-1], self.tree(path[:-1]).nodes[path[-1].name].outputs[name]
+        return socket
+
+
+def _node(tree: Any, kind: str, *inputs: Any, **settings: Any) -> Any:
+    node = tree.nodes.new(f"ShaderNode{kind}")
+    for name, value in settings.items():
+        setattr(node, name, value)
+    for socket, value in zip(node.inputs, inputs, strict=False):
+        if isinstance(value, bpy.types.NodeSocket):
+            tree.links.new(value, socket)
+        else:
+            socket.default_value = value
+    return node
+
+
+def _vector(tree: Any, operation: str, *inputs: Any) -> Any:
+    return _node(tree, "VectorMath", *inputs, operation=operation).outputs[int(operation == "DOT_PRODUCT")]
+
+
+def _math(tree: Any, operation: str, *inputs: Any) -> Any:
+    return _node(tree, "Math", *inputs, operation=operation).outputs[0]
+
+
+class Emitter:
+    """A material that gives off one layer of a recipe at a time, into `target`'s image."""
+
+    def __init__(self, changes: Changes, material: Any, recipe: Recipe) -> None:
+        copy = self._copy = _Copy(changes, material)
+        self.material = copy.material
+        self.material.cycles.emission_sampling = "NONE"
+        height = next((link for link in copy.output.inputs["Displacement"].links if not link.is_muted), None)
+        bump = _displacement_bump(copy.root, height.from_socket if height else (0, 0, 0))
+        self._values = [self._value(layer) or bump.outputs[0] for layer in recipe.layers]
+        bumps = [bump, *(copy.tree(path).nodes[node.name] for path, node in recipe.bumps)]
+        # Before 4.5, a bump's reach is fixed.
+        reaches = filter(None, (node.inputs.get("Filter Width") for node in bumps))
+        self._reaches = {socket: socket.default_value for socket in reaches}
+        for place in recipe.distances:
+            tree = copy.tree(place[0])
+            nearest = _node(tree, "Attribute", attribute_name=NEAREST).outputs[2]
+            for end in [link.to_socket for link in copy.socket(place).links if not link.is_muted]:
+                tree.links.new(nearest, end)
+        self._emission = _node(copy.root, "Emission")
+        self._flat = _node(copy.root, "NewGeometry").outputs["True Normal"]
+        for link in (*copy.output.inputs["Volume"].links, *copy.output.inputs["Displacement"].links):
+            copy.root.links.remove(link)
+        copy.root.links.new(self._emission.outputs[0], copy.output.inputs["Surface"])
+        self.target = copy.root.nodes.active = _node(copy.root, "TexImage")
+        self.target.select = True
+
+    def _value(self, layer: Sequence[Tap]) -> Any:
+        root, kind = self._copy.root, layer[0].kind
+        socket_type = {"VALUE": "NodeSocketFloat", "RGBA": "NodeSocketColor", "NORMAL": "NodeSocketVector"}[
+            kind
+        ]
+        sockets = [self._copy.brought_out(tap.source, socket_type) for tap in layer if tap.source]
+        if kind == "VALUE":
+            return _node(root, "CombineXYZ", *sockets).outputs[0]
+        return sockets[0] if sockets else None
+
+    def fit_bumps(self, pixel_texels: float) -> None:
+        """A bump compares heights a share of a pixel apart, and the closer they lie, the rougher grain seems.
+
+        In a bake that pixel is a texel, so without this a surface would come out rougher than in the frames.
+        """
+        for socket, share in self._reaches.items():
+            socket.default_value = share * pixel_texels
+
+    def show(self, layer: int | None) -> None:
+        """Give off a layer, or with None the flat normal."""
+        value = self._flat if layer is None else self._values[layer]
+        self._copy.root.links.new(value, self._emission.inputs["Color"])
+
+
+def _displacement_bump(tree: Any, displacement: Any) -> Any:
+    """The Bump node that Cycles itself makes of a Displacement output."""
+    bump, normal = _node(tree, "Bump"), _node(tree, "NewGeometry").outputs["Normal"]
+    bump.inputs["Distance"].default_value = 1
+    tree.links.new(_vector(tree, "DOT_PRODUCT", displacement, normal), bump.inputs["Height"])
+    return bump
+
+
+def baked_material(
+    changes: Changes, material: Any, recipe: Recipe, held: Ints, texels: Any, folder: Path
+) -> Any:
+    """A copy that reads (layers, tiles, SIDE, SIDE, 4) `texels`, as `Oven.texels` gives them."""
+    copy = _Copy(changes, material)
+    table = _image(changes, tiles.page_table(held), folder)
+    places: dict[Any, Any] = {}
+    for layer, values in zip(recipe.layers, texels, strict=True):
+        coded, span, start = tiles.to_bytes(_slopes(values) if layer[0].kind == "NORMAL" else values[..., :3])
+        image, read = _image(changes, tiles.to_atlas(coded), folder), {}
+        for channel, tap in enumerate(layer):
+            for end in tap.inputs or [None]:
+                tree = copy.tree(end[0] if end else ())
+                if tree not in places:
+                    places[tree] = _atlas_place(tree, table, len(held))
+                if tree not in read:
+                    read[tree] = _outputs(tree, tap, _texel(tree, image, places[tree]), span, start)
+                tree.links.new(
+                    read[tree][channel], copy.socket(end) if end else copy.output.inputs["Displacement"]
+                )
+    return copy.material
+
+
+def _slopes(texels: Any) -> Any:
+    """From the sine of a normal's tilt and the variance of that, to the same for its tangent."""
+    sines = texels.astype(np.float32)
+    upright = np.maximum(1 - dot(sines[..., :3], sines[..., :3]) - sines[..., 3], 0.02)[..., None]
+    return sines / upright ** np.array([0.5, 0.5, 0.5, 1], np.float32)
+
+
+def _tilted(tree: Any, slope: Any, as_displacement: bool) -> Any:
+    """The normal, or else the displacement whose bump gives it. A BSDF shades the two differently.
+
+    Cycles takes a bump's slope from heights at points beside the hit, so the displacement is a ramp through it.
+    """
+    geometry = _node(tree, "NewGeometry").outputs
+    if not as_displacement:
+        return _vector(tree, "NORMALIZE", _vector(tree, "ADD", geometry["Normal"], slope))
+    spaces = {"vector_type": "POINT", "convert_from": "CAMERA", "convert_to": "WORLD"}
+    hit = _node(tree, "VectorTransform", _hit(tree), **spaces).outputs[0]
+    height = _vector(tree, "DOT_PRODUCT", slope, _vector(tree, "SUBTRACT", hit, geometry["Position"]))
+    return _vector(tree, "MULTIPLY", geometry["Normal"], height)
+
+
+def _hit(tree: Any) -> Any:
+    """The hit in the camera's space. Unlike its Position, this stays put while a bump looks beside it."""
+    camera = _node(tree, "CameraData").outputs
+    return _vector(tree, "MULTIPLY", camera["View Vector"], camera["View Distance"])
+
+
+def _atlas_place(tree: Any, table: Any, count: int) -> Any:
+    uv = _node(tree, "UVMap", uv_map=UV_NAME).outputs[0]
+    entry = _vector(
+        tree, "FLOOR", _vector(tree, "MULTIPLY_ADD", _texel(tree, table, uv)[0], [255] * 3, [0.5] * 3)
+    )
+    across = _math(tree, "ROUND", _math(tree, "POWER", 2, _node(tree, "SeparateXYZ", entry).outputs[2]))
+    within = _vector(tree, "FRACTION", _vector(tree, "MULTIPLY", uv, across))
+    # Rounding must not carry a place over into the next tile.
+    place = _vector(tree, "ADD", entry, _vector(tree, "MULTIPLY_ADD", within, [0.999] * 3, [0.0005] * 3))
+    return _vector(tree, "DIVIDE", place, (*tiles.grid(count), 1))
+
+
+def _texel(tree: Any, image: Any, place: Any) -> Any:
+    # Neighbours in the atlas need not be neighbours on the surface. The pixel filter does the blending.
+    return _node(tree, "TexImage", place, image=image, interpolation="Closest", extension="EXTEND").outputs
+
+
+def _outputs(tree: Any, tap: Tap, texel: Any, span: Floats, start: Floats) -> Any:
+    root = _vector(tree, "MULTIPLY_ADD", texel[0], span[:3], start[:3])
+    value = _vector(tree, "MULTIPLY", root, _vector(tree, "ABSOLUTE", root))
+    if tap.kind != "NORMAL":
+        return _node(tree, "SeparateXYZ", value).outputs if tap.kind == "VALUE" else [value]
+    # A mean slope alone would make a rough surface too bright, so each ray draws one of its own.
+    spread = _math(tree, "MULTIPLY_ADD", texel[1], span[3], start[3])
+    noise = _node(tree, "TexWhiteNoise", _hit(tree)).outputs["Color"]
+    # Across any direction, a point in a cube of side √6 has a mean square of 1.
+    drawn = _vector(tree, "MULTIPLY_ADD", noise, [6**0.5] * 3, [-(6**0.5) / 2] * 3)
+    if tap.source:
+        drawn = _vector(tree, "CROSS_PRODUCT", _node(tree, "NewGeometry").outputs["Normal"], drawn)
+    return [_tilted(tree, _vector(tree, "MULTIPLY_ADD", drawn, spread, value), tap.source is None)]
+
+
+def _image(changes: Changes, pixels: Any, folder: Path) -> Any:
+    """Cycles reads a file itself, whereas an image made in Blender would be in memory twice."""
+    path = folder / f"{uuid4().hex}.tga"
+    height, width, channels = pixels.shape
+    header = struct.pack("<2xB9xHHBB", 2, width, height, 8 * channels, 8 * (channels - 3))
+    path.write_bytes(header + pixels[..., [2, 1, 0, 3][:channels]].tobytes())
+    image: Any = changes.own(bpy.data.images.load(str(path)))
+    image.colorspace_settings.is_data, image.alpha_mode = True, "CHANNEL_PACKED"
+    return image

@@ -1,0 +1,153 @@
+"""What is worth baking. Costs are counted from the scene, never timed, so a video always decides the same."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....dataset.labels import Label
+from ...scene.timeline import metres_per_unit
+from . import tiles
+from .baker import BATCH_TILES, texel_samples
+from .meshes import Skin, Workshop, has_attributes, still_objects
+from .shader_graph import Graphs, Recipe
+from .texel_density import Detail, Survey
+
+# Microseconds on one core.
+_PLAIN_SAMPLE_US = 4
+_LEAST_SAVED_US = 1
+_OBJECT_US, _FACE_US, _CALL_US, _RAY_PER_PIXEL_US = 30e3, 30, 60e3, 0.1
+_SERIAL_WEIGHT = {"CPU": 8, "GPU": 150}
+"""How many cores' worth of rendering stands still while one core prepares."""
+_SURVEY_SHARE, _WAGERED_SHARE = 0.04, 0.2
+"""What a closer look may cost, as shares of the time that stays and of the time that a bake seems to save."""
+_LEAST_GAIN = 0.15
+_CORNER_BYTES = 80
+_COVERED = 0.7
+"""The share of a tile that its material typically covers."""
+
+
+@dataclass(frozen=True)
+class Job:
+    """One material on one object."""
+
+    skin: Skin
+    slot: int
+    recipe: Recipe
+    detail: Detail
+    mesh_bytes: int
+    """Objects that shared a mesh each get their own."""
+
+    @property
+    def name(self) -> str:
+        return _name(self.skin.obj, self.slot)
+
+    @property
+    def tile_count(self) -> int:
+        return len(tiles.BASE) + len(self.detail.tiles)
+
+    @property
+    def bytes(self) -> int:
+        table = 4 ** int(self.detail.tiles[:, 0].max(initial=1))
+        return self.mesh_bytes + 4 * (table + len(self.recipe.layers) * self.tile_count * tiles.SIDE**2)
+
+    def cost_us(self, pixel_samples: int, serial_weight: float) -> float:
+        calls = len(self.recipe.layers) * (1 + -(-len(self.detail.tiles) // BATCH_TILES))
+        samples = texel_samples(pixel_samples) * _COVERED * self.tile_count * tiles.SIDE**2
+        return samples * self.recipe.texel_us + serial_weight * calls * _CALL_US
+
+
+def _name(obj: Any, slot: int) -> str:
+    return f"{obj.name_full}/{slot}"
+
+
+class Planner:
+    """Each step costs more than the one before, and is taken only if the video is long enough to repay it."""
+
+    def __init__(
+        self,
+        scene: Any,
+        graphs: Graphs,
+        labels: Sequence[Label],
+        samples: int,
+        *,
+        always: bool = False,
+        earlier: Collection[str] | None = None,
+    ) -> None:
+        """`earlier` names the jobs of a video that is being resumed, which are then planned the same again."""
+        self._always, self._earlier, self._forced = always, earlier, always or earlier is not None
+        self._scene, self._graphs, self._labels = scene, graphs, labels
+        self._pixels = len(labels) * labels[0].HW[0] * labels[0].HW[1]
+        self._samples = samples * self._pixels
+        self._weight = _SERIAL_WEIGHT[scene.cycles.device]
+        self._objects: list[Any] = []
+        self._recipes: dict[Any, dict[int, Recipe]] = {}
+        self._fixed_us = 0.0
+        self.over_budget: list[Job] = []
+        """What `jobs` found worth baking, and had no memory for."""
+
+    def finds_costly_materials(self) -> bool:
+        """Reads node graphs only."""
+        if not self._forced and self._samples * _PLAIN_SAMPLE_US < 20 * self._weight * _CALL_US:
+            return False
+        self._objects = still_objects(self._scene)
+        for obj in self._objects:
+            for index, slot in enumerate(obj.material_slots):
+                recipe = self._graphs.recipe(slot.material)
+                worth = recipe and (self._always or recipe.saved_us > _LEAST_SAVED_US)
+                if recipe and worth and has_attributes(obj, recipe.attributes):
+                    self._recipes.setdefault(obj, {})[index] = recipe
+        if not self._recipes:
+            return False
+        serial_us = sum(_OBJECT_US + _FACE_US * len(obj.data.polygons) for obj in self._objects)
+        self._fixed_us = self._weight * (serial_us + _RAY_PER_PIXEL_US * self._pixels)
+        # Three surfaces to a path, each picked by its size.
+        areas = [np.dot(obj.dimensions, np.roll(obj.dimensions, 1)) + 1e-12 for obj in self._objects]
+        saved = [[r.saved_us for r in self._recipes.get(obj, {}).values()] or [0] for obj in self._objects]
+        guess_us = 3 * np.average([np.mean(each) for each in saved], weights=areas)
+        stake_us = self._samples * (_SURVEY_SHARE * _PLAIN_SAMPLE_US + _WAGERED_SHARE * guess_us)
+        return self._forced or bool(guess_us > _LEAST_SAVED_US and self._fixed_us < stake_us)
+
+    def jobs(self, workshop: Workshop, budget_bytes: float) -> list[Job]:
+        """The best gain per byte first, until the budget is spent."""
+        skins = [workshop.skin(self._scene, obj, self._attributes(obj)) for obj in self._objects]
+        survey = Survey(skins, self._graphs.passes_on, metres_per_unit(self._scene))
+        recipes = {
+            (n, slot): recipe
+            for n, skin in enumerate(skins)
+            for slot, recipe in self._recipes.get(skin.obj, {}).items()
+            if (skin.slot == slot).any()
+        }
+        hits = survey.hits_per_sample(self._labels, np.random.default_rng(0))
+        saved_us = {part: self._samples * hits[part] * recipe.saved_us for part, recipe in recipes.items()}
+        plain_us = self._samples * _PLAIN_SAMPLE_US + sum(saved_us.values())
+        least_us = -np.inf if self._forced else _LEAST_GAIN * plain_us + self._fixed_us
+        if sum(saved_us.values()) < least_us:
+            return []
+        ranked, sharing = [], Counter(obj.data for obj in self._objects)
+        for part, detail in survey.details(self._labels, list(recipes), np.random.default_rng(1)).items():
+            skin = skins[part[0]]
+            corners = len(skin.obj.data.loops) * (sharing[skin.obj.data] > 1) // len(self._recipes[skin.obj])
+            job = Job(skin, part[1], recipes[part], detail, _CORNER_BYTES * corners)
+            if job.tile_count <= tiles.MOST_TILES and (detail.tiles[:, 0] <= tiles.FINEST).all():
+                ranked.append(
+                    (saved_us[part] - job.cost_us(self._samples // self._pixels, self._weight), job)
+                )
+        if self._earlier is not None:
+            return [job for _, job in ranked if job.name in self._earlier]
+        chosen, gain_us = [], 0.0
+        for gain, job in sorted(ranked, key=lambda entry: -entry[0] / entry[1].bytes):
+            if not (self._always or gain > 0):
+                continue
+            if job.bytes > budget_bytes:
+                self.over_budget.append(job)
+            else:
+                chosen.append(job)
+                gain_us, budget_bytes = gain_us + gain, budget_bytes - job.bytes
+        return chosen if gain_us > least_us else []
+
+    def _attributes(self, obj: Any) -> set[str] | None:
+        recipes = self._recipes.get(obj)
+        return {name for recipe in recipes.values() for name in recipe.attributes} if recipes else None

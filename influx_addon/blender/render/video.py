@@ -1,0 +1,256 @@
+"""The main job: from a scene and a preset to a folder of frames and sidecars."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ...dataset import layout
+from ...dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds, pass_kinds
+from ...dataset.labels import Label, intrinsics_of
+from ...dataset.provenance import note_run, software
+from ...dataset.record import claim_folder, note_rendered, write_record
+from ...errors import InfluxError
+from ...io.outputs import existing, spare_inputs
+from ...io.signatures import is_preview
+from ...motion.geometry.rays import Surfaces
+from ...optics.lens_profile import LensProfile
+from ...preset.schema import Preset
+from ...preset.usage import ignored_settings
+from ...progress import Progress
+from ..changes import Changes
+from ..rig import originals
+from ..rig.camera_rig import attach_rig, has_planned_path, surfaces_for
+from ..rig.readback import read_labels
+from ..scene.conventions import settle_conventions
+from ..scene.external_files import files_read
+from ..scene.fingerprint import scene_identity
+from ..scene.opening import check_assets
+from ..scene.timeline import active_camera, frame_rate, scene_name, set_scene_values
+from ..shot.lens_keys import key_lens
+from ..shot.path_keys import plan_path
+from ..shot.retakes import ONLY_TAKE, Take
+from . import lighting
+from .bake import bake_materials
+from .bake.flat_subdivision import skip_flat_subdivision
+from .passes import render_passes
+from .quality import sample_count
+from .renderer import Renderer, square_cameras
+
+
+def set_up_shot(
+    scene: Any, preset: Preset, progress: Progress, sharing: Sequence[Preset] = (), take: Take = ONLY_TAKE
+) -> Surfaces:
+    """Rig, plan and key a freshly opened scene as the preset says. Returns its surfaces, for reuse.
+
+    Presets that are given the same `sharing` get one path, which fits the lens of each in it.
+    """
+    check_assets(scene)
+    for note in ignored_settings(preset, "video"):
+        progress.note(note)
+    if bpy.app.autoexec_fail:
+        progress.note(f"Scripts in {scene_name(scene)} are not run, so what they drive stands still")
+    if isinstance(profile := preset.lens.profile, LensProfile) and profile.fit_error:
+        progress.note(
+            f"{profile.name}: within {profile.fit_error * preset.video.width:.2f} px of Lensfun's model"
+        )
+    planned = preset.path.style != "keep"
+    if not planned:
+        # An imported file has cameras, but does not say which is active.
+        scene.camera = scene.camera or next((obj for obj in scene.objects if obj.type == "CAMERA"), None)
+        if frame_rate(scene) != preset.video.fps:
+            progress.note(
+                f"The scene runs at {frame_rate(scene):g} fps, and the video at {preset.video.fps:g} (video.fps)"
+            )
+    set_scene_values(scene, preset)
+    if planned:
+        one_plain_camera(scene)
+    surfaces = settle_conventions(
+        scene, preset, progress, lambda: surfaces_for(scene, planned=planned or None), planned=planned
+    )
+    own_lens = preset.lens.animation == "keep"
+    attach_rig(scene, surfaces, measure=own_lens)
+    for note in plan_path(
+        scene, preset, surfaces, own_lens=own_lens, refresh=own_lens, sharing=sharing, take=take.number
+    ):
+        progress.note(note)
+    if not own_lens:
+        key_lens(scene, preset, surfaces)
+    return surfaces
+
+
+def one_plain_camera(scene: Any) -> None:
+    """Leave the scene with one camera that a path can be planned for, a new one if need be."""
+    originals.unbind_markers(scene)
+    camera = scene.camera
+    usable = camera and camera.type == "CAMERA" and camera.is_editable and camera.data.is_editable
+    if not usable or camera.data.type != "PERSP" or camera.matrix_world.determinant() <= 0:
+        scene.camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+        scene.collection.objects.link(scene.camera)
+
+
+def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAKE) -> list[Label]:
+    """Write every frame's sidecar and no pixels. A later render of the same video fills the folder."""
+    with Changes() as changes:
+        labels = _final_labels(changes, scene)
+    with _claim(preset, folder, labels, scene_identity(scene), take):
+        for number, label in _lacking(labels, folder, [SIDECARS]).items():
+            label.save(*_files(folder, [SIDECARS], number))
+    return labels
+
+
+def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, progress: Progress) -> None:
+    """Save the rigged scene for Cycles, with the light that a render would add."""
+    spare_inputs(path, existing(files_read()))
+    with Changes() as changes:
+        labels = _final_labels(changes, scene)
+        planned = has_planned_path(active_camera(scene))
+        for note in lighting.light_if_unlit(changes, scene, preset, labels, lambda: surfaces, planned):
+            progress.note(note)
+        if any(label.distortion.any() or label.chromatic_aberration or label.vignetting for label in labels):
+            progress.note(f"Blender's own render of {path.name} lacks this lens's distortion and aberrations")
+        changes.set(scene.render, engine="CYCLES")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(path.resolve()), copy=True)
+        except RuntimeError as error:
+            raise InfluxError(f"Cannot write {path}: {str(error).strip()}") from error
+
+
+def render_video(
+    scene: Scene,
+    preset: Preset,
+    folder: Path,
+    progress: Progress,
+    surfaces: Surfaces | None = None,
+    take: Take = ONLY_TAKE,
+) -> int:
+    """Render the scene's camera as it is keyed, and leave the scene as it was. Returns the frames rendered.
+
+    Frames that the folder already has are kept. A planned shot that shows nothing is a `BlankShot`.
+    """
+    check_assets(scene)
+    settings = preset.render
+    frame_kinds = [SIDECARS, *image_kinds(settings.image_format)]
+    with Changes() as changes:
+        labels = _final_labels(changes, scene)
+        identity = scene_identity(scene)
+        renderer = Renderer(changes, scene, settings, labels)
+        record = changes.enter_context(_claim(preset, folder, labels, identity, take))
+        frames = _lacking(labels, folder, frame_kinds)
+        passes = _lacking(labels, folder, pass_kinds(settings.passes))
+        if frames or passes:
+            note_run(record, software(bpy.app.version_string), renderer.device)
+            write_record(folder, record)
+            if settings.quality != "reference":
+                skip_flat_subdivision(changes, scene)
+            progress.note(f"Rendering with Cycles on {renderer.device}")
+            for note in renderer.notes:
+                progress.note(note)
+            if scene.cycles.device == "GPU":
+                progress.note("A GPU's first render compiles its kernels, which can take ten minutes")
+            if settings.denoise and not renderer.denoises:
+                progress.note("This Blender has no OpenImageDenoise, so frames are not denoised")
+        if frames:
+            _remove_preview(folder / layout.PREVIEW, progress)
+            stops = _light(
+                changes,
+                renderer,
+                preset,
+                labels,
+                cache(lambda: surfaces or surfaces_for(scene)),
+                progress,
+                None if has_pixels(folder) else take,
+            )
+            # A resumed video is metered again, which decides whether it needs lamps. It then goes on as it
+            # began, even on a device that measures otherwise.
+            changes.set(scene.view_settings, exposure=record.setdefault("exposure", stops))
+            record["samples"] = record.get("samples") or sample_count(renderer, labels, settings)
+            write_record(folder, record)
+            renderer.use_samples(record["samples"])
+            progress.note(f"{renderer.samples} samples per pixel, exposure {record['exposure']:+.1f} stops")
+        changes.enter_context(renderer.scribe)
+        # Passes come first, so that a video with all its images is whole.
+        if passes:
+            tick = _ticker(progress, "Depth and normals", len(labels), len(passes))
+            render_passes(renderer, folder, settings.passes, passes, tick)
+        if frames:
+            record["bake"] = bake_materials(changes, renderer, settings, labels, progress, record.get("bake"))
+            write_record(folder, record)
+        tick = _ticker(progress, "Rendering", len(labels), len(frames))
+        for number, planned in frames.items():
+            label = renderer.shoot(planned)
+            note_rendered(folder, record, number, label)
+            sidecar, *images = _files(folder, frame_kinds, number)
+            label.save(sidecar)
+            renderer.save_frame(label, *images)
+            tick()
+    return len(frames)
+
+
+def _remove_preview(path: Path, progress: Progress) -> None:
+    if is_preview(path) and path.resolve() not in files_read():
+        path.unlink()
+    elif path.exists():
+        progress.note(f"{path} is yours, so it stays. Move it and run again to get this video's movie.")
+
+
+def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
+    square_cameras(changes, scene)
+    labels = read_labels(scene)
+    if folding := intrinsics_of(labels).folding_frames():
+        label = labels[folding[0]]
+        raise InfluxError(
+            f"The distortion folds the picture over itself at frame {label.scene_frame} ({label.LFL:.3g} mm). "
+            "Weaken it, or zoom in."
+        )
+    return labels
+
+
+@contextmanager
+def _claim(
+    preset: Preset, folder: Path, labels: Sequence[Label], identity: dict[str, Any], take: Take
+) -> Iterator[dict[str, Any]]:
+    with claim_folder(folder, preset, labels, identity, software(bpy.app.version_string)) as record:
+        if take.number:
+            record["take"] = take.number
+            write_record(folder, record)
+        yield record
+
+
+def _files(folder: Path, kinds: Sequence[FileKind], number: int) -> list[Path]:
+    return [layout.frame_path(folder, kind, number, suffix) for kind, suffix in kinds]
+
+
+def _lacking(labels: Sequence[Label], folder: Path, kinds: Sequence[FileKind]) -> dict[int, Label]:
+    return {
+        n: label for n, label in enumerate(labels, 1) if not all(map(Path.exists, _files(folder, kinds, n)))
+    }
+
+
+def _ticker(progress: Progress, task: str, total: int, left: int) -> Callable[[], None]:
+    done = count(total - left)
+    progress.count(task, next(done), total)
+    return lambda: progress.count(task, next(done), total)
+
+
+def _light(
+    changes: Changes,
+    renderer: Renderer,
+    preset: Preset,
+    labels: Sequence[Label],
+    surfaces: Callable[[], Surfaces],
+    progress: Progress,
+    take: Take | None,
+) -> float:
+    """Add what light the scene lacks, and return the exposure in stops."""
+    scene = renderer.scene
+    planned = has_planned_path(active_camera(scene)) and preset.path.style != "keep"
+    for note in lighting.light_if_unlit(changes, scene, preset, labels, surfaces, planned):
+        progress.note(note)
+    return lighting.find_exposure(changes, renderer, preset, labels, surfaces, progress, planned, take)

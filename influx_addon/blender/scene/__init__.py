@@ -1,0 +1,1 @@
+"""Blender's scene: opening it, and its timeline, keys, surfaces and fingerprint."""

@@ -1,0 +1,1 @@
+"""Keys on the rig: the path, the lens, named moves and matched footage."""

@@ -1,0 +1,114 @@
+"""Random zoom and focus as keys on the rig."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...arrays import Floats
+from ...dataset.labels import Label, column
+from ...motion.focus import draw_alpha, near_and_far
+from ...motion.geometry.rays import Surfaces
+from ...motion.lens import DrawnLens, draw_lens, draw_zoom
+from ...optics.thin_lens import camera_focal_length, reachable_focus, sharp_dioptres
+from ...preset.schema import Preset
+from ..rig import authorship, controls
+from ..rig.camera_rig import key_control, refuse_nla, rigged_cameras, sight_of, surfaces_for
+from ..rig.readback import fitted_sensor, read_labels
+from ..rig.twin_drivers import set_twin
+from ..scene import keys
+from ..scene.timeline import evaluate_again, frame_rate, metres_per_unit, time_step
+
+LENS_PARTS = ("glass", "zoom", "focus")
+
+
+def key_lens(
+    scene: Scene, preset: Preset, surfaces: Surfaces | None = None, parts: Collection[str] = LENS_PARTS
+) -> None:
+    """Draw the lens anew, or only some parts: its fixed properties (`glass`), its `zoom` or its `focus`."""
+    cameras = rigged_cameras(scene)
+    refuse_nla(scene)
+    lens = draw_lens(preset) if "glass" in parts else None
+    surfaces = surfaces or surfaces_for(scene)
+    for camera in cameras:
+        key_control(scene, camera, "unit_m", metres_per_unit(scene))
+        if lens:
+            fit_glass(scene, camera, lens)
+            key_control(scene, camera, "f_number", lens.f_number)
+        if "zoom" in parts:
+            zoom = draw_zoom(preset)
+            keys.write_keys(camera.data, controls.path("lfl"), scene.frame_start, zoom, time_step(scene))
+            authorship.sign(camera, "zoom")
+        if "focus" in parts:
+            _key_focus(scene, camera, preset, surfaces)
+        else:
+            key_near_and_far(scene, camera, surfaces)
+        if set(parts) == set(LENS_PARTS):
+            authorship.sign_recipe(scene, camera, preset, "lens")
+    evaluate_again(scene)
+
+
+def fit_glass(scene: Scene, camera: Any, lens: DrawnLens) -> None:
+    """Give the camera a lens's sensor and aberrations. The sensor's fit stays, since shift is measured by it."""
+    data = camera.data
+    set_sensor_width(scene, data, lens.sensor_width_mm)
+    keys.set_value(data, "dof.aperture_blades", lens.iris_blades)
+    data.dof.use_dof, data.dof.focus_object = True, None
+    for name in ("breathing", "chromatic_aberration", "vignetting"):
+        key_control(scene, camera, name, getattr(lens, name))
+    key_control(scene, camera, "shutter", lens.motion_blur)
+    controls.set_distortion(data, lens.profile)
+    set_twin(data, lens.lut)
+    to_shift = np.array([-1, 1]) / fitted_sensor(data, scene)[2]
+    controls.decentre(data, lens.centre * to_shift, lens.wander * to_shift)
+
+
+def set_sensor_width(scene: Scene, data: Any, width_mm: float) -> None:
+    """Make the sensor this wide along the image's width, whichever side its fit goes by."""
+    side = "sensor_height" if data.sensor_fit == "VERTICAL" else "sensor_width"
+    keys.set_value(data, side, width_mm * (getattr(data, side) / fitted_sensor(data, scene)[0]))
+
+
+def refresh_near_and_far(scene: Scene) -> None:
+    """Measure near and far again for the cameras as they now move and zoom."""
+    refuse_nla(scene)
+    cameras, surfaces = rigged_cameras(scene), surfaces_for(scene)
+    for camera in cameras:
+        key_control(scene, camera, "unit_m", metres_per_unit(scene))
+        key_near_and_far(scene, camera, surfaces)
+    evaluate_again(scene)
+
+
+def key_near_and_far(
+    scene: Scene, camera: Object, surfaces: Surfaces
+) -> tuple[list[Label], Floats, Floats, Floats]:
+    """Key near and far. Returns the labels that the rays were cast for, their depths, and both curves."""
+    labels = at_infinity(read_labels(scene, camera))
+    depth = sight_of(scene, camera, labels, surfaces).depth
+    near, far = near_and_far(depth, frame_rate(scene))
+    key_control(scene, camera, "near", near)
+    key_control(scene, camera, "far", far)
+    return labels, depth, near, far
+
+
+def at_infinity(labels: Sequence[Label]) -> list[Label]:
+    """The same cameras focused at infinity, so that what their rays find does not depend on focus."""
+    return [label.with_cfl(label.LFL * label.focal_scale) for label in labels]
+
+
+def _key_focus(scene: Scene, camera: Object, preset: Preset, surfaces: Surfaces) -> None:
+    held = preset.focus.distance_m
+    # From a known focus, so that no rounding of the earlier one reaches the new keys.
+    key_control(scene, camera, "manual_focus", 1)
+    key_control(scene, camera, "focus_m", held or controls.CONTROLS["focus_m"].default)
+    key_control(scene, camera, "alpha", controls.CONTROLS["alpha"].default)
+    labels, depth, near, far = key_near_and_far(scene, camera, surfaces)
+    if held is None:
+        lfl = column(labels, "LFL")
+        cfl = camera_focal_length(lfl, reachable_focus(near, lfl), column(labels, "breathing").clip(0, 2))
+        sharp = sharp_dioptres(lfl, cfl, column(labels, "f_number"), column(labels, "sensor_mm")[:, 0])
+        alpha = draw_alpha(preset, depth, near, far, lfl, sharp)
+        keys.write_keys(camera.data, controls.path("alpha"), scene.frame_start, alpha, time_step(scene))
+        key_control(scene, camera, "manual_focus", 0)
+    authorship.sign(camera, "focus")

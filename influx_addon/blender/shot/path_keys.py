@@ -1,0 +1,120 @@
+"""A planned path as keys on the camera."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+from mathutils import Matrix
+
+from ...arrays import Floats
+from ...dataset.labels import Label, column, intrinsics_of
+from ...errors import InfluxError
+from ...motion.geometry.rays import Surfaces
+from ...motion.lens import draw_lens, draw_zoom
+from ...motion.planner import Optics, Plan, Planner, first_plan, planners
+from ...optics.cameras import angles_of, rotations
+from ...preset.schema import Preset
+from ..rig import authorship, controls
+from ..rig.camera_rig import STAMPS, free_camera, refuse_nla, rigged_cameras, surfaces_for
+from ..rig.readback import BLENDER_AXES, fitted_sensor, read_labels
+from ..scene import keys
+from ..scene.timeline import frame_numbers, metres_per_unit, scene_name, time_step
+from .lens_keys import at_infinity, key_near_and_far
+
+_CLIP_END_M = 1e5
+
+
+def plan_path(
+    scene: Scene,
+    preset: Preset,
+    surfaces: Surfaces | None = None,
+    *,
+    own_lens: bool = False,
+    frames: tuple[int, int] | None = None,
+    refresh: bool = True,
+    sharing: Sequence[Preset] = (),
+    take: int = 0,
+) -> tuple[str, ...]:
+    """Plan the camera's path, or only the stretch between two of the scene's `frames`. Returns notes.
+
+    The path fits the lens that `key_lens` will draw or, with `own_lens`, the rig's as it is. With
+    `refresh`, near and far are measured for the new path. With `sharing`, it fits those presets' lenses.
+    Each `take` of one seed is another path.
+    """
+    camera: Any = rigged_cameras(scene)[0]
+    if preset.path.style == "keep" and frames is None:
+        return ()
+    refuse_nla(scene)
+    first, last = (frame - scene.frame_start for frame in frames or (scene.frame_start, scene.frame_end))
+    if frames and not 0 <= first < last - 1 < len(frame_numbers(scene)) - 1:
+        raise InfluxError(
+            f"Choose three or more frames from {scene.frame_start} to {scene.frame_end} to replan"
+        )
+    surfaces = surfaces or surfaces_for(scene, planned=True)
+    labels = read_labels(scene, camera) if own_lens or frames else []
+    lenses = [_own_optics(labels)] if labels else [_drawn_optics(each) for each in sharing or [preset]]
+    ways = planners(surfaces, preset, lenses, scene_name(scene), take)
+    if frames:
+        T = column(labels, "T")
+        poses = np.column_stack([T[:, :3, 3], angles_of(T[:, :3, :3])])
+        plan = first_plan(ways, lambda planner: planner.replan(poses, first, last))
+    else:
+        plan = first_plan(ways, Planner.plan)
+    by_artist = frames is not None and authorship.by_artist(camera, "path")
+    key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
+    _fit_camera(scene, camera.data, preset, centred=not labels)
+    _keep_rejected(scene, camera, plan)
+    if not by_artist:
+        authorship.sign(camera, "path")
+    if not labels:
+        authorship.sign_recipe(scene, camera, preset, "path")
+    if refresh:
+        key_near_and_far(scene, camera, surfaces)
+    return plan.notes
+
+
+def key_poses(scene: Scene, camera: Any, positions_m: Floats, rotation: Floats) -> None:
+    """Replace the camera's motion with a position and an OpenCV camera-to-world rotation for each frame."""
+    free_camera(camera)
+    eulers: list[Any] = []
+    for matrix in rotation @ BLENDER_AXES:
+        eulers.append(Matrix(matrix.tolist()).to_euler("XYZ", *eulers[-1:]))
+    motion = {"location": positions_m / metres_per_unit(scene), "rotation_euler": np.array(eulers)}
+    for path, vectors in motion.items():
+        keys.write_vectors(camera, path, scene.frame_start, vectors, time_step(scene))
+
+
+def rejected_views(camera: Any) -> Floats:
+    """(views, 6): the position in scene units and the direction of each view that planning turned down."""
+    return np.reshape(list(camera.get(STAMPS, {}).get("rejected", ())), (-1, 6))
+
+
+def _keep_rejected(scene: Scene, camera: Any, plan: Plan) -> None:
+    views = [plan.rejected[:, :3] / metres_per_unit(scene), rotations(plan.rejected[:, 3:])[..., 2]]
+    camera[STAMPS] = {**camera.get(STAMPS, {}), "rejected": np.column_stack(views).ravel().tolist()}
+
+
+def _drawn_optics(preset: Preset) -> Optics:
+    lens, lfl = draw_lens(preset), draw_zoom(preset).sample(preset.video.frames)
+    return Optics.of(lens.intrinsics(preset, lfl), lfl, lens.breathing, lens.f_number, lens.sensor_width_mm)
+
+
+def _own_optics(labels: Sequence[Label]) -> Optics:
+    lfl, breathing, f_number, sensor = (
+        column(labels, key) for key in ("LFL", "breathing", "f_number", "sensor_mm")
+    )
+    return Optics.of(intrinsics_of(at_infinity(labels)), lfl, breathing.clip(0, 2), f_number, sensor[:, 0])
+
+
+def _fit_camera(scene: Scene, data: Any, preset: Preset, *, centred: bool) -> None:
+    """Clipping that cuts nothing off the new path and, if `centred`, no lens shift of the artist's."""
+    unit_m = metres_per_unit(scene)
+    keys.set_value(data, "clip_start", min(0.01, preset.path.clearance_m / 10) / unit_m)
+    keys.set_value(data, "clip_end", _CLIP_END_M / unit_m)
+    if centred:
+        controls.free_shifts(data)
+        for shift in controls.SHIFTS:
+            keys.set_value(data, shift, 0)
+        data.sensor_width, data.sensor_fit = fitted_sensor(data, scene)[0], "HORIZONTAL"
+        controls.decentre(data, np.zeros(2), np.zeros(2))

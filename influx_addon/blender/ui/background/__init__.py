@@ -1,0 +1,1 @@
+"""Rendering from the window, in a background process."""

@@ -1,0 +1,154 @@
+"""A render in a child process, which leaves the window free. It works on a copy of the file."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ....errors import InfluxError
+from ....preset.files import as_yaml
+from ....preset.schema import Preset
+from ...scene.timeline import scene_name
+from . import worker
+
+_ADD_ON = __name__.removesuffix(".blender.ui.background.job")
+_POLL_S = 0.25
+
+
+def this_blender() -> list[str]:
+    """The start of a command that runs the Python code after it in this Blender, with this add-on."""
+    # Naming the add-on matters right after it was installed, while the saved preferences lack it.
+    return [bpy.app.binary_path, "-b", "--addons", _ADD_ON, "--python-exit-code", "1", "--python-expr"]
+
+
+def is_trusted() -> bool:
+    """Whether the artist lets every file run its scripts. Blender does not tell if they allowed just this one."""
+    preferences: Any = bpy.context.preferences
+    flags = set(sys.argv)
+    always = preferences.filepaths.use_scripts_auto_execute and not preferences.autoexec_paths
+    allowed = (always or flags & {"-y", "--enable-autoexec"}) and not flags & {"-Y", "--disable-autoexec"}
+    return bool(allowed) and not bpy.app.autoexec_fail
+
+
+class Job:
+    def __init__(
+        self, scene: Any, preset: Preset, folder: Path, launcher: Sequence[str], use_scripts: bool
+    ) -> None:
+        self.folder, self.status, self._read = folder, worker.Status(), 0
+        self._scratch = scratch = Path(tempfile.mkdtemp(prefix="influx-", dir=bpy.app.tempdir))
+        blend = _save_copy(scratch)
+        order = worker.Order(
+            str(blend),
+            bpy.data.filepath,
+            scene.name,
+            scene_name(scene),
+            str(folder),
+            use_scripts,
+            bpy.app.autoexec_fail,
+        )
+        (scratch / worker.ORDER).write_text(json.dumps(asdict(order)), encoding="utf-8")
+        (scratch / worker.PRESET).write_text(as_yaml(preset), encoding="utf-8")
+        (scratch / worker.STATUS).touch()
+        code = f"import importlib; importlib.import_module({worker.__name__!r}).main({str(scratch)!r})"
+        with (scratch / "log").open("wb") as log:
+            self.process = subprocess.Popen(
+                [*launcher, code],
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                # What a cancelled render leaves behind then goes with the scratch folder.
+                env={**os.environ, "TMPDIR": str(scratch), "TEMP": str(scratch)},
+            )
+
+    @property
+    def running(self) -> bool:
+        return self.status.state == "running"
+
+    def poll(self) -> None:
+        """Bring `status` up to date."""
+        if not self.running:
+            return
+        ended = self.process.poll() is not None
+        with (self._scratch / worker.STATUS).open("rb") as file:
+            file.seek(self._read)
+            lines = [line for line in file if line.endswith(b"\n")]
+        self._read += sum(map(len, lines))
+        if lines:
+            self.status = worker.Status(**json.loads(lines[-1]))
+        if ended and self.running:
+            print((self._scratch / "log").read_text("utf-8", errors="replace")[-4000:], file=sys.stderr)
+            error = (
+                f"The render ended early (status {self.process.returncode}). The system console has its log."
+            )
+            self.status = replace(self.status, state="failed", error=error)
+        if not self.running:
+            self._end()
+
+    def cancel(self) -> None:
+        """Frames appear whole or not at all, so the child may be stopped at any moment."""
+        if self.running:
+            self.status = replace(self.status, state="cancelled")
+            self._end()
+
+    def _end(self) -> None:
+        self.process.kill()
+        self.process.communicate()
+        shutil.rmtree(self._scratch, ignore_errors=True)
+
+
+def _save_copy(scratch: Path) -> Path:
+    copy = scratch / Path(bpy.data.filepath or "untitled.blend").name
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True, relative_remap=True, compress=False)
+    except RuntimeError as error:
+        raise InfluxError(f"Cannot save a copy of the file to render from: {str(error).strip()}") from error
+    return copy
+
+
+_latest: Job | None = None
+
+
+def latest() -> Job | None:
+    return _latest
+
+
+def is_running() -> bool:
+    return _latest is not None and _latest.running
+
+
+def watch(job: Job) -> None:
+    """Make a job the one that the panels show."""
+    global _latest
+    forget()
+    _latest = job
+    bpy.app.timers.register(_tick, persistent=True)
+
+
+def forget() -> None:
+    global _latest
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+    if _latest:
+        _latest.cancel()
+    _latest = None
+
+
+def _tick() -> float | None:
+    before = _latest.status
+    _latest.poll()
+    if _latest.status != before:
+        for window in bpy.context.window_manager.windows:
+            for area in window.screen.areas:
+                for region in area.regions:
+                    # Not the viewport itself, where a rendered preview would compete with the job.
+                    if (area.type, region.type) in (("VIEW_3D", "UI"), ("PROPERTIES", "WINDOW")):
+                        region.tag_redraw()
+    return _POLL_S if _latest.running else None

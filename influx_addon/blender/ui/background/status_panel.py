@@ -1,0 +1,51 @@
+"""The Render button, and all that takes its place while a job runs and after it."""
+
+from typing import Any
+
+from ....dataset import layout as files
+from ....progress import clock
+from ..layouts import big_row, paragraph
+from ..settings import output_folder
+from . import job
+from .worker import Status
+
+
+def shown_status(scene: Any) -> Status | None:
+    """The status of the running job, or of the last one if it wrote to this scene's folder."""
+    latest = job.latest()
+    return latest.status if latest and (latest.running or latest.folder == output_folder(scene)) else None
+
+
+def draw_render_button(layout: Any, context: Any) -> None:
+    status, folder = shown_status(context.scene), output_folder(context.scene)
+    state, row = status.state if status else "", big_row(layout)
+    if status and state == "running":
+        row.progress(factor=status.done / max(status.total, 1), text=_progress_text(status))
+        row.operator("influx.cancel_render", text="", icon="X")
+        return
+    if state == "folder taken":
+        row.operator("influx.render_to_new_folder", icon="NEWFOLDER")
+    elif state == "has scripts":
+        row.operator("influx.render", text="Trust and Render", icon="SCRIPT").use_scripts = True
+    elif status and state == "cancelled" and status.done:
+        row.operator("influx.render", text=f"Resume at {status.done}/{status.total}", icon="RENDER_ANIMATION")
+    else:
+        row.operator("influx.render", icon="RENDER_ANIMATION")
+    if state == "folder taken":
+        paragraph(layout, context, f"{folder.name} holds a different video, which stays as it is.")
+        layout.operator("influx.render", text="Try This Folder Again", icon="FILE_REFRESH")
+    elif status and status.error:
+        paragraph(layout, context, status.error, "ERROR", alert=state == "failed")
+    if (folder / files.RECORD).exists():
+        row = layout.row(align=True)
+        if (folder / files.PREVIEW).exists():
+            row.operator("influx.play_clip", icon="PLAY")
+        row.operator("wm.path_open", text="Open Folder", icon="FILE_FOLDER").filepath = str(folder)
+
+
+def _progress_text(status: Status) -> str:
+    if not status.total:
+        return f"{status.task}..."
+    if status.seconds_left:
+        return f"{status.done}/{status.total}, {clock(status.seconds_left)} left"
+    return f"{status.task} {status.done}/{status.total}"

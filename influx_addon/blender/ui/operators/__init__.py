@@ -1,0 +1,1 @@
+"""The operators under `bpy.ops.influx`."""

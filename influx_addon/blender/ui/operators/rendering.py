@@ -1,0 +1,122 @@
+"""Operators that render, and that show the result."""
+
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy import props
+
+from ....dataset import layout
+from ....errors import InfluxError
+from ....preset.schema import Preset
+from ....progress import TerminalProgress
+from ...rig.camera_rig import has_planned_path
+from ...scene.timeline import active_camera, frame_rate
+from ..background import job
+from ..background.clip import render_clip
+from ..settings import kept, output_folder, read_preset, unused_folder
+from .base import Action, listed
+from .presets import is_directed
+
+
+def _recorded_preset(scene: Any) -> Preset:
+    """The settings for `video.json`. Those of a camera that the artist moves say `keep`."""
+    own = not has_planned_path(active_camera(scene)) and is_directed(scene)
+    return kept(read_preset(scene)) if own else read_preset(scene)
+
+
+class _Renders:
+    use_scripts: props.BoolProperty(
+        name="Trust Scripts",
+        description="Run the file's own scripts in the render that the window starts",
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        operator: Any = cls
+        operator.poll_message_set("A clip is being rendered")
+        return not job.is_running()
+
+    def start(self, scene: Any, folder: Path) -> str:
+        trusted = self.use_scripts or job.is_trusted()
+        job.watch(job.Job(scene, _recorded_preset(scene), folder, job.this_blender(), trusted))
+        painted = [image.name for image in bpy.data.images if image.is_dirty and image.source != "VIEWER"]
+        return (
+            f"Unsaved changes to {listed(painted)} are not rendered" if painted else f"Rendering to {folder}"
+        )
+
+
+class INFLUX_OT_render(_Renders, Action):
+    """Render the camera as it is keyed, with labels for every frame. Frames that the folder has are kept"""
+
+    bl_idname = "influx.render"
+    bl_label = "Render Clip"
+
+    directory: props.StringProperty(
+        name="Folder",
+        description="Where the video goes, in place of the panel's folder",
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Any, event: Any) -> set[Any]:
+        return self.attempt(
+            lambda _: self.start(context.scene, output_folder(context.scene, self.directory)), context
+        )
+
+    def act(self, context: Any) -> str:
+        scene, folder = context.scene, output_folder(context.scene, self.directory)
+        rendered = render_clip(scene, _recorded_preset(scene), folder, TerminalProgress(sys.stderr))
+        return f"Rendered {rendered} frames: {folder}"
+
+
+class INFLUX_OT_render_to_new_folder(_Renders, Action):
+    """Leave the video in the folder as it is, and render to a numbered folder beside it"""
+
+    bl_idname = "influx.render_to_new_folder"
+    bl_label = "Render to New Folder"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def act(self, context: Any) -> str:
+        settings, folder = context.scene.influx, unused_folder(output_folder(context.scene))
+        relative = bpy.data.filepath and (not settings.folder or settings.folder.startswith("//"))
+        settings.folder = str(folder)
+        if relative:
+            # Windows has no relative path to another drive, or from a mapped drive to its share.
+            with suppress(ValueError):
+                settings.folder = bpy.path.relpath(str(folder))
+        return self.start(context.scene, folder)
+
+
+class INFLUX_OT_cancel_render(Action):
+    """Stop rendering. The finished frames stay, and Resume goes on from them"""
+
+    bl_idname = "influx.cancel_render"
+    bl_label = "Cancel"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return job.is_running()
+
+    def act(self, context: Any) -> str:
+        job.latest().cancel()
+        return "Stopped rendering"
+
+
+class INFLUX_OT_play_clip(Action):
+    """Play the rendered clip in Blender's player"""
+
+    bl_idname = "influx.play_clip"
+    bl_label = "Play"
+
+    def act(self, context: Any) -> str:
+        if not (movie := output_folder(context.scene) / layout.PREVIEW).is_file():
+            raise InfluxError(f"{movie.parent} holds no finished clip. Render one first.")
+        subprocess.Popen([bpy.app.binary_path, "-a", "-f", f"{frame_rate(context.scene):g}", "1", movie])
+        return ""
+
+
+CLASSES = (INFLUX_OT_render, INFLUX_OT_render_to_new_folder, INFLUX_OT_cancel_render, INFLUX_OT_play_clip)

@@ -1,0 +1,103 @@
+"""What the overlay shows, as lines and faces in the scene's units. None of it casts a ray or changes the frame."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ....arrays import Floats
+from ....dataset.labels import Label
+from ....errors import InfluxError
+from ...scene import keys
+from ...scene.timeline import metres_per_unit
+from ...shot.path_keys import rejected_views
+from ..readout import is_pinhole, metres, sharp_range_m
+from ..selection import CUBE
+from ..settings import read_value
+
+_MOST_PATH_POINTS = 300
+_MOST_REJECTED = 200
+_MARK_M = 0.05
+_AIMS = ("TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "LIMIT_ROTATION")
+_RING = np.array([[0, 1], [1, 2], [2, 3], [3, 0]])
+_STRUTS = np.array([[corner, corner + 4] for corner in range(4)])
+_SIDES = np.array([[a, b, b + 4, a, b + 4, a + 4] for a, b in _RING])
+_CUBE_EDGES = np.array([[a, a | bit] for a in range(8) for bit in (1, 2, 4) if not a & bit])
+
+
+@dataclass(frozen=True)
+class Guides:
+    """By name: the ends of segments (n, 2, 3), triangles (n, 3, 3), and texts with their places."""
+
+    lines: dict[str, Floats] = field(default_factory=dict)
+    faces: dict[str, Floats] = field(default_factory=dict)
+    texts: dict[str, tuple[str, Floats]] = field(default_factory=dict)
+
+
+def guides_of(scene: Any, label: Label) -> Guides:
+    guides, unit_m = Guides(), metres_per_unit(scene)
+    _add_planes(guides, label, unit_m)
+    guides.lines["path"] = _strip(_path(scene))
+    views = rejected_views(scene.camera)[:_MOST_REJECTED]
+    gazes = np.stack([views[:, :3], views[:, :3] + views[:, 3:] * 4 * _MARK_M / unit_m], axis=1)
+    guides.lines["rejected"] = np.concatenate([_crosses(views[:, :3], _MARK_M / unit_m), gazes])
+    # The panel reports a setting that does not parse.
+    with suppress(InfluxError):
+        waypoints, box = (
+            np.reshape(read_value(scene, f"path.{k}"), (-1, 3)) / unit_m for k in ("waypoints", "box")
+        )
+        guides.lines["waypoints"] = _crosses(waypoints, 2 * _MARK_M / unit_m)
+        if len(box):
+            guides.lines["box"] = np.where(CUBE < 0, box[0], box[1])[_CUBE_EDGES]
+    return guides
+
+
+def _add_planes(guides: Guides, label: Label, unit_m: float) -> None:
+    height, width = label.HW
+    corners = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
+    rays = corners @ np.linalg.inv(label.K).T @ label.T[:3, :3].T
+
+    def plane(depth_m: float) -> Floats:
+        return (label.T[:3, 3] + rays * depth_m) / unit_m
+
+    depths = {"near": label.near, "focus": label.focus_distance, "far": label.far}
+    # Each text takes another corner, so that they do not collide where planes meet.
+    for corner, (name, depth_m) in zip((3, 0, 1), depths.items(), strict=True):
+        guides.lines[name] = plane(depth_m)[_RING]
+        guides.texts[name] = f"{name.title()} {metres(depth_m)}", plane(depth_m)[corner]
+    guides.faces["focus"] = plane(label.focus_distance)[[[0, 1, 2], [0, 2, 3]]]
+    end_m = max(depths.values())
+    guides.lines["frustum"] = np.concatenate([plane(0), plane(end_m)])[_STRUTS]
+    if not is_pinhole(label.f_number):
+        first_m, last_m = sharp_range_m(label)
+        ends = np.concatenate([plane(first_m), plane(min(last_m, 1.25 * end_m))])
+        guides.lines["sharp"] = ends[np.concatenate([_RING, _STRUTS, _RING + 4])]
+        guides.faces["sharp"] = ends[_SIDES.reshape(-1, 3)]
+
+
+def _path(scene: Any) -> Floats:
+    """The camera's location keys over the scene's frames. A parent or a constraint would need each frame set."""
+    camera = scene.camera
+    curves = keys.curves(camera, ["location"])
+    if (
+        not curves
+        or camera.parent
+        or any(constraint.enabled and constraint.type not in _AIMS for constraint in camera.constraints)
+    ):
+        return np.empty((0, 3))
+    count = min(scene.frame_end - scene.frame_start + 1, _MOST_PATH_POINTS)
+    frames = np.linspace(scene.frame_start, scene.frame_end, count).tolist()
+    points = np.tile(camera.location, (count, 1))
+    for curve in curves:
+        points[:, curve.array_index] = list(map(curve.evaluate, frames))
+    return points + camera.delta_location
+
+
+def _strip(points: Floats) -> Floats:
+    return np.stack([points[:-1], points[1:]], axis=1)
+
+
+def _crosses(points: Floats, size: float) -> Floats:
+    arms = np.stack([-np.eye(3), np.eye(3)], axis=1) * size
+    return (points[:, None, None] + arms).reshape(-1, 2, 3)

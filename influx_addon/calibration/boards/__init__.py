@@ -1,0 +1,1 @@
+"""Calibration from chessboards and AprilGrids."""

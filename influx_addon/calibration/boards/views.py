@@ -1,0 +1,149 @@
+"""From footage to views of a board: which board it is, and which views are worth fitting."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ...arrays import Floats, length
+from ...dataset.footage import Footage, Grey, sharpness
+from ...errors import InfluxError
+from ...progress import Progress
+from .aprilgrid import GAP, tag_corners
+from .corner_detection import Tags, chessboard_size, find_chessboard, find_tags
+
+MOST_SEARCHED = 300
+_LEAST_TAGS = 4
+_MOST_GLANCES = 60
+_SURE_AFTER = 4
+_BLURRED = 0.5
+_SAME_LOOK = 0.005
+_GAP_TOLERANCE = 0.04
+_SHOW_IT = "Shoot the board in focus, unmirrored, and so near that a tag or a square is 20 px wide or more."
+
+
+@dataclass(frozen=True)
+class BoardHints:
+    """What the user says of the board. The pictures tell the rest."""
+
+    aprilgrid: tuple[int, int] | None = None
+    """Columns and rows of tags."""
+    chessboard: tuple[int, int] | None = None
+    """Columns and rows of inner corners."""
+    gap: float = GAP
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    board: Floats
+    """(corners, 2) on the board, in tags or squares. Intrinsics do not depend on the board's size."""
+    pixels: Floats
+    """(corners, 2), with pixel centres at whole numbers."""
+    sharpness: float
+
+
+def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple[str, list[View]]:
+    """The board in words, and a view for each picture that shows enough of it."""
+    inner = hints.chessboard or (None if hints.aprilgrid else _chessboard_in(footage))
+    pictures = footage.pictures(progress, MOST_SEARCHED)
+    if inner:
+        board = np.indices(inner[::-1], float)[::-1].reshape(2, -1).T
+        views = [
+            View(picture.name, board, corners, _sharpness_at(picture.grey, corners))
+            for picture in pictures
+            if (corners := find_chessboard(picture.grey, inner)) is not None
+        ]
+        kind = f"chessboard of {inner[0]}×{inner[1]} inner corners"
+        if not views:
+            raise InfluxError(
+                f"{footage.path} shows no whole {kind}. Give --chessboard the corners where four squares meet."
+            )
+        return f"a {kind}", views
+    grids = [
+        (picture.name, tags, _sharpness_at(picture.grey, tags.pixels))
+        for picture in pictures
+        if len((tags := find_tags(picture.grey)).ids) >= _LEAST_TAGS
+    ]
+    if not grids:
+        raise InfluxError(f"{footage.path} shows no AprilGrid. {_SHOW_IT}")
+    return _grid_views(grids, hints)
+
+
+def _chessboard_in(footage: Footage) -> tuple[int, int] | None:
+    """The inner corners of the chessboard that the first pictures show, or None if they show an AprilGrid."""
+    sizes: Counter[tuple[int, int]] = Counter()
+    for picture in footage.pictures(Progress(), _MOST_GLANCES):
+        if len(find_tags(picture.grey).ids) >= _LEAST_TAGS:
+            return None
+        if size := chessboard_size(picture.grey):
+            sizes[size] += 1
+            if sizes[size] == _SURE_AFTER:
+                break
+    if not sizes:
+        raise InfluxError(f"{footage.path} shows no AprilGrid or chessboard. {_SHOW_IT}")
+    return max(sizes, key=lambda size: sizes[size] * size[0] * size[1])
+
+
+def choose_views(views: Sequence[View], size: tuple[int, int], most: int) -> list[View]:
+    """Up to `most` sharp views, each as unlike those before it as can be, in their own order."""
+    typical = np.median([view.sharpness for view in views])
+    sharp = [view for view in views if view.sharpness >= min(typical, _BLURRED * typical)]
+    looks = np.array([_look(view, size) for view in sharp])
+    merit = np.array([max(view.sharpness, 1e-3) * len(view.pixels) ** 0.25 for view in sharp])
+    chosen: list[int] = []
+    distance = np.full(len(sharp), 1e3)
+    # A repeated view tells nothing new, and would only make the result look surer.
+    while len(chosen) < most and distance.max() > _SAME_LOOK:
+        chosen.append(int(np.argmax(merit * distance * (distance > _SAME_LOOK))))
+        distance = np.minimum(distance, length(looks - looks[chosen[-1]]))
+    return [sharp[index] for index in sorted(chosen)]
+
+
+def _look(view: View, size: tuple[int, int]) -> Floats:
+    """Where the board lies in the frame, how large it is, and how it slants, each of about unit range."""
+    places = view.pixels / size
+    middle = view.board.mean(axis=0)
+    homography = cv2.findHomography(places - places.mean(axis=0), view.board - middle, cv2.LMEDS)[0]
+    slant = np.zeros(2) if homography is None else np.clip(homography[2, :2], -1, 1)
+    return np.concatenate([places.mean(axis=0), 2 * places.std(axis=0), slant])
+
+
+def _sharpness_at(grey: Grey, pixels: Floats) -> float:
+    left, top, width, height = cv2.boundingRect(np.maximum(pixels, 0).reshape(-1, 2).astype(np.int32))
+    return sharpness(grey[top : top + height, left : left + width])
+
+
+def _grid_views(grids: Sequence[tuple[str, Tags, float]], hints: BoardHints) -> tuple[str, list[View]]:
+    richest = sorted((tags for _, tags, _ in grids), key=lambda tags: -len(tags.ids))[:10]
+    steps, gaps = map(np.concatenate, zip(*(tags.neighbours() for tags in richest), strict=True))
+    columns = Counter(steps.tolist()).most_common(1)[0][0] if len(steps) else 0
+    if columns < 2:
+        raise InfluxError(
+            "The tags are not laid out as on an AprilGrid, or no picture shows two rows of them. "
+            "Shoot more of the board, or make one with `influx-rig board make`."
+        )
+    # Which side a user calls the columns does not matter, since the tags tell.
+    if hints.aprilgrid and columns not in hints.aprilgrid:
+        raise InfluxError(
+            f"The AprilGrid has {columns} tags in a row, so it is not {hints.aprilgrid[0]}×{hints.aprilgrid[1]}. "
+            "Leave --aprilgrid out."
+        )
+    gap = float(np.median(gaps))
+    if abs(gap - hints.gap) > _GAP_TOLERANCE:
+        raise InfluxError(
+            f"The gaps between the tags are about {gap:.2f} of a tag, not {hints.gap:g}. "
+            "Give the exact ratio with --gap."
+        )
+    views = [
+        View(
+            name, tag_corners(tags.ids, columns, hints.gap).reshape(-1, 2), tags.pixels.reshape(-1, 2), sharp
+        )
+        for name, tags, sharp in grids
+    ]
+    return (
+        f"an AprilGrid of {columns} columns ({sum(len(tags.ids) for _, tags, _ in grids)} tags read)",
+        views,
+    )

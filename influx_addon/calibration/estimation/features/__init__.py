@@ -1,0 +1,1 @@
+"""Feature tracks from images: detection, matching, tracking and refinement."""

@@ -1,0 +1,121 @@
+"""Follows corners through every frame of a video, and keeps the frames that add something."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ....arrays import Bools, Floats, Ints, length
+from ....dataset.footage import Grey, sharpness
+from .optical_flow import corners, evened, lucas_kanade, settled, smoothed
+from .patch_alignment import capture
+from .tracks import Tracks
+
+_CORNERS = 400
+_LEAST_CORNERS = 12
+_MOST_STRETCH = 1.35
+_KEY_TRAVEL_OF_CORNER = 0.08
+_KEY_SURVIVORS = 0.7
+_KEY_GAP = 6
+
+
+@dataclass(frozen=True)
+class _Frame:
+    index: int
+    points: Ints
+    pixels: Floats
+    growth: float
+    """The logarithm of the change of scale since the frame before. NaN where nothing could be followed."""
+    grey: Grey
+
+
+@dataclass(frozen=True)
+class Keyframes:
+    tracks: Tracks
+    frames: Ints
+    """Each view's frame."""
+    growth: Floats
+    """For every frame, the logarithm of the change of scale since the one before; NaN at the start of a shot."""
+    sharpness: Floats
+
+
+def track_video(pictures: Iterable[Grey]) -> Keyframes:
+    growth, keys, sharp, size = [], [], [], (1, 1)
+
+    def keep(frame: _Frame) -> None:
+        keys.append((frame.index, frame.points, frame.pixels))
+        sharp.append(sharpness(frame.grey))
+
+    key = before = None
+    for frame in _follow(pictures):
+        growth.append(frame.growth)
+        size = frame.grey.shape[1], frame.grey.shape[0]
+        if before is not key and before and np.isnan(frame.growth):
+            keep(before)
+        if key is None or np.isnan(frame.growth) or _has_moved_on(key, frame):
+            keep(key := frame)
+        before = frame
+    if before is not key and before:
+        keep(before)
+    views = np.repeat(np.arange(len(keys)), [len(points) for _, points, _ in keys])
+    points = np.concatenate([np.empty(0, int), *(points for _, points, _ in keys)])
+    pixels = np.concatenate([np.empty((0, 2)), *(pixels for _, _, pixels in keys)]) + 0.5 - np.array(size) / 2
+    tracks = Tracks.of(views, points, pixels, len(keys), size)
+    return Keyframes(
+        tracks, np.array([index for index, _, _ in keys], int), np.array(growth), np.array(sharp)
+    )
+
+
+def _has_moved_on(key: _Frame, frame: _Frame) -> bool:
+    _, old, new = np.intersect1d(key.points, frame.points, assume_unique=True, return_indices=True)
+    if frame.index - key.index >= _KEY_GAP or len(old) <= _KEY_SURVIVORS * len(key.points):
+        return True
+    travel = np.median(length(frame.pixels[new] - key.pixels[old]))
+    return bool(travel > _KEY_TRAVEL_OF_CORNER * np.hypot(*frame.grey.shape) / 2)
+
+
+def _follow(pictures: Iterable[Grey]) -> Iterator[_Frame]:
+    motion: Floats = np.eye(3)
+    before, count, points = None, 0, np.empty(0, int)
+    patches = capture(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
+    for index, grey in enumerate(pictures):
+        picture, crisp, growth = smoothed(grey), evened(grey), np.nan
+        kept = np.zeros(len(points), bool)
+        if before is not None and (flow := _flow(before, crisp, patches.pixels, motion)):
+            motion, guess, sound = flow
+            patches, alike = settled(picture, patches, guess, motion)
+            kept = sound & alike
+            if kept.sum() >= _LEAST_CORNERS:
+                growth = float(np.log(np.linalg.det(motion))) / 2
+        if np.isnan(growth):
+            kept[:], motion = False, np.eye(3)
+        stretch = np.abs(np.log(np.linalg.svd(patches.warps[kept], compute_uv=False) + 1e-9)).max(axis=1)
+        stale = np.zeros(len(kept), bool)
+        stale[kept] = stretch > np.log(_MOST_STRETCH)
+        fresh = corners(picture, patches.pixels[kept], _CORNERS)
+        points = np.concatenate([points[kept & ~stale], points[stale], count + np.arange(len(fresh))])
+        patches = patches[kept & ~stale] + capture(picture, np.concatenate([patches.pixels[stale], fresh]))
+        before, count = crisp, count + len(fresh)
+        yield _Frame(index, points, patches.pixels, growth, grey)
+
+
+def _flow(before: Grey, now: Grey, pixels: Floats, last: Floats) -> tuple[Floats, Floats, Bools] | None:
+    """The similarity between two frames, where each corner went, and whether it tracks back to its start."""
+    if len(pixels) < _LEAST_CORNERS:
+        return None
+    some, best = pixels[:: 1 + len(pixels) // 120], None
+    for guess in (last, np.eye(3)):
+        found, sound = lucas_kanade(before, now, some, guess, levels=4)
+        if sound.sum() >= (best[1].sum() if best else 6):
+            best = found, sound
+        if sound.mean() > 0.5:
+            break
+    if best is None:
+        return None
+    found, sound = best
+    affine, _ = cv2.estimateAffinePartial2D(some[sound], found[sound], ransacReprojThreshold=4)
+    if affine is None or not 0.25 < np.linalg.det(affine[:, :2]) < 4:
+        return None
+    motion = np.vstack([affine, [0, 0, 1]])
+    return motion, *lucas_kanade(before, now, pixels, motion, levels=2)

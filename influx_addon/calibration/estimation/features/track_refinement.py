@@ -1,0 +1,89 @@
+"""More tracks than SIFT finds, and more exact ones, by aligning patches where its matches lead.
+
+A long lens bends its rays so little that tenths of a pixel decide the focal length, and a wide one stretches
+its corners past what SIFT can match.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import cv2
+import numpy as np
+from scipy.spatial import KDTree
+
+from ....arrays import Floats, Ints, length
+from ....dataset.footage import Grey
+from ....progress import Progress
+from .optical_flow import corners, evened, inside, lucas_kanade, settled, smoothed, warped
+from .patch_alignment import Patches, capture
+from .tracks import Tracks
+
+_CORNERS = 1200
+_NEIGHBOURS = 6
+_LEAST_GUIDES = 8
+_ENOUGH_SHARED = 60
+_EPIPOLAR_PX = 1.5
+
+
+def sharpened(matched: Tracks, pictures: Sequence[Grey], progress: Progress) -> Tracks:
+    """SIFT's own tracks stay only where two neighbouring views would otherwise share too few."""
+    crisp, middle, shared = (
+        [evened(grey) for grey in pictures],
+        np.array(matched.size) / 2 - 0.5,
+        matched.shared(),
+    )
+    smooth = [smoothed(grey) for grey in pictures]
+    view, point, pixels = np.empty(0, int), np.empty(0, int), np.empty((0, 2))
+    for first in range(matched.views):
+        patches = capture(smooth[first], corners(smooth[first], pixels[view == first], _CORNERS))
+        found: list[tuple[int, Ints, Floats]] = [(first, np.arange(len(patches.pixels)), patches.pixels)]
+        for other in np.argsort(-shared[first], kind="stable")[:_NEIGHBOURS]:
+            if shared[first, other] >= _LEAST_GUIDES:
+                a, b = (matched.pixels[rows] + middle for rows in matched.pair(first, other))
+                found.append((other, *_found_again(patches, crisp[first], crisp[other], smooth[other], a, b)))
+        count = point.max(initial=-1) + 1
+        view = np.concatenate([view, *(np.full(len(which), each) for each, which, _ in found)])
+        point = np.concatenate([point, *(count + which for _, which, _ in found)])
+        pixels = np.concatenate([pixels, *(places for _, _, places in found)])
+        progress.count("Aligning patches", first + 1, matched.views)
+    aligned = Tracks.of(view, point, pixels - middle, matched.views, matched.size)
+    needed = np.zeros(len(matched.starts), bool)
+    for first, other in np.argwhere(aligned.shared() < np.minimum(shared, _ENOUGH_SHARED)):
+        needed[matched.owner[matched.pair(first, other)[0]]] |= (
+            shared[first, other] >= shared[first].max() / 4
+        )
+    rest = matched.where(needed[matched.owner])
+    return Tracks.of(
+        np.r_[aligned.view, rest.view],
+        np.r_[aligned.point, rest.point + point.max(initial=-1) + 1],
+        np.r_[aligned.pixels, rest.pixels],
+        matched.views,
+        matched.size,
+    )
+
+
+def _found_again(
+    patches: Patches, before: Grey, now: Grey, smooth: Floats, a: Floats, b: Floats
+) -> tuple[Ints, Floats]:
+    """Which patches show in another picture, and where. The matches from `a` to `b` lead the way."""
+    nothing = np.empty(0, int), np.empty((0, 2))
+    homography: Any = cv2.findHomography(a, b, cv2.USAC_MAGSAC, 0.03 * max(now.shape))[0]
+    if homography is None or not len(patches.pixels):
+        return nothing
+    nearest = KDTree(a).query(patches.pixels, 3)[1]
+    parallax = np.median(np.subtract(b, warped(homography, a)[0])[nearest], axis=1)
+    ends, slopes = warped(homography, patches.pixels)
+    area = np.linalg.det(slopes)
+    tried = inside(ends + parallax, now) & (area > 0.1) & (area < 10)
+    if tried.sum() < _LEAST_GUIDES:
+        return nothing
+    some = patches[tried]
+    guess, sound = lucas_kanade(before, now, some.pixels, homography, 2, parallax[tried])
+    moved, alike = settled(smooth, some, guess, homography)
+    # Perspective is seldom that of the homography, so the warps get a second round to settle in.
+    moved, still = settled(smooth, moved, moved.pixels, np.eye(3))
+    good = sound & still & (alike | (length(moved.pixels - guess) < 1))
+    starts, places = some.pixels[good], moved.pixels[good]
+    fits = cv2.findFundamentalMat(np.r_[starts, a], np.r_[places, b], cv2.USAC_MAGSAC, _EPIPOLAR_PX)[1]
+    kept = np.ones(len(starts), bool) if fits is None or not fits.any() else fits.ravel()[: len(starts)] > 0
+    return np.flatnonzero(tried)[good][kept], places[kept]

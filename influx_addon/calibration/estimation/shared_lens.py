@@ -1,0 +1,152 @@
+"""One lens for all views: the search, then every view with the focal length free, then the checks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from ...arrays import Floats, Ints, length
+from ...progress import Progress
+from . import degeneracy
+from .constant_focal_test import OwnFocals, own_focals
+from .features.tracks import Tracks
+from .focal_search import GRID, RIVAL_DISTANCE, Search, search_focal
+from .pure_rotation import as_a_pan
+from .sfm.bundle_adjustment import TRUNCATION_PX, Fit, adjust, lens_covariance
+from .sfm.colmap_mapper import LEAST_SHARED, map_views
+from .sfm.incremental_sfm import settled
+from .sfm.initialisation import from_one_spot, plain_lenses
+from .sfm.priors import fixed_lens
+from .sfm.reconstruction import FOCAL, Scene, placed
+
+_SEARCH_VIEWS = (5, 10)
+_MAPPING_PER_VIEW = 250
+_STEPS = 30
+_FINAL_SIGHTINGS = 20000
+_USEFUL_TRAVEL_OF_CORNER = 0.25
+_VARIANCE_FACTOR = 2.0
+# No number of tracks averages away what the model leaves out, such as pixels that are not quite square.
+_MODEL_SIGMA = 0.001
+
+
+@dataclass(frozen=True)
+class SharedLens:
+    lens: Floats
+    sigma: float
+    """Of the log focal length."""
+    views: Ints
+    rms_px: float
+
+
+def linked_views(tracks: Tracks) -> Ints:
+    """The largest group of views that matches hold together."""
+    groups = connected_components(tracks.shared() >= LEAST_SHARED, directed=False)[1]
+    views = np.flatnonzero(groups == np.bincount(groups).argmax())
+    if len(views) == 1:
+        raise degeneracy.blank()
+    if len(views) < degeneracy.LEAST_VIEWS:
+        raise degeneracy.too_few_views(len(views), "the pictures that overlap are")
+    return views
+
+
+def search_views(tracks: Tracks, focals_px: Floats, progress: Progress) -> tuple[Ints, Search]:
+    """The search on five views, or on twice as many if those leave it open."""
+    order, few, guess = _by_usefulness(tracks), tracks.thinned(_MAPPING_PER_VIEW), np.log(max(tracks.size))
+    if as_a_pan(few, plain_lenses(np.full(tracks.views, guess)), fixed_lens(few, guess, held=False)):
+        tracks = replace(tracks, parallax=False)
+    for count in _SEARCH_VIEWS:
+        views = np.sort(order[:count])
+        search = search_focal(tracks.in_views(views), focals_px, progress)
+        if count >= tracks.views or not (search.at_an_end or search.rivals):
+            break
+    return views, search
+
+
+def conclude(
+    tracks: Tracks, searched: Ints, search: Search, scale: float, names: Sequence[str]
+) -> SharedLens:
+    """The lens that the search points to, refined on all views. `scale` and `names` are for messages."""
+    best = search.fits[search.best]
+    tracks = replace(tracks, parallax=best.tracks.parallax)
+    if search.rivals or search.at_an_end:
+        _check_no_zoom(
+            own_focals(tracks.in_views(searched), best), [names[view] for view in searched], tracks.size
+        )
+        rivals = scale * np.exp(search.log_focals[[search.best, *search.rivals]])
+        raise degeneracy.undetermined(
+            best,
+            f"{rivals.min():.0f} and {rivals.max():.0f} px fit about equally well"
+            if search.rivals
+            else f"the best fit, {rivals[0]:.0f} px, is at the end of the range tried",
+        )
+    near = adjust(best.tracks, best.scene, fixed_lens(best.tracks, search.vertex(), held=True), _STEPS)
+    tracks = tracks.thinned(_FINAL_SIGHTINGS // tracks.views)
+    views, fit = _on_all_views(tracks, searched, near)
+    # Before any view is left out, since another focal length may be why it does not fit.
+    own = own_focals(fit.tracks, fit)
+    _check_no_zoom(own, [names[view] for view in views], tracks.size)
+    fitting = np.flatnonzero(fit.fitting())
+    if len(fitting) < max(degeneracy.LEAST_VIEWS, len(views) / 2):
+        raise degeneracy.no_rigid_scene()
+    if len(fitting) < len(views):
+        views = views[fitting]
+        fit = settled(_fitted(tracks.in_views(views), near.scene.lenses[0], fit.scene.in_views(fitting)))
+    log_focal = fit.scene.lenses[0, FOCAL]
+    sigma = float(np.sqrt(_VARIANCE_FACTOR * lens_covariance(fit)[0, FOCAL, 0, FOCAL] + _MODEL_SIGMA**2))
+    if not sigma <= degeneracy.MOST_SIGMA:
+        raise degeneracy.undetermined(fit, f"it is uncertain by {sigma:.0%}")
+    sigma = own.widened(log_focal, sigma) if own else sigma
+    if sigma > degeneracy.MOST_SIGMA:
+        raise degeneracy.perhaps_zooming(sigma)
+    if abs(log_focal - search.vertex()) > search.step + RIVAL_DISTANCE:
+        raise degeneracy.undetermined(
+            fit, "all the pictures together disagree with the few that were searched"
+        )
+    kept = fit.errors_px[fit.errors_px < TRUNCATION_PX]
+    return SharedLens(fit.scene.lenses[0], sigma, views, float(np.sqrt(np.mean(kept**2))))
+
+
+def _by_usefulness(tracks: Tracks) -> Ints:
+    """Views in turn, each sharing much with those before it while being a copy of none."""
+    shared, apart = tracks.shared(), np.ones((tracks.views, tracks.views))
+    for first, second in np.argwhere(shared >= LEAST_SHARED):
+        a, b = tracks.pair(first, second)
+        travel = np.median(length(tracks.pixels[a] - tracks.pixels[b])) / tracks.corner_px
+        apart[first, second] = np.clip(travel / _USEFUL_TRAVEL_OF_CORNER, 1e-3, 1)
+    order = [int((shared * apart).sum(axis=1).argmax())]
+    while len(order) < tracks.views:
+        worth = np.sqrt(shared[order].max(axis=0)) * apart[order].min(axis=0)
+        worth[shared[order].max(axis=0) < LEAST_SHARED] = 0
+        worth[order] = -1
+        order.append(int(worth.argmax()))
+    return np.array(order)
+
+
+def _on_all_views(tracks: Tracks, searched: Ints, near: Fit) -> tuple[Ints, Fit]:
+    """Whichever start explains the most sightings, adjusted with the focal length free."""
+    lens = near.scene.lenses[0]
+    starts: list[tuple[Ints, Scene | None]] = [(searched, near.scene)]
+    if len(searched) < tracks.views:
+        mapped = tracks.parallax and map_views(tracks.thinned(_MAPPING_PER_VIEW), lens)
+        starts += [mapped] if mapped else []
+        if not mapped or len(mapped[0]) < tracks.views:
+            starts.append((np.arange(tracks.views), None))
+    fits = ((views, _fitted(tracks.in_views(views), lens, poses)) for views, poses in starts)
+    views, fit = max(fits, key=lambda each: each[1].merit)
+    return views, settled(fit)
+
+
+def _fitted(tracks: Tracks, lens: Floats, poses: Scene | None) -> Fit:
+    scene = placed(tracks, poses) if poses else from_one_spot(tracks, np.tile(lens, (tracks.views, 1)))
+    held = adjust(tracks, scene, fixed_lens(tracks, lens[FOCAL], held=True), 6, rough=not poses)
+    return adjust(tracks, held.scene, fixed_lens(tracks, lens[FOCAL], held=False), _STEPS)
+
+
+def _check_no_zoom(own: OwnFocals | None, names: Sequence[str], size: tuple[float, float]) -> None:
+    if own and own.differ:
+        # A fit that has left the range of real lenses has failed, and its figures would mislead.
+        shares = np.exp(own.log_focals) / max(size)
+        if np.nanmin(shares) < GRID[0] or np.nanmax(shares) > GRID[-1]:
+            raise degeneracy.no_rigid_scene()
+        raise degeneracy.zooming(own.log_focals, names)

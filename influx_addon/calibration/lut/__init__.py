@@ -1,0 +1,1 @@
+"""Building a lens's LUT from calibrations, and labelling footage with it."""

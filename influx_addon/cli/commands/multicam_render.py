@@ -1,0 +1,72 @@
+"""`influx-rig multicam render`."""
+
+import time
+from argparse import Namespace
+from importlib.util import find_spec
+
+from ...blender.loading import load_blender
+from ...errors import InfluxError
+from ...io.outputs import check_writable
+from ...multicam.folder import read_record, replacing_dataset
+from ...preset.schema import Preset
+from ...progress import clock
+from ..terminal import quiet_blender
+from .videos import preset_of, stoppable
+
+# Depth is traced at twice the size, which takes gigabytes beyond this.
+_MOST_PIXELS = 4096
+
+
+def render_multicam(arguments: Namespace) -> None:
+    preset = preset_of(arguments)
+    _check(preset)
+    if arguments.overwrite:
+        check_writable(arguments.out)
+    else:
+        read_record(arguments.out, preset)
+    with quiet_blender() as progress, stoppable(progress):
+        load_blender()
+        from ...blender.multicam.job import render_dataset
+        from ...blender.scene.opening import open_scene
+
+        started = time.monotonic()
+        scene = open_scene(arguments.scene, preset.video.seed)
+        filmed = replacing_dataset(
+            arguments.out,
+            lambda: render_dataset(scene, preset, arguments.out, progress),
+            inputs=[arguments.scene, arguments.preset],
+            overwrite=arguments.overwrite,
+        )
+        kept = preset.video.frames - filmed
+        done = f"Filmed {filmed} frame{'s' * (filmed != 1)} with each camera" + (
+            f" and kept {kept}" if kept else ""
+        )
+        progress.note(f"{done} in {clock(time.monotonic() - started)}: {arguments.out}")
+
+
+def _check(preset: Preset) -> None:
+    video = preset.video
+    if not all(map(find_spec, ("av", "cv2", "scipy"))):
+        raise InfluxError(
+            "multicam render needs PyAV, OpenCV and SciPy, which this Python lacks. Install influx-rig with pip."
+        )
+    if (
+        video.width % 2
+        or video.height % 2
+        or not min(video.width, video.height) >= 32
+        or max(video.width, video.height) > _MOST_PIXELS
+    ):
+        raise InfluxError(
+            f"The frame is {video.width}×{video.height}, but these videos need even sides of 32 to {_MOST_PIXELS} px. "
+            "Change video.width or video.height."
+        )
+    if video.pixel_aspect != 1:
+        raise InfluxError("Auto Calibration takes square pixels. Set video.pixel_aspect to 1.")
+    if video.frames / video.fps > 7200:
+        raise InfluxError(
+            f"{video.frames} frames at {video.fps:g} fps last over two hours. Lower video.frames."
+        )
+    if preset.lens.distortion != "none" or preset.lens.profile != "thin":
+        raise InfluxError(
+            "The fixed cameras have no lens.distortion or lens.profile. Set multicam.distortion instead."
+        )

@@ -1,0 +1,20 @@
+"""`influx-rig presets`."""
+
+from argparse import Namespace
+
+from ...preset.bundled import bundled_presets, summary
+
+
+def show_presets(arguments: Namespace) -> None:
+    if arguments.settings:
+        from ...preset.reference import settings_table
+
+        print(settings_table())
+    elif arguments.name or arguments.overrides:
+        from ...preset.files import DEFAULT, as_yaml, load_preset
+
+        print(as_yaml(load_preset(arguments.name or DEFAULT, arguments.overrides)), end="")
+    else:
+        presets = bundled_presets()
+        for name, path in presets.items():
+            print(f"{name:{max(map(len, presets))}}  {summary(path)}")

@@ -1,0 +1,207 @@
+"""Datasets over our videos, InFlux++ Synth's and real footage. They need neither Blender nor PyTorch."""
+
+import multiprocessing
+import operator
+import os
+from collections.abc import Iterable
+from dataclasses import replace
+from multiprocessing.context import get_spawning_popen
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...errors import InfluxError
+from ...optics.cameras import Intrinsics
+from ..catalog import PASSES, SPLITS, Video, find_videos, stable_hash
+from .augmentation import Augmentation, Warp, fit_picture, uncrop
+from .frames import Labels, pass_shape, read_image, read_labels, read_pass
+from .real_frames import find_real_videos
+
+__all__ = ["Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
+
+Sample = dict[str, Any]
+
+
+class _Dataset:
+    """Samples that are numbered through all videos, and whose augmentation is drawn for each epoch."""
+
+    def __init__(self, counts: list[int], augment: Augmentation | None, rays: bool, seed: int) -> None:
+        self._starts, self._seed = np.cumsum([0, *counts]), _whole("seed", seed, least=0)
+        self._augment, self._rays, self._epoch = augment or Augmentation(), rays, _SharedNumber(0)
+
+    def set_epoch(self, epoch: int) -> None:
+        """Give every sample a new draw of the augmentation. It reaches workers that are already running."""
+        self._epoch.cell.value = _whole("epoch", epoch, least=0)
+
+    def __len__(self) -> int:
+        return int(self._starts[-1])
+
+    def _place(self, index: int) -> tuple[int, int]:
+        """Which video a sample is of, and which of that video's samples it is."""
+        index = range(len(self))[index]
+        which = int(np.searchsorted(self._starts, index, side="right")) - 1
+        return which, index - int(self._starts[which])
+
+    def _warps(self, name: str, first: int, labels: list[Labels], distorted: bool) -> list[Warp]:
+        source = Intrinsics(
+            np.stack([frame.K for frame in labels]),
+            np.stack([frame.distortion for frame in labels]),
+            labels[0].width,
+            labels[0].height,
+        )
+        rng = np.random.default_rng([self._seed, self._epoch.cell.value, stable_hash(name), first])
+        target = (replace(self._augment, distort=False) if distorted else self._augment).draw(rng, source)
+        return [Warp(source, target, offset) for offset in range(len(labels))]
+
+    def _picture(self, image: NDArray[Any], number: int, labels: Labels, warp: Warp) -> Sample:
+        return {
+            "image": warp.image(image),
+            "K": warp.K,
+            "distortion": warp.distortion,
+            "crop": warp.crop(),
+            "T": labels.T,
+            "LFL": labels.lfl_mm,
+            "focus_distance": labels.focus_m,
+            "frame": number,
+        } | ({"rays": warp.rays()} if self._rays else {})
+
+
+class VideoDataset(_Dataset):
+    """The frames or clips of every finished video at or under `root`, as dicts of numpy arrays.
+
+    `split` is "train", "val", "test" or None for all. With `clip`, a sample is that many frames in a row, on
+    a leading axis, and clips start `stride` frames apart (by default they just touch). `passes` defaults to
+    whichever of "depth" and "normal" any video has. A sample depends only on `seed`, the epoch, the video's
+    name and its first frame.
+    """
+
+    def __init__(
+        self,
+        root: str | os.PathLike[str],
+        *,
+        split: str | None = None,
+        clip: int | None = None,
+        stride: int | None = None,
+        augment: Augmentation | None = None,
+        passes: Iterable[str] | None = None,
+        rays: bool = True,
+        seed: int = 0,
+    ) -> None:
+        self._is_clip = clip is not None
+        self._length = 1 if clip is None else _whole("clip", clip, least=1)
+        self._stride = self._length if stride is None else _whole("stride", stride, least=1)
+
+        videos = find_videos(Path(root).expanduser().absolute())
+        # Chosen before the split, so that every split has the same keys.
+        self.passes = _choose_passes(videos, passes)
+        self.videos = _choose_split(videos, split)
+        counts = [len(range(0, video.frames - self._length + 1, self._stride)) for video in self.videos]
+        super().__init__(counts, augment, rays, seed)
+        if not len(self):
+            longest = max(video.frames for video in self.videos)
+            raise InfluxError(
+                f"clip is {clip}, but the longest video has {longest} frames. Shorten the clip."
+            )
+
+    def __getitem__(self, index: int) -> Sample:
+        which, place = self._place(index)
+        video, first = self.videos[which], 1 + place * self._stride
+        labels = [read_labels(video, first + offset) for offset in range(self._length)]
+        if len({(frame.width, frame.height) for frame in labels}) > 1:
+            raise InfluxError(f"The frames of {video.path} differ in size. Render or extract it again.")
+
+        frames = [
+            self._frame(video, first + offset, labels[offset], warp)
+            for offset, warp in enumerate(self._warps(video.name, first, labels, video.distorted))
+        ]
+        sample = (
+            {key: np.stack([frame[key] for frame in frames]) for key in frames[0]}
+            if self._is_clip
+            else frames[0]
+        )
+        has = {f"has_{name}": name in video.passes for name in self.passes}
+        return sample | has | {"video": video.name}
+
+    def _frame(self, video: Video, number: int, labels: Labels, warp: Warp) -> Sample:
+        frame = self._picture(read_image(video, number, labels), number, labels, warp)
+        for name in self.passes:
+            if name in video.passes:
+                frame[name] = warp.geometry(read_pass(video, number, labels, name))
+            else:
+                # A batch can only be stacked if all of its samples have the same keys.
+                frame[name] = np.full(pass_shape(name, *warp.size), np.nan, np.float32)
+        return frame
+
+
+class RealDataset(_Dataset):
+    """The frames that have a label in the InFlux ground-truth file `truth`, with `VideoDataset`'s keys.
+
+    `frames` holds a folder of pictures for each video, and is by default `frames/` beside the file. With
+    `extrapolated`, the labels are `intrinsics_gt_extrapolated`. A real lens keeps its own distortion.
+    """
+
+    def __init__(
+        self,
+        truth: str | os.PathLike[str],
+        frames: str | os.PathLike[str] | None = None,
+        *,
+        extrapolated: bool = False,
+        augment: Augmentation | None = None,
+        rays: bool = True,
+        seed: int = 0,
+    ) -> None:
+        file = Path(truth).expanduser().absolute()
+        folder = file.with_name("frames") if frames is None else Path(frames).expanduser().absolute()
+        self.videos = find_real_videos(file, folder, extrapolated)
+        super().__init__([len(video.numbers) for video in self.videos], augment, rays, seed)
+
+    def __getitem__(self, index: int) -> Sample:
+        which, place = self._place(index)
+        video = self.videos[which]
+        number, (image, labels) = int(video.numbers[place]), video.read(place)
+        (warp,) = self._warps(video.name, number, [labels], distorted=True)
+        return self._picture(image, number, labels, warp) | {"video": video.name}
+
+
+class _SharedNumber:
+    """A number that worker processes share with their parent. A copy made any other way is its own."""
+
+    def __init__(self, value: int) -> None:
+        self.cell = multiprocessing.RawValue("q", value)
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        # Shared memory can be pickled only on its way into a new process.
+        return _SharedNumber, (self.cell.value,), vars(self) if get_spawning_popen() else None
+
+
+def _whole(name: str, value: int, least: int) -> int:
+    if not hasattr(value, "__index__") or value < least:
+        raise InfluxError(f"{name} is {value!r}. Give a whole number of {least} or more.")
+    return operator.index(value)
+
+
+def _choose_passes(videos: list[Video], wanted: Iterable[str] | None) -> tuple[str, ...]:
+    present = [name for name in PASSES if any(name in video.passes for video in videos)]
+    if wanted is None:
+        return tuple(name for name in ("depth", "normal") if name in present)
+    passes = (wanted,) if isinstance(wanted, str) else tuple(wanted)
+    for name in passes:
+        if name not in present:
+            raise InfluxError(f"No video has the pass {name!r}. These have: {', '.join(present) or 'none'}.")
+    return passes
+
+
+def _choose_split(videos: list[Video], split: str | None) -> list[Video]:
+    if split is None:
+        return videos
+    if split not in SPLITS:
+        raise InfluxError(f"split is {split!r}. Choose from {', '.join(SPLITS)}, or None for all videos.")
+    chosen = [video for video in videos if video.split == split]
+    if not chosen:
+        scenes = len({video.scene for video in videos})
+        raise InfluxError(
+            f"No scene of the {scenes} here falls in the {split} split. Add scenes, or give it a share in the recipe."
+        )
+    return chosen

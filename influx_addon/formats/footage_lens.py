@@ -1,0 +1,119 @@
+"""The lens of real footage, frame by frame, from an estimate or a labelled log."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..errors import InfluxError
+from .image_size import is_centred_in
+from .influx_benchmark import Prediction, Size, read_intrinsics
+
+_MAX_FRAMES = 100_000
+_MAX_VALUE = 1e12
+_MOST_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Take:
+    """One video, with a value at every frame. A `fixed` lens has one row, which holds throughout."""
+
+    intrinsics: Floats
+    """(frames, 8), in the footage's pixels."""
+    bridged: Ints
+    """The frames that the file has no camera for, counted from 0."""
+    size: Size | None = None
+    focus_m: Floats | None = None
+    """From the sensor."""
+    ring_mm: Floats | None = None
+    """What the zoom ring read, and NaN where it was not logged."""
+    fixed: bool = False
+
+    def part(self, *, focus: bool, distortion: bool) -> "Take":
+        """The same, with its focus and its distortion only if they are wanted."""
+        intrinsics = np.where((np.arange(8) < 4) | distortion, self.intrinsics, 0)
+        return replace(self, intrinsics=intrinsics, focus_m=self.focus_m if focus else None)
+
+    @property
+    def twice_centre(self) -> Size:
+        width, height = np.round(2 * np.median(self.intrinsics[:, 2:4], axis=0)).tolist()
+        return int(width), int(height)
+
+    def likely_size(self, *sizes: Size) -> Size | None:
+        """The footage's size: the file's, that of an exactly centred lens, or the one of `sizes` that fits."""
+        if self.size:
+            return self.size
+        own = self.twice_centre
+        centred = min(own) > 0 and np.allclose(2 * self.intrinsics[:, 2:4], own, rtol=0, atol=1e-3)
+        nearest = min(sizes, key=lambda size: np.abs(np.subtract(size, own)).max())
+        fits = is_centred_in(np.divide(own, 2), nearest)
+        # A lens that is off centre by whole pixels looks centred too, but in a frame of another shape.
+        if centred and (same_shape(own, nearest) or not fits):
+            return own
+        return nearest if fits else None
+
+
+@dataclass(frozen=True)
+class Video:
+    """A video's rows as the file has them."""
+
+    frames: Ints
+    intrinsics: Floats
+    size: Size | None = None
+    focus_mm: Floats | None = None
+    ring_mm: Floats | None = None
+    fixed: bool = False
+
+
+def same_shape(first: tuple[float, float], second: tuple[float, float]) -> bool:
+    """Whether two sizes are one picture's, but for the rounding of the smaller to whole pixels."""
+    small, large = np.array(sorted((first, second)), float)
+    return bool(((small - 1) / large).max() < ((small + 1) / large).min())
+
+
+def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Video]:
+    """The videos of an estimate, an InFlux submission, InFlux ground truth or a CSV."""
+    found = read_intrinsics(path, extrapolated=extrapolated)
+    if not isinstance(found, Prediction):
+        return {
+            name: Video(truth.frames, truth.intrinsics, truth.size, truth.focus_mm, truth.zoom_mm)
+            for name, truth in found.items()
+        }
+    if found.doubt:
+        raise found.doubt
+    if found.mei:
+        raise InfluxError(f"{path.name} has Mei's lens model, which the rig cannot hold. Give it rad-tan.")
+    return {
+        name: Video(frames - frames[0] * found.from_table, values, found.sizes.get(name), fixed=found.fixed)
+        for name, (frames, values) in found.videos.items()
+    }
+
+
+def take_of(videos: dict[str, Video], name: str = "") -> Take:
+    """The named video, or the only one, with its gaps bridged."""
+    if name not in videos and (name or len(videos) > 1):
+        names = ", ".join(list(videos)[:_MOST_NAMED]) + ", …" * (len(videos) > _MOST_NAMED)
+        cause = f"no video named {name}" if name else f"{len(videos)} videos"
+        raise InfluxError(f"The file has {cause}. Choose a video from {names}.")
+    name = name or next(iter(videos))
+    video = videos[name]
+    if (count := int(video.frames[-1]) + 1) > _MAX_FRAMES:
+        raise InfluxError(f"{name} runs over {count:,} frames. Cut it to {_MAX_FRAMES:,} or fewer.")
+    good = (np.abs(video.intrinsics) < _MAX_VALUE).all(axis=1) & (video.intrinsics[:, :2] > 0).all(axis=1)
+    if not good.any():
+        way_out = "Estimate it again." if video.ring_mm is None else "Try the extrapolated values."
+        raise InfluxError(f"No frame of {name} has intrinsics. {way_out}")
+    frames, known, rows = np.arange(count), video.frames[good], video.intrinsics[good]
+    # A zoom changes the focal length by a steady factor, and a pull changes focus by steady dioptres.
+    focals = [np.exp(np.interp(frames, known, np.log(line))) for line in rows.T[:2]]
+    intrinsics = np.column_stack([*focals, *(np.interp(frames, known, line) for line in rows.T[2:])])
+    intrinsics[known] = rows
+    focus_m = ring_mm = None
+    if video.focus_mm is not None and (logged := video.focus_mm > 0).any():
+        with np.errstate(divide="ignore"):
+            focus_m = 1 / np.interp(frames, video.frames[logged], 1000 / video.focus_mm[logged])
+    if video.ring_mm is not None:
+        ring_mm = np.full(count, np.nan)
+        ring_mm[known] = video.ring_mm[good]
+    return Take(intrinsics, np.setdiff1d(frames, known), video.size, focus_m, ring_mm, video.fixed)

@@ -1,0 +1,1 @@
+"""Files in general: atomic writes, locks, images, video, tables and JSON."""

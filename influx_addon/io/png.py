@@ -1,0 +1,40 @@
+"""PNG files from Blender's raw pixels. Blender's own writer would hold up the next frame while it compresses."""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .atomic import whole_file
+
+_TARGA_HEADER = 18
+_FROM_ROW_ABOVE = 2
+
+
+def read_targa(path: Path) -> NDArray[np.uint8]:
+    """An uncompressed 24-bit Targa file as (height, width, 3) RGB, top row first."""
+    data = path.read_bytes()
+    width, height = struct.unpack_from("<HH", data, 12)
+    return np.frombuffer(data, np.uint8, 3 * width * height, _TARGA_HEADER).reshape(height, width, 3)[
+        ::-1, :, ::-1
+    ]
+
+
+def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
+    """Write (height, width, 3) RGB, top row first."""
+    height, width = pixels.shape[:2]
+    rows = np.full((height, 1 + 3 * width), _FROM_ROW_ABOVE, np.uint8)
+    rows[:, 1:] = np.diff(pixels.reshape(height, -1), axis=0, prepend=np.uint8(0))
+    packer = zlib.compressobj(strategy=zlib.Z_RLE)
+    chunks = (
+        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"IDAT" + packer.compress(rows.tobytes()) + packer.flush(),
+        b"IEND",
+    )
+    framed = (
+        struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
+    )
+    with whole_file(path) as partial:
+        partial.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))

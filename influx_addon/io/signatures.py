@@ -1,0 +1,128 @@
+"""Telling a command's own output from any other file.
+
+A picture, movie, page or scene ends in a trailer that names the command. Readers pass over it, and a program that
+saves the file anew drops it. A JSON object or a COLMAP file has a seal after its first character: blanks that spell
+a checksum of the rest, so any edit shows. Other files, and those of releases that signed nothing, are known by the
+exact way that they open.
+"""
+
+import os
+import re
+import shutil
+import struct
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from .atomic import whole_file
+
+_HEAD_BYTES, _TAIL_BYTES = 2**14, 2**7
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
+_ZSTD_SKIPPABLE = 0x184D2A50
+_SEALABLE = rb"\{|# (CAMERA|IMAGE|POINT3D)_ID "
+_SEAL_BYTES = 32
+_CSV = "export --to csv"
+_CSV_ROW = re.compile(rb'("([^"]|"")*"|[^,]*)(,[-+\d.e]*){33}\r?\n')
+
+_OPENINGS = {
+    "board make": rb"%PDF-1\.6\n1 0 obj\n<< /Type /Catalog /Pages 2 0 R /ViewerPref.*? Td \(AprilGrid \d+x\d+, tag ",
+    "board calibrate": rb'\{\n "width": \d+,\n "height": \d+,\n "fx": .*?\n "rejected_views": '
+    # The coverage plot, by its size of 1210×528.
+    rb"|\x89PNG.{8}IHDR\0\0\x04\xba\0\0\x02\x10.{17}Software\0Matplotlib",
+    "lut build": rb'\{\n "influx_rig_lut": ',
+    "lut label": rb'\{\n"[^\n]*?":\{\n"\d+":\{"intrinsics_gt":\{"fx":',
+    "estimate": rb'\{"width": \d+, "height": \d+, "fx": [^\n]*?"focal_sigma_px": '
+    rb'|\{"submission_metadata": \{"method_name": "influx-rig-estimate"',
+    "export --to influx": rb'\{\n"[^\n]*?": \{"0": \{"intrinsics_gt": \{"fx": ',
+    _CSV: rb"video,frame,time_s,width,height,fx,fy,cx,cy,k1,k2,p1,p2,LFL,CFL,focus_distance,near,far,alpha,"
+    rb"f_number,scene_frame,focus_from_sensor(,T[0-2][0-3]){12}\n",
+    "export --to colmap": rb"# CAMERA_ID MODEL WIDTH HEIGHT PARAMS\n|# POINT3D_ID X Y Z R G B ERROR, then "
+    rb"|# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, and on the next line ",
+    "export --to nerfstudio": rb'\{\n "camera_model": "OPENCV",\n "frames": \[\n  \{\n'
+    rb'   "file_path": "images/Image_1_0_0001_0\.png",\n   "w": '
+    rb"|ply\nformat binary_little_endian 1\.0\nelement vertex \d+\n(property float .\n){3}"
+    rb"(property uchar \w+\n){3}end_header\n",
+    "export --to stmap": rb"v/1\x01.{0,500}?writer\0string\0.{4}lavc",
+    # By its rare colour tags, sRGB under BT.601's matrix, and the encoder's settings.
+    "export --to mp4": rb"....ftypisom.*?colrnclx\0\x01\0\r\0\x06.*?x264 - core .{0,900}? crf=18\.0 ",
+    "report": rb"<!doctype html>\n.{0,1000}?<title>InFlux Rig report</title>",
+}
+
+
+def _png_text(text: bytes) -> bytes:
+    chunk = b"tEXtComment\0" + text
+    return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + _PNG_END
+
+
+def _blanks(checksum: int) -> bytes:
+    """One for each bit."""
+    return bytes(b" \t"[checksum >> bit & 1] for bit in range(_SEAL_BYTES))
+
+
+def _seal(rest: BinaryIO, command: str) -> bytes:
+    checksum = zlib.crc32(command.encode())
+    while piece := rest.read(2**20):
+        checksum = zlib.crc32(piece, checksum)
+    return _blanks(checksum)
+
+
+_TRAILERS: dict[bytes, Callable[[bytes], bytes]] = {
+    rb"\x89PNG": _png_text,
+    rb"....ftyp": lambda text: struct.pack(">I", 8 + len(text)) + b"free" + text,
+    rb"%PDF": lambda text: b"% " + text + b"\n",
+    rb"<\?xml|<!doctype html": lambda text: b"<!-- " + text + b" -->\n",
+    # Blender compresses a scene with Zstandard.
+    rb"BLENDER|\(\xb5/\xfd": lambda text: struct.pack("<II", _ZSTD_SKIPPABLE, len(text)) + text,
+    # JPEG, TIFF, BMP and WebP state where they end.
+    rb"\xff\xd8|II[*+]\0|MM\0[*+]|BM|RIFF": lambda text: text,
+    # A JSON list of points has no keys, and allows only white space after it.
+    rb"\[": lambda text: _blanks(zlib.crc32(text)) + b"\n",
+}
+
+
+def sign(path: Path, command: str) -> None:
+    """Add the command's name to a file that it has just written, if the format has room for it."""
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+    if re.match(_SEALABLE, head):
+        with whole_file(path) as partial, partial.open("wb") as sealed, path.open("rb") as file:
+            sealed.write(file.read(1) + _seal(file, command))
+            file.seek(1)
+            shutil.copyfileobj(file, sealed)
+        return
+    with path.open("rb+") as file:
+        trailer = _trailer(head, command)
+        file.seek(-len(_PNG_END) if trailer.endswith(_PNG_END) else 0, os.SEEK_END)
+        file.write(trailer)
+
+
+def is_output_of(path: Path, command: str) -> bool:
+    if not (path.is_file() and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        head = file.read(_HEAD_BYTES)
+        if re.match(rb"[{#][ \t]{%d}" % _SEAL_BYTES, head):
+            file.seek(1)
+            return file.read(_SEAL_BYTES) == _seal(file, command)
+        if command == _CSV:
+            file.seek(0)
+            file.readline(_HEAD_BYTES)
+            if not all(map(_CSV_ROW.fullmatch, iter(lambda: file.readline(_HEAD_BYTES), b""))):
+                return False
+        file.seek(max(path.stat().st_size - _TAIL_BYTES, 0))
+        if (trailer := _trailer(head, command)) and file.read().endswith(trailer):
+            return True
+    # Text that was written on Windows has its line ends.
+    text = head if head.startswith(b"\x89PNG") else head.replace(b"\r\n", b"\n")
+    return command in _OPENINGS and bool(re.match(_OPENINGS[command], text, re.DOTALL))
+
+
+def is_preview(path: Path) -> bool:
+    """Whether a render encoded this movie, in Blender's window or as the command does."""
+    return is_output_of(path, "render") or is_output_of(path, "export --to mp4")
+
+
+def _trailer(head: bytes, command: str) -> bytes:
+    text = f"Written by influx-rig {command.partition(' --')[0]}.".encode()
+    return next((wrap(text) for magic, wrap in _TRAILERS.items() if re.match(magic, head, re.DOTALL)), b"")

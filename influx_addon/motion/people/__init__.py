@@ -1,0 +1,1 @@
+"""Walking people: their meshes, skeleton, gait and routes."""

@@ -1,0 +1,178 @@
+"""All that can be read of a dataset. What is missing or unreadable is reported here, and is then None."""
+
+import re
+import struct
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from ...arrays import Floats
+from ...dataset.footage import listed
+from ...dataset.frame_files import whole_png
+from ...errors import InfluxError
+from .. import files
+from ..calibration_file import MAX_CAMERAS, Calibration, Layout, Sensor, in_order, parse_calibration
+from ..folder import WORK
+from ..lens_models import Distortion, Size
+from ..rectify import IMAGE_SUFFIXES
+from ..rules import FRAME_SIZE
+from ..truth_file import GroundTruth
+from .findings import Report
+from .video_probe import Clip, read_clip
+
+_VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".ts", ".mts", ".mpg", ".wmv")
+
+
+@dataclass(frozen=True)
+class Evidence:
+    video_count: int = 0
+    clips: dict[int, Clip] = field(default_factory=dict)
+    """The readable videos, by their place in the order."""
+    distortions: dict[int, Distortion] = field(default_factory=dict)
+    map_size: Size | None = None
+    pixels_per_metre: float | None = None
+    origin_m: tuple[float, float] | None = None
+    alignment: Floats | None = None
+    calibration: Calibration | None = None
+    truth: GroundTruth | None = None
+
+    @classmethod
+    def of_plan(cls, labels: files.Labels) -> "Evidence":
+        sensors, times_s = labels.sensors, np.arange(labels.truth.frame_count) / labels.fps
+        return cls(
+            len(sensors),
+            {
+                n: Clip(files.video_path(Path(), n).name, s.size, times_s, labels.fps)
+                for n, s in enumerate(sensors)
+            },
+            dict(enumerate(labels.distortions)),
+            labels.layout.size,
+            labels.layout.pixels_per_metre,
+            labels.layout.origin_m,
+            labels.alignment,
+            Calibration(sensors, (None,) * len(sensors), ()),
+            labels.truth,
+        )
+
+    @property
+    def sensors(self) -> tuple[Sensor, ...]:
+        return in_order(self.calibration.sensors) if self.calibration else ()
+
+    @property
+    def camera_count(self) -> int:
+        """0 if no file tells."""
+        return self.video_count or len(self.sensors)
+
+    @property
+    def layout(self) -> Layout | None:
+        if self.pixels_per_metre and self.origin_m and self.map_size:
+            return Layout(self.pixels_per_metre, self.origin_m, self.map_size)
+        return None
+
+    def frame_size(self, index: int) -> Size:
+        if index in self.clips:
+            return self.clips[index].size
+        return self.sensors[index].size if index < len(self.sensors) else FRAME_SIZE
+
+
+def read_folder(folder: Path, report: Report) -> Evidence:
+    if (folder / WORK).is_dir() and not (folder / files.TRUTH_ZIP).exists():
+        raise InfluxError(
+            f"{folder} is not finished. Let `multicam render` end, or run the same command again."
+        )
+    videos, clips, distortions = _find_videos(folder, report), {}, {}
+    for index, video in enumerate(videos):
+        with report.reading("video-format"):
+            clips[index] = read_clip(video)
+            report.passes("video-format", "Every video is a whole MP4.")
+    evidence = read_truth_files(folder, report)
+    for index in range(len(videos) or len(evidence.sensors)):
+        if path := files.find_distortion(folder, index):
+            with report.reading("distortion"):
+                try:
+                    distortions[index] = files.read_distortion(path)
+                except InfluxError as error:
+                    raise InfluxError(f"{files.camera_name(index)}: {error}") from None
+    evidence = replace(evidence, video_count=len(videos), clips=clips, distortions=distortions)
+    evidence = with_map(evidence, folder, report)
+    with report.reading("alignment"):
+        if not (folder / files.ALIGNMENT).exists():
+            raise InfluxError(
+                f"There is no {files.ALIGNMENT}. Pick points on the floor, and on the floor map."
+            )
+        evidence = replace(evidence, alignment=files.read_alignment(folder / files.ALIGNMENT))
+    return evidence
+
+
+def with_map(evidence: Evidence, folder: Path, report: Report) -> Evidence:
+    with report.reading("layout"):
+        evidence = replace(evidence, map_size=_map_size(folder / files.LAYOUT_IMAGE))
+    if (folder / files.LAYOUT_SCALE).exists():
+        with report.reading("layout-scale"):
+            scale, origin_m = files.read_layout_scale(folder / files.LAYOUT_SCALE)
+            evidence = replace(evidence, pixels_per_metre=scale, origin_m=origin_m)
+    return evidence
+
+
+def read_truth_files(path: Path, report: Report) -> Evidence:
+    """The ground truth in a folder, in a ZIP, or in a `calibration.json` alone."""
+    cameras, people = files.find_truth(path, files.CALIBRATION), files.find_truth(path, files.TRUTH)
+    if path.is_dir() and (cameras or people) and cameras != path / files.TRUTH_ZIP:
+        report.advises(
+            "ground-truth", f"To upload them, zip {files.CALIBRATION} and {files.TRUTH} as {files.TRUTH_ZIP}."
+        )
+    calibration = truth = None
+    if cameras:
+        with report.reading("ground-truth"):
+            content = files.read_member(cameras, files.CALIBRATION)
+            with report.reading("calibration"):
+                calibration = parse_calibration(*content)
+    if people:
+        with report.reading("ground-truth"):
+            truth = files.read_truth(people)
+    scale = calibration.pixels_per_metre if calibration else None
+    return Evidence(pixels_per_metre=scale, calibration=calibration, truth=truth)
+
+
+def _find_videos(folder: Path, report: Report) -> list[Path]:
+    """In the order of their names. Where none is named as it should be, they are tested all the same."""
+    found = sorted(p for p in folder.iterdir() if p.suffix.lower() in _VIDEO_SUFFIXES and p.name[0] != ".")
+    videos = [path for path in found if re.fullmatch(r"cam[_-]?\d+", path.stem, re.IGNORECASE)] or found
+    wanted = [files.video_path(folder, index).name for index in range(len(videos))]
+    if not videos:
+        report.breaks("video-names", "There are no videos. Add cam_00.mp4, cam_01.mp4 and so on.")
+    elif wrong := [f"{v.name} (as {name})" for v, name in zip(videos, wanted, strict=True) if v.name != name]:
+        report.breaks(
+            "video-names",
+            f"Videos are numbered from cam_00.mp4, with no gap. Rename {listed(wrong)}, or add what is missing.",
+        )
+    if others := [path.name for path in found if path not in videos]:
+        report.advises(
+            "video-names", f"Not named as a camera, so left out: {listed(others)}. Rename or move it."
+        )
+    if videos:
+        report.passes("video-names", " to ".join(dict.fromkeys([wanted[0], wanted[-1]])) + ".")
+    return videos[:MAX_CAMERAS]
+
+
+def _map_size(path: Path) -> Size:
+    if not path.is_file():
+        if others := sorted(
+            found.name
+            for found in path.parent.glob(f"{path.stem}.*")
+            if found.suffix.lower() in IMAGE_SUFFIXES and found != path
+        ):
+            raise InfluxError(f"There is no {path.name}. Export {others[0]} as a PNG of that name.")
+        raise InfluxError(f"There is no {path.name}. Add a map of the floor from above, as a PNG.")
+    with path.open("rb") as file:
+        width, height = struct.unpack_from(">2I", file.read(24).ljust(24), 16)
+    try:
+        if not (0 < width < 2**16 and 0 < height < 2**16):
+            raise ValueError("it is not a PNG")
+        whole_png(path, (height, width))
+    except ValueError as error:
+        raise InfluxError(
+            f"Cannot read {path.name}: {error}. Export the floor map again, as a PNG."
+        ) from None
+    return width, height
