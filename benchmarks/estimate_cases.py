@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 
 from influx_addon.dataset import layout
-from influx_addon.io.video import write_movie
+from influx_addon.io.video import encode_video
 
 FOUNTAIN = Path(__file__).parents[2] / "shared" / "data" / "photos" / "fountain-P11"
 SIZE = "width: 640, height: 360"
@@ -126,5 +126,5 @@ def there_and_back(video: Path, times: int, path: Path) -> Path:
         if not frames.exists():
             write_frames(video, frames, 1)
         images = sorted(frames.iterdir())
-        write_movie([image for turn in range(times) for image in images[:: (-1) ** turn]], 24, path)
+        encode_video([image for turn in range(times) for image in images[:: (-1) ** turn]], 24, path)
     return path

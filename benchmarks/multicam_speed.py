@@ -19,7 +19,7 @@ import numpy as np
 
 from influx_addon.blender.changes import Changes
 from influx_addon.blender.multicam import job
-from influx_addon.blender.multicam.fixed_camera import Tripod
+from influx_addon.blender.multicam.fixed_camera import FixedCamera
 from influx_addon.blender.multicam.matte import Crowd
 from influx_addon.blender.scene.opening import open_scene
 from influx_addon.cli.terminal import quiet_blender
@@ -65,7 +65,7 @@ def busiest_part(sensor: Sensor, near: Any, size: tuple[int, int]) -> tuple[Sens
     return replace(sensor, K=K, size=(width, height)), (slice(y, y + height), slice(x, x + width))
 
 
-def plain(tripod: Tripod, sensor: Sensor, samples: int, seed: int = 1) -> Any:
+def plain(tripod: FixedCamera, sensor: Sensor, samples: int, seed: int = 1) -> Any:
     """Persistent data and Blender's default denoiser."""
     tripod.use_samples(samples)
     with Changes() as changes:
@@ -85,11 +85,11 @@ def measure(arguments: argparse.Namespace, progress: Progress) -> None:
         plan = job.plan_scene(scene, preset, progress)
     with timed("tracing"):
         tripod = job.light_scene(changes, scene, preset, plan, {}, progress)
-        painters, light = job.trace_room(tripod, plan, work, progress)
+        painters, light = job.trace_plates(tripod, plan, work, progress)
         job.trace_map(tripod, plan, out / files.LAYOUT_IMAGE)
     start = replace(plan, frames=min(arguments.frames, plan.frames))
     with timed("filming"):
-        video_segments.film(start, painters, light, work, progress)
+        video_segments.render_segments(start, painters, light, work, progress)
         video_segments.assemble(start, work, out)
     pictures = plan.frames * len(plan.sensors)
     each_s = seconds["filming"] / start.frames / len(plan.sensors)

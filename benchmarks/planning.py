@@ -16,7 +16,7 @@ from influx_addon.cli.terminal import quiet_blender
 from influx_addon.dataset.labels import Label, column, intrinsics_of
 from influx_addon.errors import InfluxError
 from influx_addon.motion.free_space import view_filter
-from influx_addon.motion.geometry.rays import Surfaces, look
+from influx_addon.motion.geometry.rays import Surfaces, cast_views
 from influx_addon.preset.files import load_preset
 from influx_addon.preset.schema import Preset
 from influx_addon.progress import Progress
@@ -28,7 +28,7 @@ RAYS = 336
 def measure(labels: list[Label], surfaces: Surfaces, preset: Preset) -> dict[str, float]:
     T, frames = column(labels, "T"), np.arange(len(labels))
     positions, rays = T[:, :3, 3], intrinsics_of(labels).ray_grid(RAYS)
-    sight = look(surfaces, positions, T[:, :3, :3], rays, frames)
+    sight = cast_views(surfaces, positions, T[:, :3, :3], rays, frames)
     lfl, cfl, focus, f_number = (
         column(labels, key)[:, None] for key in ("LFL", "CFL", "focus_distance", "f_number")
     )

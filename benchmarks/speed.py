@@ -43,7 +43,7 @@ HEADER = """\
 Brightness, ours and plain | Peak memory | Growth over frames |
 |---|---|---|---|---|---|---|---|---|---|---|"""
 CLOCKS = {"wall": time.perf_counter, "cpu": time.process_time}
-MOST_SAMPLES = 1024
+MAX_SAMPLES = 1024
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -219,7 +219,7 @@ def measure(source: str, options: argparse.Namespace) -> None:
     low = max(1, 2 ** int(np.log2(ours["samples"])) // 2)
     while low > 1 and rung(low) > target:
         low //= 2
-    while rung(2 * low) < target and 2 * low < MOST_SAMPLES:
+    while rung(2 * low) < target and 2 * low < MAX_SAMPLES:
         low *= 2
     share = np.clip((target - rung(low)) / max(rung(2 * low) - rung(low), 1e-6), 0, 1)
     # The judged frames may be dearer or cheaper than the video's average.

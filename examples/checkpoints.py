@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from influx_addon.errors import InfluxError
-from influx_addon.io.atomic import whole_file
+from influx_addon.io.atomic import atomic_write
 
 from .network import Backbone, Head
 
@@ -47,7 +47,7 @@ class Checkpoint:
 
     def save(self, path: Path) -> None:
         notes = {"settings": json.dumps(asdict(self.settings)), "errors": json.dumps(self.errors)}
-        with whole_file(path) as partial:
+        with atomic_write(path) as partial:
             save_file(self.tensors, partial, notes)
 
     @classmethod

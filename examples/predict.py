@@ -17,7 +17,7 @@ from influx_addon.dataset.catalog import SPLITS, video_folders
 from influx_addon.dataset.loader import Augmentation, VideoDataset, fit_picture, uncrop
 from influx_addon.dataset.submission import VERSIONS, write_submission
 from influx_addon.errors import InfluxError
-from influx_addon.io.image_sequence import picture_names, read_picture
+from influx_addon.io.image_sequence import image_names, read_image_file
 from influx_addon.progress import Progress
 
 from .checkpoints import BEST, Checkpoint, build
@@ -85,7 +85,7 @@ def _clips(path: Path, split: str | None, size: Size, progress: Progress) -> lis
     if split:
         raise InfluxError(f"{path} holds no rendered videos, and so has no splits. Leave out --split.")
     if path.is_dir():
-        if not (names := picture_names(path)):
+        if not (names := image_names(path)):
             raise InfluxError(
                 f"{path} holds no JPEG, PNG, TIFF, BMP or WebP photos. Export raw and HEIC files as one of those. "
                 f"For videos or folders of photos inside it, give {path / '*'}."
@@ -106,7 +106,7 @@ def _photos(
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """Each at its own size and orientation, and with the number that `RealDataset` gives its label."""
     for index, name in enumerate(names):
-        if (photo := read_picture(folder / name)) is None:
+        if (photo := read_image_file(folder / name)) is None:
             progress.note(f"Cannot read {folder / name}, so frame {index} gets null")
         else:
             yield index, fit_picture(cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY), size)

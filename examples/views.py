@@ -14,7 +14,7 @@ from influx_addon.dataset import layout
 from influx_addon.dataset.catalog import stable_hash
 from influx_addon.dataset.loader import Augmentation, VideoDataset
 from influx_addon.dataset.loader.frames import read_labels
-from influx_addon.io.atomic import whole_file
+from influx_addon.io.atomic import atomic_write
 from influx_addon.progress import Progress
 
 from .network import Backbone, lens_of
@@ -72,7 +72,7 @@ def frozen_features(
                 batches = DataLoader(Subset(views, indices), batch_size=8)
                 pairs = [(machine.infer(backbone, grey).half(), lens) for grey, lens in batches]
                 features, lenses = map(torch.cat, zip(*pairs, strict=True))
-                with whole_file(path) as partial:
+                with atomic_write(path) as partial:
                     save_file({"features": features, "lenses": lenses}, partial)
             saved = load_file(path)
             parts.append(TensorDataset(saved["features"], saved["lenses"]))

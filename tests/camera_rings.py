@@ -127,7 +127,7 @@ class Dataset:
             sensors, truth, np.stack(views, 1).tolist(), {"pixels_per_metre": 20, "origin_m": [-10, -9]}
         )
 
-    def sightings(self, people=range(100), frames=range(FRAMES)):
+    def observations(self, people=range(100), frames=range(FRAMES)):
         """The boxes of some people in some frames."""
         entries = (entry for frame in frames for entry in self.truth[str(frame)])
         return [entry["2d bounding box visible"] for entry in entries if entry["object id"] in people]

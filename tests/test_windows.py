@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from influx_addon.batch.processes import Crashed, Workers
+from influx_addon.batch.processes import WorkerCrashed, WorkerPool
 from influx_addon.errors import InfluxError
 from influx_addon.io.locking import FolderInUse, locked
 from influx_addon.preset.bundled import bundled_presets
@@ -90,7 +90,7 @@ class _Evaluated:
 
 
 def in_worker(expression, log):
-    with Workers() as workers:
+    with WorkerPool() as workers:
         return workers.call(_Evaluated(f"lambda progress: {expression}"), {}, print, log)
 
 
@@ -111,20 +111,20 @@ threading.Event().wait()
 
 
 def test_a_worker_that_dies_before_it_reads_its_task_is_a_crash(tmp_path):
-    with Workers() as workers, pytest.raises(Crashed):
+    with WorkerPool() as workers, pytest.raises(WorkerCrashed):
         workers.call(bytes(2**21), {"PYTHONHOME": str(tmp_path)}, print, tmp_path / "log")
 
 
 @on_windows
 def test_a_crash_is_named_by_its_exception_code(tmp_path):
-    with pytest.raises(Crashed, match="crashed with exception 0xC0000005"):
+    with pytest.raises(WorkerCrashed, match="crashed with exception 0xC0000005"):
         in_worker("__import__('os')._exit(0xC0000005 - 2**32)", tmp_path / "log")
 
 
 def test_ctrl_c_reaches_the_command_and_not_its_worker(tmp_path):
     code = """
 import os, pathlib, signal, sys, threading
-from influx_addon.batch.processes import Workers
+from influx_addon.batch.processes import WorkerPool
 
 class Task:
     def __reduce__(self):
@@ -141,7 +141,7 @@ def press(*_):
 if os.name == "nt":
     __import__("ctypes").windll.kernel32.SetConsoleCtrlHandler(None, False)
 signal.signal(signal.SIGINT, lambda *_: pathlib.Path("pressed").touch())
-with Workers() as workers:
+with WorkerPool() as workers:
     call = threading.Thread(target=lambda: print(workers.call(Task(), {}, press, pathlib.Path("log"))))
     call.start()
     while call.is_alive():

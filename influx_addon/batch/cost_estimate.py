@@ -14,9 +14,9 @@ from ..errors import InfluxError
 from ..progress import Progress
 from .gpus import gpu_slots
 from .jobs import Job
-from .processes import Workers
+from .processes import WorkerPool
 from .render_job import make_video
-from .store import Store
+from .store import BatchStore
 
 _PROBE_FRAMES = 4
 _PROBE_SCENES = 3
@@ -39,15 +39,15 @@ def estimate(jobs: Sequence[Job], progress: Progress) -> tuple[list[Cost], int]:
     alike: dict[tuple[str, int], list[Job]] = {}
     for job in jobs:
         alike.setdefault((job.place, hash(job.preset.changed({"video.seed": 0}))), []).append(job)
-    with tempfile.TemporaryDirectory(prefix="influx-probe-") as scratch, Workers() as workers:
-        store = Store(Path(scratch))
+    with tempfile.TemporaryDirectory(prefix="influx-probe-") as scratch, WorkerPool() as workers:
+        store = BatchStore(Path(scratch))
         slots = gpu_slots(workers, store, jobs, lambda _, note: progress.note(note))
         return [_cost(workers, store, slots, group, progress) for group in alike.values()], len(slots)
 
 
 def _cost(
-    workers: Workers,
-    store: Store,
+    workers: WorkerPool,
+    store: BatchStore,
     slots: Sequence[Mapping[str, str]],
     jobs: Sequence[Job],
     progress: Progress,
@@ -66,7 +66,7 @@ def _cost(
 
 
 def _probe(
-    workers: Workers, store: Store, slots: Sequence[Mapping[str, str]], job: Job
+    workers: WorkerPool, store: BatchStore, slots: Sequence[Mapping[str, str]], job: Job
 ) -> tuple[float, float]:
     """The seconds and bytes of one whole video."""
     video = job.preset.video

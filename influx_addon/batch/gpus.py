@@ -14,8 +14,8 @@ from ..preset.files import as_data
 from ..preset.schema import Preset
 from ..progress import Progress
 from .jobs import Job
-from .processes import Listener, Workers
-from .store import Store
+from .processes import Listener, WorkerPool
+from .store import BatchStore
 
 _VISIBLE = {
     "OPTIX": "CUDA_VISIBLE_DEVICES",
@@ -26,7 +26,7 @@ _VISIBLE = {
 
 
 def gpu_slots(
-    workers: Workers, store: Store, jobs: Sequence[Job], listener: Listener
+    workers: WorkerPool, store: BatchStore, jobs: Sequence[Job], listener: Listener
 ) -> list[dict[str, str]]:
     """For each GPU that the jobs can use, the variables that show a worker that one alone."""
     wanting = {job.place: job.preset for job in jobs if job.preset.render.device != "cpu"}
@@ -59,11 +59,13 @@ def prepare_gpus(presets: Sequence[Preset], kernels: Path, progress: Progress) -
             kind = f"{warm_up.VERSION} {backend} {sorted(set(names))} {distorts(as_data(preset))}"
             # What keeps a preset from rendering, its videos will say themselves.
             with suppress(InfluxError):
-                first_alone(kernels, f"{stable_hash(kind):x}", partial(warm_up.render_a_speck, preset))
+                run_first_exclusively(
+                    kernels, f"{stable_hash(kind):x}", partial(warm_up.warm_up_kernels, preset)
+                )
     return backend, len(names)
 
 
-def first_alone(folder: Path, name: str, fill_cache: Callable[[], None]) -> None:
+def run_first_exclusively(folder: Path, name: str, fill_cache: Callable[[], None]) -> None:
     """Of all the processes that call this, one fills the cache while the rest wait. They then find it full."""
     with locked(folder, f"{name}.lock", wait=True):
         if not (folder / name).exists():

@@ -72,10 +72,10 @@ def plan_jobs(recipe: Recipe) -> list[Job]:
                             f"{job.place}: two videos would be {job.name}. "
                             "Give a variant a name or a partition of its own, or change first."
                         )
-    return _with_kin(list(jobs.values()))
+    return _with_same_scene_videos(list(jobs.values()))
 
 
-def _with_kin(jobs: Sequence[Job]) -> list[Job]:
+def _with_same_scene_videos(jobs: Sequence[Job]) -> list[Job]:
     names: dict[str, list[str]] = {}
     for job in jobs:
         if job.source.is_file:
@@ -101,7 +101,7 @@ def _versions(
         yield Job(names[index], source, seed, presets[index], sharers, lenses, shares, version.place)
 
 
-def families(jobs: Sequence[Job]) -> list[list[Job]]:
+def dependency_groups(jobs: Sequence[Job]) -> list[list[Job]]:
     """The jobs in lists that one worker takes in order, since variants wait for their main video."""
     found: dict[str, list[Job]] = {}
     for job in jobs:
@@ -111,5 +111,5 @@ def families(jobs: Sequence[Job]) -> list[list[Job]]:
 
 def pack(jobs: Sequence[Job], limit: int) -> list[list[Job]]:
     """At most `limit` lists of about equal work, with no family split."""
-    whole = families(jobs)
+    whole = dependency_groups(jobs)
     return [[job for family in whole[i::limit] for job in family] for i in range(min(limit, len(whole)))]

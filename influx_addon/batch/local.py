@@ -9,20 +9,20 @@ from queue import SimpleQueue
 from ..dataset import layout
 from ..errors import InfluxError
 from .gpus import gpu_slots
-from .jobs import Job, families
-from .monitor import Tally
-from .processes import Crashed, DiskFull, Workers
+from .jobs import Job, dependency_groups
+from .monitor import BatchMonitor
+from .processes import DiskFull, WorkerCrashed, WorkerPool
 from .render_job import make_video
-from .store import Store
+from .store import BatchStore
 
 CRASHES_IN_A_ROW = 3
 _REFRESH_S = 1.0
 
 
-def run_locally(store: Store, jobs: Sequence[Job], count: int | None, tally: Tally) -> None:
+def run_locally(store: BatchStore, jobs: Sequence[Job], count: int | None, monitor: BatchMonitor) -> None:
     """Make the videos with `count` workers at a time. By default that is one per GPU, or else one."""
-    with Workers() as probe:
-        slots = gpu_slots(probe, store, jobs, tally.hear) or [{}]
+    with WorkerPool() as probe:
+        slots = gpu_slots(probe, store, jobs, monitor.hear) or [{}]
     count = count or len(slots)
     free: SimpleQueue[Mapping[str, str]] = SimpleQueue()
     for slot in islice(cycle(slots), count):
@@ -32,34 +32,36 @@ def run_locally(store: Store, jobs: Sequence[Job], count: int | None, tally: Tal
         slot = free.get()
         try:
             for job in family:
-                _make(workers, store, job, slot, tally)
+                _make(workers, store, job, slot, monitor)
         finally:
             free.put(slot)
 
     # The workers are killed first, so that the pool's threads end at once.
-    with ThreadPoolExecutor(count) as pool, Workers() as workers:
-        running = {pool.submit(make_family, family) for family in families(jobs)}
+    with ThreadPoolExecutor(count) as pool, WorkerPool() as workers:
+        running = {pool.submit(make_family, family) for family in dependency_groups(jobs)}
         while running:
-            tally.refresh()
+            monitor.refresh()
             ended, running = wait(running, _REFRESH_S, FIRST_EXCEPTION)
             for future in ended:
                 future.result()
-    tally.refresh()
+    monitor.refresh()
 
 
-def _make(workers: Workers, store: Store, job: Job, slot: Mapping[str, str], tally: Tally) -> None:
+def _make(
+    workers: WorkerPool, store: BatchStore, job: Job, slot: Mapping[str, str], monitor: BatchMonitor
+) -> None:
     """A crash is tried again for as long as the video gains frames."""
     crashes, most = 0, -1
     while True:
         try:
-            workers.call(partial(make_video, store, job), slot, tally.hear, store.log(job))
+            workers.call(partial(make_video, store, job), slot, monitor.hear, store.log(job))
             return
         except DiskFull:
             raise
         except InfluxError as error:
             frames = sum(store.frames_done(job, kind) for kind in layout.KINDS)
             crashes, most = 1 if frames > most else crashes + 1, frames
-            if not isinstance(error, Crashed) or crashes == CRASHES_IN_A_ROW:
-                tally.fail(job, " ".join(str(error).splitlines()))
+            if not isinstance(error, WorkerCrashed) or crashes == CRASHES_IN_A_ROW:
+                monitor.fail(job, " ".join(str(error).splitlines()))
                 return
-            tally.note(f"{job.name}: {error}. Going on from its last frame.")
+            monitor.note(f"{job.name}: {error}. Going on from its last frame.")

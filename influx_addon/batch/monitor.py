@@ -1,4 +1,4 @@
-"""The one display of a run. It counts files, and so sees workers on any machine."""
+"""The progress display of a run. It counts files, and so sees workers on any machine."""
 
 import threading
 from collections.abc import Sequence
@@ -6,16 +6,16 @@ from typing import Any
 
 from ..progress import Progress
 from .jobs import Job
-from .store import Store
+from .store import BatchStore
 
 # These differ from video to video, or would repeat what the run says once.
 _ROUTINE_NOTES = ("samples per pixel", "A GPU's first render")
 
 
-class Tally:
+class BatchMonitor:
     """Follows the unfinished `jobs`. Any thread may call it."""
 
-    def __init__(self, store: Store, jobs: Sequence[Job], progress: Progress) -> None:
+    def __init__(self, store: BatchStore, jobs: Sequence[Job], progress: Progress) -> None:
         self.failures: dict[str, str] = {}
         self._store, self._progress, self._left = store, progress, list(jobs)
         self._total = sum(job.preset.video.frames for job in jobs)

@@ -24,7 +24,7 @@ Listener = Callable[[str, Any], None]
 """Hears each `note` and `count` of a worker."""
 
 
-class Crashed(InfluxError):
+class WorkerCrashed(InfluxError):
     """The worker died, and might not the next time."""
 
 
@@ -36,14 +36,14 @@ class Stopped(Exception):
     """The run is ending."""
 
 
-class Workers:
+class WorkerPool:
     """Starts workers, from any thread. Leaving its `with` block kills those that still run."""
 
     def __init__(self) -> None:
         self._running: set[subprocess.Popen[bytes]] = set()
         self._guard, self._stopped = threading.Lock(), False
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> "WorkerPool":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -60,7 +60,7 @@ class Workers:
             output = Path(scratch) / "output.log"
             process = self._start({**variables, "TMPDIR": scratch, "TEMP": scratch}, output)
             try:
-                kind, value = _converse(process, task, listener)
+                kind, value = _exchange_messages(process, task, listener)
             finally:
                 with self._guard:
                     self._running.discard(process)
@@ -77,7 +77,7 @@ class Workers:
                 shutil.copyfile(output, log)
             if kind == "broke":
                 raise InfluxError(f"{value} (see {log})")
-            raise Crashed(f"Blender {_death(process.returncode)} (see {log})")
+            raise WorkerCrashed(f"Blender {_describe_exit(process.returncode)} (see {log})")
 
     def _start(self, variables: Mapping[str, str], output: Path) -> subprocess.Popen[bytes]:
         # Not all of sys.path, since bpy adds folders to it that keep another process from loading bpy.
@@ -102,7 +102,7 @@ class Workers:
         return process
 
 
-def _converse(
+def _exchange_messages(
     process: subprocess.Popen[bytes], task: Callable[[Progress], Any], listener: Listener
 ) -> tuple[str, Any]:
     """The worker's last word, or `died` if it had none."""
@@ -127,7 +127,7 @@ def _converse(
     return outcome
 
 
-def _death(status: int) -> str:
+def _describe_exit(status: int) -> str:
     if status >= _WINDOWS_EXCEPTIONS:
         return f"crashed with exception 0x{status:X}"
     if status >= 0:

@@ -27,7 +27,7 @@ _PATH = Choice(options={"shared": "The same poses as the main video", "own": "Ot
 _FIXED_BY_PATH = [key for key in SETTINGS if key.startswith(("path.", "scene.", "video.frames", "video.fps"))]
 
 
-def _whole(low: int, high: int) -> Number:
+def _integer(low: int, high: int) -> Number:
     return Number(low=low, high=high, whole=True)
 
 
@@ -43,12 +43,12 @@ class Slurm:
     account: str | None = _option(None, _SLURM_WORD)
     qos: str | None = _option(None, _SLURM_WORD)
     constraint: str | None = _option(None, _SLURM_WORD)
-    gpus: int = _option(0, _whole(0, 64))
-    cpus: int = _option(4, _whole(1, 1024))
+    gpus: int = _option(0, _integer(0, 64))
+    cpus: int = _option(4, _integer(1, 1024))
     memory_gb: float = _option(16, Number(low=0.1, high=100_000, unit="GB"))
     hours: float = _option(4, Number(low=0.1, high=10_000, unit="h"))
-    concurrency: int = _option(64, _whole(1, 100_000))
-    array_limit: int = _option(1000, _whole(1, 4_000_000))
+    concurrency: int = _option(64, _integer(1, 100_000))
+    array_limit: int = _option(1000, _integer(1, 4_000_000))
 
 
 @dataclass(frozen=True)
@@ -155,8 +155,8 @@ class _GroupReader:
         place = entry.place_of("scenes")
         return Group(
             tuple(source for name in entry.values("scenes", _LINE) for source in self._sources(name, place)),
-            entry.value("count", _whole(1, MAX_VIDEOS), 1),
-            entry.value("first", _whole(0, 999_999)),
+            entry.value("count", _integer(1, MAX_VIDEOS), 1),
+            entry.value("first", _integer(0, 999_999)),
             tuple(versions),
         )
 

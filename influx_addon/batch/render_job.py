@@ -19,10 +19,10 @@ from ..errors import InfluxError
 from ..progress import Progress
 from .jobs import Job
 from .recipe import PAPER_PARTITIONS, distortion_refusal
-from .store import Store
+from .store import BatchStore
 
 
-def make_video(store: Store, job: Job, progress: Progress) -> None:
+def make_video(store: BatchStore, job: Job, progress: Progress) -> None:
     with store.lock(job, wait=True):
         if store.finished_record(job):
             return
@@ -47,7 +47,7 @@ def make_video(store: Store, job: Job, progress: Progress) -> None:
         store.publish(job)
 
 
-def _render(store: Store, job: Job, progress: Progress) -> None:
+def _render(store: BatchStore, job: Job, progress: Progress) -> None:
     from ..blender.render import video
     from ..blender.scene import opening
 
@@ -75,7 +75,7 @@ def _render(store: Store, job: Job, progress: Progress) -> None:
         with_retakes(work, shoot, progress)
 
 
-def _begin(store: Store, job: Job, labels: Sequence[Label]) -> None:
+def _begin(store: BatchStore, job: Job, labels: Sequence[Label]) -> None:
     """Check the plan against the recipe's promises, and note in the record what the recipe adds."""
     if job.partition.lower() in PAPER_PARTITIONS and any(label.distortion.any() for label in labels):
         raise InfluxError(distortion_refusal(job.partition))
@@ -99,7 +99,7 @@ def _begin(store: Store, job: Job, labels: Sequence[Label]) -> None:
     write_record(work, record)
 
 
-def _check_same_scene(store: Store, job: Job) -> None:
+def _check_same_scene(store: BatchStore, job: Job) -> None:
     """Two versions of one scene might also fall into different splits."""
     finished = next((name for name in job.kin if (store.root / name / layout.RECORD).exists()), None)
     if finished:

@@ -13,10 +13,10 @@ from ..io.outputs import Inputs, check_writable, existing
 from ..progress import Progress
 from .jobs import Job, plan_jobs
 from .local import run_locally
-from .monitor import Tally
+from .monitor import BatchMonitor
 from .recipe import Recipe
 from .splits import SplitLists
-from .store import Store
+from .store import BatchStore
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Outcome:
     """The cause for each video that is still unfinished."""
 
 
-def finished_scenes(store: Store, jobs: Sequence[Job]) -> dict[str, str]:
+def finished_scenes(store: BatchStore, jobs: Sequence[Job]) -> dict[str, str]:
     """The fingerprint of the scene of each video that is finished."""
     records = ((job.name, store.finished_record(job)) for job in jobs)
     return {name: str(record["scene"].get("fingerprint")) for name, record in records if record}
@@ -44,7 +44,7 @@ def run_batch(
     inputs: Inputs = (),
 ) -> Outcome:
     """Make the recipe's videos that `root` lacks."""
-    store, jobs = Store(root.absolute()), plan_jobs(recipe)
+    store, jobs = BatchStore(root.absolute()), plan_jobs(recipe)
     if (root / layout.RECORD).exists():
         raise InfluxError(f"{root} holds a single video. Choose another folder for the dataset.")
     check_writable(root)
@@ -64,7 +64,7 @@ def run_batch(
                 f"The recipe lacks {len(others):,} of this folder's videos, such as {others[0]}. "
                 f"{layout.ALL_SPLITS} leaves them out, but the loader reads them."
             )
-        tally = Tally(store, left, progress)
+        monitor = BatchMonitor(store, left, progress)
         if left:
             # By this folder, `verify` knows a batch that has not ended.
             store.hidden("locks").mkdir(parents=True, exist_ok=True)
@@ -75,13 +75,13 @@ def run_batch(
             if slurm:
                 from .slurm import run_on_slurm
 
-                run_on_slurm(store, left, recipe.slurm, tally)
+                run_on_slurm(store, left, recipe.slurm, monitor)
             else:
-                run_locally(store, left, workers, tally)
+                run_locally(store, left, workers, monitor)
         made = finished_scenes(store, left)
         lists.write(kept | made)
         failures = {
-            job.name: tally.failures.get(job.name, "it lost files during the run")
+            job.name: monitor.failures.get(job.name, "it lost files during the run")
             for job in left
             if job.name not in made
         }
@@ -90,7 +90,7 @@ def run_batch(
     return Outcome(len(made), len(kept), failures)
 
 
-def _note_newer_scenes(store: Store, finished: Sequence[Job], progress: Progress) -> None:
+def _note_newer_scenes(store: BatchStore, finished: Sequence[Job], progress: Progress) -> None:
     """Only a note: a save or a copy need not change a scene, and to open each would take a second."""
     newer = {
         saved: job
@@ -109,7 +109,7 @@ def _note_newer_scenes(store: Store, finished: Sequence[Job], progress: Progress
         )
 
 
-def _withdraw_damaged(store: Store, jobs: Sequence[Job]) -> None:
+def _withdraw_damaged(store: BatchStore, jobs: Sequence[Job]) -> None:
     """At once, since a worker may not reach them for days."""
     for job in jobs:
         if store.folder(job).exists():

@@ -19,55 +19,55 @@ from ..errors import InfluxError
 from ..progress import TerminalProgress
 from .jobs import Job, pack
 from .local import run_locally
-from .monitor import Tally
+from .monitor import BatchMonitor
 from .recipe import Slurm
-from .store import Store
+from .store import BatchStore
 
 _REQUEUES = 20
 _LONGEST_PAUSE_S = 30
 
 
-class Share(submitit.helpers.Checkpointable):
+class ArrayTask(submitit.helpers.Checkpointable):
     """One job of the array. When it is pre-empted or out of time, submitit queues it again and it resumes."""
 
-    def __call__(self, store: Store, jobs: Sequence[Job]) -> None:
+    def __call__(self, store: BatchStore, jobs: Sequence[Job]) -> None:
         # The one place that every node is known to see.
         os.environ.setdefault("CUDA_CACHE_PATH", str(store.hidden("kernels") / "cuda"))
         jobs = [job for job in jobs if not store.finished_record(job)]
-        tally = Tally(store, jobs, TerminalProgress(sys.stderr))
+        monitor = BatchMonitor(store, jobs, TerminalProgress(sys.stderr))
         try:
             if jobs:
-                run_locally(store, jobs, None, tally)
+                run_locally(store, jobs, None, monitor)
         except InfluxError as error:
             for job in jobs:
-                if job.name not in tally.failures and not store.folder(job).exists():
-                    tally.fail(job, str(error))
-        if tally.failures:
-            raise InfluxError("; ".join(f"{name}: {cause}" for name, cause in tally.failures.items()))
+                if job.name not in monitor.failures and not store.folder(job).exists():
+                    monitor.fail(job, str(error))
+        if monitor.failures:
+            raise InfluxError("; ".join(f"{name}: {cause}" for name, cause in monitor.failures.items()))
 
 
-def run_on_slurm(store: Store, jobs: Sequence[Job], settings: Slurm, tally: Tally) -> None:
+def run_on_slurm(store: BatchStore, jobs: Sequence[Job], settings: Slurm, monitor: BatchMonitor) -> None:
     """Submit the videos and wait. Ctrl-C cancels them; if this process is killed, they go on without it."""
     if not shutil.which("sbatch"):
         raise InfluxError("--slurm needs Slurm's sbatch, which this machine lacks. Run it on a login node.")
     name = job_name(store)
     try:
         if _queued(name):
-            tally.note(f"Waiting for the Slurm jobs of an earlier run, named {name}")
-            _wait(name, tally)
+            monitor.note(f"Waiting for the Slurm jobs of an earlier run, named {name}")
+            _wait(name, monitor)
             jobs = [job for job in jobs if not store.finished_record(job)]
         if jobs:
             store.forget("failures")
-            tally.note(_submit(store, jobs, settings))
-            _wait(name, tally)
+            monitor.note(_submit(store, jobs, settings))
+            _wait(name, monitor)
     except KeyboardInterrupt:
         subprocess.run(["scancel", *_ours(name)], check=False)
         raise
     silent = f"its Slurm job ended early, perhaps cancelled or out of memory (see {store.hidden('slurm')})"
-    tally.failures |= {job.name: store.failure(job) or silent for job in jobs}
+    monitor.failures |= {job.name: store.failure(job) or silent for job in jobs}
 
 
-def job_name(store: Store) -> str:
+def job_name(store: BatchStore) -> str:
     """The same for every run on one folder."""
     return f"influx-{stable_hash(str(store.root.resolve())) % 16**10:010x}"
 
@@ -91,19 +91,19 @@ def sbatch_options(settings: Slurm) -> dict[str, Any]:
     }
 
 
-def demand_gpu(job: Job) -> Job:
+def require_gpu(job: Job) -> Job:
     """A job that was given a GPU and cannot find it would spend its hours on the CPU."""
     if job.preset.render.device != "auto":
         return job
     return replace(job, preset=job.preset.changed({"render.device": "gpu"}))
 
 
-def _submit(store: Store, jobs: Sequence[Job], settings: Slurm) -> str:
-    shares = pack([demand_gpu(job) if settings.gpus else job for job in jobs], settings.array_limit)
+def _submit(store: BatchStore, jobs: Sequence[Job], settings: Slurm) -> str:
+    shares = pack([require_gpu(job) if settings.gpus else job for job in jobs], settings.array_limit)
     executor = submitit.SlurmExecutor(store.hidden("slurm"), max_num_timeout=_REQUEUES)
     executor.update_parameters(job_name=job_name(store), **sbatch_options(settings))
     try:
-        submitted = executor.map_array(Share(), [store] * len(shares), shares)
+        submitted = executor.map_array(ArrayTask(), [store] * len(shares), shares)
     except (FailedJobError, FailedSubmissionError) as error:
         raise InfluxError(
             f"Slurm refused the jobs ({str(error).strip()}). Check the recipe's slurm keys."
@@ -124,11 +124,11 @@ def _queued(name: str) -> bool | None:
     return None if answer.returncode else bool(answer.stdout.strip())
 
 
-def _wait(name: str, tally: Tally) -> None:
+def _wait(name: str, monitor: BatchMonitor) -> None:
     started = time.monotonic()
     while (queued := _queued(name)) is not False:
         if queued is None:
-            tally.note("Slurm does not answer. Still waiting for it.")
-        tally.refresh()
+            monitor.note("Slurm does not answer. Still waiting for it.")
+        monitor.refresh()
         time.sleep(min(1 + (time.monotonic() - started) / 20, _LONGEST_PAUSE_S))
-    tally.refresh()
+    monitor.refresh()

@@ -9,8 +9,8 @@ from pathlib import Path
 from ..dataset.catalog import SPLITS, split_of
 from ..dataset.layout import ALL_SPLITS
 from ..dataset.sidecars import DAMAGE, read_bytes
-from ..io.atomic import PARTIAL, whole_file
-from ..io.outputs import check_replaceable, spare_inputs
+from ..io.atomic import PARTIAL, atomic_write
+from ..io.outputs import check_replaceable, protect_inputs
 from .recipe import PAPER_PARTITIONS
 
 PAPER_SPLITS = "split_manifest.json"
@@ -32,7 +32,7 @@ class SplitLists:
         """Refuse a user's own list where one of ours is to go."""
         for name in (ALL_SPLITS, PAPER_SPLITS):
             if (path := self.root / name).exists() and any(_belongs(video, name) for video in self.videos):
-                spare_inputs(path, self.inputs)
+                protect_inputs(path, self.inputs)
                 check_replaceable(path, "batch", allowed=self.overwrite or self._is_ours(path, scenes))
 
     def write(self, scenes: Mapping[str, str]) -> None:
@@ -50,7 +50,7 @@ class SplitLists:
                 if self._is_ours(path, scenes):
                     path.unlink()
             elif not path.exists() or path.read_bytes() != content:
-                with whole_file(path) as partial:
+                with atomic_write(path) as partial:
                     partial.write_bytes(content)
 
     def _is_ours(self, path: Path, scenes: Mapping[str, str]) -> bool:

@@ -17,7 +17,7 @@ from .jobs import Job
 
 
 @dataclass(frozen=True)
-class Store:
+class BatchStore:
     root: Path
 
     def hidden(self, name: str) -> Path:

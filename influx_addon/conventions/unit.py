@@ -26,7 +26,7 @@ _UNITS = {1: 0, 0.01: 0, 0.001: 0, 0.0254: 1, 0.1: 1, 10: 0.3, 100: 0, 1000: 0, 
 
 
 @dataclass(frozen=True)
-class Misfit:
+class ScaleMismatch:
     """A length of the scene that cannot be right."""
 
     wording: str
@@ -76,7 +76,7 @@ class _Tops:
         return bool(((self.normals_z > LEVEL) & (self.depths > 0.8)).mean() > 0.06)
 
 
-def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | None:
+def find_scale_mismatch(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> ScaleMismatch | None:
     """What is not believable in an upright scene, if anything. A lone object must measure `min_object_m`."""
     size = float(probe.sides.max())
     if not size:
@@ -86,25 +86,29 @@ def find_misfit(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Misfit | No
     room = find_room(probe)
     # Narrow streets have walls all round too.
     if room and not (tops.is_skyline and _MAX_HOME_M < room.height < _MAX_SKYLINE_M):
-        if not _is_believable(room, float(probe.sides[2])):
+        if not _is_plausible(room, float(probe.sides[2])):
             is_hall = room.width > 3 * room.height or 0 < room.furniture_heights[1] < 0.25 * room.height
-            return Misfit("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 4.6))
+            return ScaleMismatch("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 4.6))
         if _MIN_ROOM_M <= room.height < _MAX_HALL_M:
             return None
-    lone_object = Misfit("a model {} across", size, (max(0.4, min_object_m), max(1.5, min_object_m), 8))
+    lone_object = ScaleMismatch(
+        "a model {} across", size, (max(0.4, min_object_m), max(1.5, min_object_m), 8)
+    )
     if size < min_object_m:
         around = probe.low + probe.sides * [0.5, 0.5, 1] + ring(8) * 4 * min_object_m
         return None if probe.cast(around, -Z).found.mean() > 0.5 else lone_object
     if size < _MAX_OBJECT_M:
         return None
     height = _height_over_ground(probe)
-    place = Misfit("a place with things {} tall", height, (0.8, 6, 40))
+    place = ScaleMismatch("a place with things {} tall", height, (0.8, 6, 40))
     if probe.sides[2] > _MAX_OBJECT_M and _is_lone_object(tops, height / size, probe.sides[2] / size):
         return place if tops.has_open_ground else lone_object
     has_towers = size > 3 * height and tops.flat_roof_share > 0.7
     if height > (_MAX_TOWERS_M if has_towers else _MAX_SKYLINE_M):
         return place
-    return Misfit("a landscape {} across", size, (100, 3000, 50_000)) if size > _MAX_LANDSCAPE_M else None
+    return (
+        ScaleMismatch("a landscape {} across", size, (100, 3000, 50_000)) if size > _MAX_LANDSCAPE_M else None
+    )
 
 
 def _is_lone_object(tops: _Tops, over_ground: float, height: float) -> bool:
@@ -118,7 +122,7 @@ def _is_lone_object(tops: _Tops, over_ground: float, height: float) -> bool:
     return bool(over_ground > 0.15 or (cover < 0.85 and height > (0.1 if cover < 0.4 else 0.5)))
 
 
-def _is_believable(room: Room, whole_height: float) -> bool:
+def _is_plausible(room: Room, whole_height: float) -> bool:
     if not room.furnished:
         return room.height < _MAX_SKYLINE_M
     # An attic is low in a house that is not, and so is a wide yard's fence.

@@ -1,4 +1,4 @@
-"""Carrying one frame's depth into another under their labels.
+"""Reprojecting one frame's depth into another under their labels.
 
 Depth is exact to rounding, and its inverse is linear across a plane. So on smooth surfaces true labels fit to
 about a part in a million, and a wrong focal length shows even between frames that hardly differ.
@@ -18,7 +18,7 @@ MIN_POINTS = 20
 _DEPTH_NOISE = 2e-6
 _POSITION_NOISE = 2e-7
 _PLACE_NOISE_PX = 0.01
-_MAX_BEND = 5e-3
+_MAX_CURVATURE = 5e-3
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class View:
 
 
 @dataclass(frozen=True)
-class Misfit:
+class DepthResidual:
     """For each sample, in parts of its depth."""
 
     error: Floats
@@ -50,16 +50,16 @@ class Misfit:
     def fits(self) -> Bools:
         return np.abs(self.error) <= self.allowed
 
-    def wins(self, other: "Misfit") -> Bools:
+    def wins(self, other: "DepthResidual") -> Bools:
         """The samples that fit here, and clearly worse there."""
         return self.fits & (np.abs(other.error) > np.maximum(other.expected, 5 * np.abs(self.error)))
 
-    def beats(self, other: "Misfit") -> bool:
+    def beats(self, other: "DepthResidual") -> bool:
         both, lost = (self.seen & other.seen).sum(), other.wins(self).sum()
         return bool(self.wins(other).sum() >= max(MIN_POINTS, 0.05 * both, 5 * lost))
 
 
-class Overlap:
+class DepthReprojection:
     """A grid of the first view's surface points, looked up in the second view."""
 
     def __init__(self, first: View, second: View, samples: int = _SAMPLES) -> None:
@@ -74,7 +74,7 @@ class Overlap:
         self.pixels, self.depth_m = np.column_stack([columns, rows])[solid] + 0.5, depth[solid]
 
     @cached_property
-    def labelled(self) -> Misfit:
+    def labelled(self) -> DepthResidual:
         return self.misfit(self.first.label, self.second.label)
 
     @property
@@ -91,26 +91,32 @@ class Overlap:
         """The samples in the first camera's frame, were this its label."""
         return pixel_rays(label.K, label.distortion, self.pixels) * self.depth_m[:, None]
 
-    def misfit(self, source: Label, target: Label) -> Misfit:
+    def misfit(self, source: Label, target: Label) -> DepthResidual:
         move = np.linalg.inv(target.T) @ source.T
         points = self.points(source) @ move[:3, :3].T + move[:3, 3]
         depth = points[:, 2]
         ahead = np.hypot(points[:, 0], points[:, 1]) < depth * monotonic_radius(target.distortion)
         pixels = np.where(ahead[:, None], project(target.K, target.distortion, points), np.nan)
-        dioptres, slope, bend = _surface(self.second.depth, pixels)
+        dioptres, slope, curvature = _surface(self.second.depth, pixels)
         reach_m = np.abs(target.T[:3, 3]).max()
         # Far from the world's origin, rounding moves a point across the image as well as along its ray.
         rounding = _POSITION_NOISE * (1 + reach_m / depth)
-        expected = _DEPTH_NOISE + rounding * (1 + slope * target.K[0, 0]) + bend / 4
+        expected = _DEPTH_NOISE + rounding * (1 + slope * target.K[0, 0]) + curvature / 4
         allowed = 2 * expected + slope * _PLACE_NOISE_PX
         error = dioptres * depth - 1
-        return Misfit(np.where(bend < _MAX_BEND, error, np.nan), error, expected, allowed, pixels)
+        return DepthResidual(
+            np.where(curvature < _MAX_CURVATURE, error, np.nan), error, expected, allowed, pixels
+        )
 
 
-def ample_overlap(first: View, second: View) -> Overlap:
+def dense_reprojection(first: View, second: View) -> DepthReprojection:
     """With more samples where smooth surfaces are scarce, as among leaves."""
-    overlap = Overlap(first, second)
-    return overlap if overlap.labelled.seen.sum() > _SAMPLES / 10 else Overlap(first, second, 10 * _SAMPLES)
+    overlap = DepthReprojection(first, second)
+    return (
+        overlap
+        if overlap.labelled.seen.sum() > _SAMPLES / 10
+        else DepthReprojection(first, second, 10 * _SAMPLES)
+    )
 
 
 def _surface(depth: Floats, pixels: Floats) -> tuple[Floats, Floats, Floats]:
@@ -124,6 +130,6 @@ def _surface(depth: Floats, pixels: Floats) -> tuple[Floats, Floats, Floats]:
     upper, lower = patch[1:3, 1] * (1 - right) + patch[1:3, 2] * right
     value = upper * (1 - down) + lower * down
     slope = np.hypot(lower - upper, patch[1, 2] - patch[1, 1])
-    bend = sum(np.abs(np.diff(patch, 2, axis)).max(axis=(0, 1), initial=0) for axis in (0, 1))
-    result[:, inside] = value, slope / value, bend / value
+    curvature = sum(np.abs(np.diff(patch, 2, axis)).max(axis=(0, 1), initial=0) for axis in (0, 1))
+    result[:, inside] = value, slope / value, curvature / value
     return result[0], result[1], result[2]

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from ..errors import InfluxError
-from ..io.containers import count_frames, open_movie
+from ..io.containers import count_frames, open_container
 from ..io.image_sequence import natural_order
 from ..progress import Progress
 from . import layout
@@ -92,8 +92,8 @@ def open_footage(path: Path, progress: Progress) -> Footage:
             "and give a video by its own name."
         )
     if stray := [file.name for file, photo in headers.items() if not photo]:
-        progress.note(f"Left out, as not photos: {listed(stray)}")
-    photos = _of_one_size(path, _turned_alike(photos), progress)
+        progress.note(f"Left out, as not photos: {name_list(stray)}")
+    photos = _of_one_size(path, _common_orientation(photos), progress)
     return Footage(path, *photos[0].size(), len(photos), tuple(photos), _rendered_aspect(folder))
 
 
@@ -122,7 +122,7 @@ def sharpness(grey: Grey) -> float:
     It does not depend on contrast, and it sees motion blur, which spares the edges along the motion.
     A flat picture has 0, and crisp edges about 2.
     """
-    picture = shrunk(grey, _SHARPNESS_SIDE_PX).astype(np.float32)
+    picture = downscaled(grey, _SHARPNESS_SIDE_PX).astype(np.float32)
     tensors = []
     for sigma in (0.8, 2.0):
         smooth = cv2.GaussianBlur(picture, (0, 0), sigma)
@@ -131,7 +131,7 @@ def sharpness(grey: Grey) -> float:
     return float(np.linalg.eigvals(np.linalg.solve(tensors[1], tensors[0])).real.min() - 1)
 
 
-def shrunk(grey: Any, longest_px: int) -> Any:
+def downscaled(grey: Any, longest_px: int) -> Any:
     """The picture, made smaller by a whole factor if its longer side is over `longest_px`."""
     factor = math.ceil(max(grey.shape) / longest_px)
     if factor == 1 or min(grey.shape) < factor:
@@ -139,7 +139,7 @@ def shrunk(grey: Any, longest_px: int) -> Any:
     return cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
-def listed(names: Sequence[str]) -> str:
+def name_list(names: Sequence[str]) -> str:
     return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
 
 
@@ -159,7 +159,7 @@ def _header(file: Path) -> _Photo | None:
         return None
 
 
-def _turned_alike(photos: list[_Photo]) -> list[_Photo]:
+def _common_orientation(photos: list[_Photo]) -> list[_Photo]:
     """Give all photos the commonest orientation, since the principal point turns with the sensor.
 
     Where only their own orientations bring them to one size, an editor has turned the pixels, and those stay.
@@ -174,9 +174,7 @@ def _of_one_size(path: Path, photos: list[_Photo], progress: Progress) -> list[_
     (usual, count), *others = sizes
 
     def described(size: tuple[int, int]) -> str:
-        return (
-            f"{size[0]}×{size[1]} ({listed([photo.path.name for photo in photos if photo.size() == size])})"
-        )
+        return f"{size[0]}×{size[1]} ({name_list([photo.path.name for photo in photos if photo.size() == size])})"
 
     if count < 0.75 * len(photos):
         raise InfluxError(
@@ -203,21 +201,21 @@ def _read_photos(photos: Sequence[_Photo], progress: Progress) -> Iterator[Pictu
         except _BAD_PHOTO:
             progress.note(f"Left out, as damaged: {photo.path.name}")
         else:
-            yield Picture(index, photo.path.name, _turned(grey, *_ORIENTATIONS[photo.orientation]))
+            yield Picture(index, photo.path.name, _oriented(grey, *_ORIENTATIONS[photo.orientation]))
         progress.count("Reading", index + 1, len(photos))
 
 
-def _turned(grey: Any, mirrored: int, quarters: int) -> Grey:
+def _oriented(grey: Any, mirrored: int, quarters: int) -> Grey:
     return np.ascontiguousarray(np.rot90(grey[:, ::-1] if mirrored else grey, quarters))
 
 
 def _upright(frame: Any) -> Grey:
-    return _turned(frame.to_ndarray(format="gray"), 0, round(frame.rotation / 90))
+    return _oriented(frame.to_ndarray(format="gray"), 0, round(frame.rotation / 90))
 
 
 def _open_video(path: Path, progress: Progress) -> Footage:
     try:
-        with open_movie(path) as movie:
+        with open_container(path) as movie:
             first = next(movie.decode(video=0))
             aspect = _plausible(float(movie.streams.video[0].sample_aspect_ratio or 1), path)
             height, width = _upright(first).shape
@@ -237,7 +235,7 @@ def _open_video(path: Path, progress: Progress) -> Footage:
 
 def _read_video(footage: Footage, progress: Progress) -> Iterator[Picture]:
     name, index = footage.path.name, -1
-    with open_movie(footage.path) as movie:
+    with open_container(footage.path) as movie:
         movie.streams.video[0].codec_context.thread_type = "AUTO"
         # The decoder would drop the whole frames that it holds back along with a torn one.
         packets = (

@@ -24,7 +24,7 @@ _HEADER_BYTES = 2**20
 _MAX_BYTES_PER_PIXEL = 32
 
 
-def whole_png(path: Path, size: Size) -> bytes:
+def checked_png_bytes(path: Path, size: Size) -> bytes:
     """The file's content, once every chunk is known to be there and unchanged."""
     data = _content(path, size)
     if not data.startswith(_PNG):
@@ -44,7 +44,7 @@ def whole_png(path: Path, size: Size) -> bytes:
 def read_png(path: Path, size: Size) -> NDArray[Any]:
     """`(H, W, 3)` 8-bit RGB."""
     flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    image = cv2.imdecode(np.frombuffer(whole_png(path, size), np.uint8), flags)
+    image = cv2.imdecode(np.frombuffer(checked_png_bytes(path, size), np.uint8), flags)
     if image is None:
         raise ValueError("its pixels cannot be decoded")
     return image
@@ -66,7 +66,7 @@ def check_exr(path: Path, size: Size) -> None:
         raise ValueError("it is cut short, or not an EXR") from None
 
 
-def is_whole_mp4(path: Path) -> bool:
+def is_complete_mp4(path: Path) -> bool:
     """Whether it has frames and their index, in boxes whose sizes add up to the file's."""
     if not path.is_file():
         return False
@@ -80,7 +80,7 @@ def is_whole_mp4(path: Path) -> bool:
     return at == path.stat().st_size and names >= {b"moov", b"mdat"}
 
 
-def map_pass(path: Path, shape: tuple[int, ...]) -> Floats:
+def memory_map_pass(path: Path, shape: tuple[int, ...]) -> Floats:
     """A pass, mapped and not read, so that its header cannot ask for memory."""
     if not path.is_file():
         raise ValueError("it is not a file")

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..io.atomic import whole_file
+from ..io.atomic import atomic_write
 from ..optics.lut import INTRINSICS
 from .labels import Label
 
@@ -27,7 +27,7 @@ def focus_from_sensor_m(label: Label) -> float:
 
 def write_ground_truth(videos: Iterable[tuple[str, Sequence[Label]]], path: Path) -> None:
     """One video at a time, since a whole dataset's entries would fill gigabytes of memory."""
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with atomic_write(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.write("{")
         for index, (name, labels) in enumerate(videos):
             frames = {str(frame): _entry(label) for frame, label in enumerate(labels)}

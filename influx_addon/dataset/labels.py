@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..io.atomic import whole_file
+from ..io.atomic import atomic_write
 from ..optics.cameras import Intrinsics
 
 
@@ -45,7 +45,7 @@ class Label:
         return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     def save(self, path: Path) -> None:
-        with whole_file(path) as partial, partial.open("wb") as file:
+        with atomic_write(path) as partial, partial.open("wb") as file:
             np.savez(file, **self.arrays())
 
 

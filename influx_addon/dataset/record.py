@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InfluxError
-from ..io.atomic import PARTIAL, whole_file
+from ..io.atomic import PARTIAL, atomic_write
 from ..io.locking import locked
 from ..io.outputs import check_writable
 from ..preset.files import as_data, one_line
@@ -44,7 +44,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
-    with whole_file(folder / layout.RECORD) as partial:
+    with atomic_write(folder / layout.RECORD) as partial:
         partial.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
 
 

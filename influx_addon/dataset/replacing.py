@@ -8,7 +8,7 @@ from typing import TypeVar
 from ..errors import InfluxError
 from ..io.atomic import PARTIAL
 from ..io.locking import locked
-from ..io.outputs import Inputs, existing, spare_inputs
+from ..io.outputs import Inputs, existing, protect_inputs
 from . import layout
 from .completeness import LITTER
 from .record import DifferentVideo
@@ -37,7 +37,7 @@ def delete_video(folder: Path, inputs: Inputs = ()) -> None:
                 raise InfluxError(f"{path} is no part of a video. Move it, or choose another folder.")
         files, sources = [folder / layout.PREVIEW, *frames, folder / layout.RECORD], existing(inputs)
         for path in files:
-            spare_inputs(path, sources)
+            protect_inputs(path, sources)
         for path in files:
             path.unlink(missing_ok=True)
         for kind in kinds:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import InfluxError
-from ..io.atomic import whole_file
+from ..io.atomic import atomic_write
 from ..optics.lut import INTRINSICS
 
 VERSIONS = ("all", "influx", "influx_pp_real")
@@ -38,7 +38,7 @@ def write_submission(
     metadata: dict[str, object] = {"method_name": method, "intrinsics_type": "rad-tan", "version": version}
     if sizes:
         metadata["image_sizes"] = dict(sizes)
-    with whole_file(path) as partial, partial.open("w", encoding="utf-8") as file:
+    with atomic_write(path) as partial, partial.open("w", encoding="utf-8") as file:
         file.write(f'{{"submission_metadata": {json.dumps(metadata)}')
         for name, rows in videos.items() if isinstance(videos, Mapping) else videos:
             # JSON's readers would keep the second without a word.

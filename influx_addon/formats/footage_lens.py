@@ -12,7 +12,7 @@ from .influx_benchmark import Prediction, Size, read_intrinsics
 
 _MAX_FRAMES = 100_000
 _MAX_VALUE = 1e12
-_MOST_NAMED = 8
+_MAX_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Take:
         nearest = min(sizes, key=lambda size: np.abs(np.subtract(size, own)).max())
         fits = is_centred_in(np.divide(own, 2), nearest)
         # A lens that is off centre by whole pixels looks centred too, but in a frame of another shape.
-        if centred and (same_shape(own, nearest) or not fits):
+        if centred and (same_aspect(own, nearest) or not fits):
             return own
         return nearest if fits else None
 
@@ -66,7 +66,7 @@ class Video:
     fixed: bool = False
 
 
-def same_shape(first: tuple[float, float], second: tuple[float, float]) -> bool:
+def same_aspect(first: tuple[float, float], second: tuple[float, float]) -> bool:
     """Whether two sizes are one picture's, but for the rounding of the smaller to whole pixels."""
     small, large = np.array(sorted((first, second)), float)
     return bool(((small - 1) / large).max() < ((small + 1) / large).min())
@@ -93,7 +93,7 @@ def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Video]:
 def take_of(videos: dict[str, Video], name: str = "") -> Take:
     """The named video, or the only one, with its gaps bridged."""
     if name not in videos and (name or len(videos) > 1):
-        names = ", ".join(list(videos)[:_MOST_NAMED]) + ", …" * (len(videos) > _MOST_NAMED)
+        names = ", ".join(list(videos)[:_MAX_NAMED]) + ", …" * (len(videos) > _MAX_NAMED)
         cause = f"no video named {name}" if name else f"{len(videos)} videos"
         raise InfluxError(f"The file has {cause}. Choose a video from {names}.")
     name = name or next(iter(videos))

@@ -1,4 +1,4 @@
-"""Files that appear whole or not at all."""
+"""Atomic writes: files that appear whole or not at all."""
 
 import errno
 import os
@@ -18,7 +18,7 @@ def partial_path(folder: Path) -> Path:
 
 
 @contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
+def atomic_write(path: Path) -> Iterator[Path]:
     """A hidden path to write to, which becomes `path` once the block ends without an error.
 
     It has no suffix, so a writer must be told the format, and numpy, which would add one, needs the open file.
@@ -29,7 +29,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         try:
             yield partial
         finally:
-            check_room(partial)
+            check_disk_space(partial)
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
@@ -41,7 +41,7 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial.unlink(missing_ok=True)
 
 
-class Scribe:
+class BackgroundWriter:
     """Writes one thing at a time, in the background between the caller's `begin` and `settle`.
 
     Its thread runs at no other time, and lives only within the `with` block. On Python 3.11 Blender crashes
@@ -52,7 +52,7 @@ class Scribe:
         self._waiting: Callable[[], None] | None = None
         self._writing: list[Future[None]] = []
 
-    def __enter__(self) -> "Scribe":
+    def __enter__(self) -> "BackgroundWriter":
         self._thread = ThreadPoolExecutor(1)
         return self
 
@@ -83,7 +83,7 @@ def is_disk_full(error: BaseException) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
 
 
-def check_room(partial: Path) -> None:
+def check_disk_space(partial: Path) -> None:
     """Blender and numpy hide a full disk, or report it as something else. One more byte shows it."""
     with suppress(FileNotFoundError), partial.open("rb+", buffering=0) as file:
         size = file.seek(0, os.SEEK_END)

@@ -18,7 +18,7 @@ _MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
 @contextmanager
-def open_movie(path: Path, **options: str) -> Iterator[Any]:
+def open_container(path: Path, **options: str) -> Iterator[Any]:
     with (
         path.open("rb") as file,
         av.open(file, "r", options={"format_whitelist": _CONTAINERS, **options}) as movie,
@@ -26,14 +26,14 @@ def open_movie(path: Path, **options: str) -> Iterator[Any]:
         yield movie
 
 
-def cut_short(path: Path) -> str | None:
+def is_truncated(path: Path) -> str | None:
     """A sentence that says so if the video holds less than its header states. No frame is decoded."""
     return count_frames(path)[1]
 
 
 def count_frames(path: Path) -> tuple[int, str | None]:
-    """The frames that can be shown in their right places, and what `cut_short` gives."""
-    with open_movie(path) as movie:
+    """The frames that can be shown in their right places, and what `is_truncated` gives."""
+    with open_container(path) as movie:
         video, packets, torn = movie.streams.video[0], [], False
         for packet in filter(lambda packet: packet.size, movie.demux()):
             torn = packet.is_corrupt
@@ -82,5 +82,5 @@ def _matroska_bytes(path: Path) -> int:
 
 def _stored_frames(path: Path) -> int:
     """An MP4's frames with those that its edit list hides, as its header counts them."""
-    with open_movie(path, ignore_editlist="1") as movie:
+    with open_container(path, ignore_editlist="1") as movie:
         return sum(packet.size > 0 for packet in movie.demux(video=0))

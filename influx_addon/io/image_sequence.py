@@ -16,13 +16,13 @@ def natural_order(name: str) -> list[Any]:
     return [int(part) if n % 2 else part for n, part in enumerate(re.split(r"(\d+)", name.lower()))]
 
 
-def picture_names(folder: Path) -> list[str]:
+def image_names(folder: Path) -> list[str]:
     """In order, and by name alone, so that a damaged picture keeps its place."""
     names = (file.name for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES)
     return sorted((name for name in names if name[0] != "."), key=natural_order)
 
 
-def read_picture(path: Path) -> NDArray[Any] | None:
+def read_image_file(path: Path) -> NDArray[Any] | None:
     """8-bit RGB, upright by its EXIF orientation, or None if it cannot be read."""
     try:
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR)

@@ -54,7 +54,7 @@ def check_outputs(
         if os.path.lexists(path):
             own = is_output_of(path, command)
             is_read = not own and (not suffixes or path.suffix.lower() in suffixes)
-            spare_inputs(path, [source for source in sources if is_read or not source.is_dir()])
+            protect_inputs(path, [source for source in sources if is_read or not source.is_dir()])
             check_replaceable(path, command, allowed=own or overwrite)
 
 
@@ -71,7 +71,7 @@ def existing(inputs: Inputs) -> list[Path]:
     return [Path(source) for source in inputs if source and Path(source).exists()]
 
 
-def spare_inputs(path: Path, sources: Sequence[Path]) -> None:
+def protect_inputs(path: Path, sources: Sequence[Path]) -> None:
     """Refuse a file that is one of `sources` or lies in one, under whatever link or letter case."""
     if not path.exists():
         return

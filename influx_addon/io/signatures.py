@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO
 
-from .atomic import whole_file
+from .atomic import atomic_write
 
 _HEAD_BYTES, _TAIL_BYTES = 2**14, 2**7
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
@@ -86,7 +86,7 @@ def sign(path: Path, command: str) -> None:
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
     if re.match(_SEALABLE, head):
-        with whole_file(path) as partial, partial.open("wb") as sealed, path.open("rb") as file:
+        with atomic_write(path) as partial, partial.open("wb") as sealed, path.open("rb") as file:
             sealed.write(file.read(1) + _seal(file, command))
             file.seek(1)
             shutil.copyfileobj(file, sealed)

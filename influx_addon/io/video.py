@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ..dataset import layout
 from ..errors import InfluxError
 from ..preset.schema import Video
-from .atomic import whole_file
+from .atomic import atomic_write
 from .locking import locked
 
 # Without these a player guesses the matrix from the frame's size, and takes the curve for a television's.
@@ -34,15 +34,15 @@ Frame = av.VideoFrame | NDArray[np.uint8]
 
 
 def write_preview(folder: Path, video: Video) -> None:
-    """Give a rendered video its movie. A render that changes any frame deletes the old one."""
+    """Give a rendered video its video. A render that changes any frame deletes the old one."""
     with locked(folder):
         if not (folder / layout.PREVIEW).exists():
             images = [layout.frame_path(folder, layout.IMAGE, n + 1, ".png") for n in range(video.frames)]
-            write_movie(images, video.fps, folder / layout.PREVIEW, video.pixel_aspect)
+            encode_video(images, video.fps, folder / layout.PREVIEW, video.pixel_aspect)
 
 
-def write_movie(images: Sequence[Path], fps: float, path: Path, pixel_aspect: float = 1.0) -> None:
-    with whole_file(path) as partial, encoder(partial, fps, pixel_aspect) as add:
+def encode_video(images: Sequence[Path], fps: float, path: Path, pixel_aspect: float = 1.0) -> None:
+    with atomic_write(path) as partial, encoder(partial, fps, pixel_aspect) as add:
         for image in images:
             add(_decoded(image))
 
@@ -51,7 +51,7 @@ def write_movie(images: Sequence[Path], fps: float, path: Path, pixel_aspect: fl
 def encoder(
     path: Path, fps: float, pixel_aspect: float = 1.0, crf: int = 18
 ) -> Iterator[Callable[[Frame], None]]:
-    """A function that adds one frame to a new movie. H.264 needs even sides, so an odd one is stretched by a pixel."""
+    """A function that adds one frame to a new video. H.264 needs even sides, so an odd one is stretched by a pixel."""
     with av.open(str(path), "w", format="mp4", options=_INDEX_FIRST) as movie:
         rate, numbers = Fraction(fps).limit_denominator(1001), count()
         stream = movie.add_stream(
@@ -77,9 +77,12 @@ def encoder(
         movie.mux(stream.encode())
 
 
-def join_movies(parts: Sequence[Path], path: Path) -> None:
-    """Put movies that `encoder` made alike end to end, without encoding them again."""
-    with whole_file(path) as partial, av.open(str(partial), "w", format="mp4", options=_INDEX_FIRST) as movie:
+def concatenate_videos(parts: Sequence[Path], path: Path) -> None:
+    """Put videos that `encoder` made alike end to end, without encoding them again."""
+    with (
+        atomic_write(path) as partial,
+        av.open(str(partial), "w", format="mp4", options=_INDEX_FIRST) as movie,
+    ):
         stream, start = None, 0
         for part in parts:
             with av.open(str(part)) as source:

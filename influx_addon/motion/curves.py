@@ -97,7 +97,7 @@ def rate_limited(values: Floats, rate: float) -> Floats:
     return (lower_envelope(values) - lower_envelope(-values)) / 2
 
 
-def tremor(rng: np.random.Generator, frames: int, sigma: float) -> Floats:
+def smooth_noise(rng: np.random.Generator, frames: int, sigma: float) -> Floats:
     """(frames, 3) smooth noise within ±1 that changes over about `sigma` frames."""
     margin = int(3 * sigma)
     noise = smooth(rng.normal(size=(frames + 2 * margin, 3)), sigma)[margin : margin + frames]

@@ -11,7 +11,7 @@ from .curves import Keys, ease, key_times, rate_limited, smooth
 
 PERCENTILES = (5, 95)
 _EMPTY_VIEW_M = (1.0, 100.0)
-_FEWEST_HITS = 4
+_MIN_HITS = 4
 _MAX_LOG_RATE_PER_S = 2.2
 _SMOOTHING_S = 0.1
 _ENOUGH_SHARP = 0.18
@@ -26,7 +26,7 @@ _EVEN_OPTIONS = 12
 def near_and_far(depth: Floats, fps: float) -> tuple[Floats, Floats]:
     """Smooth curves in metres from (frames, rays) planar depths, which are infinite for sky."""
     hits = np.isfinite(depth).sum(axis=1)
-    seen = np.flatnonzero(hits >= min(_FEWEST_HITS, max(1, hits.max())))
+    seen = np.flatnonzero(hits >= min(_MIN_HITS, max(1, hits.max())))
     if not seen.size:
         return np.full(len(depth), _EMPTY_VIEW_M[0]), np.full(len(depth), _EMPTY_VIEW_M[1])
     ordered = np.sort(depth[seen], axis=1)

@@ -7,9 +7,9 @@ import numpy as np
 from ..arrays import Floats, length, unit
 from ..optics.cameras import bearings, rotations
 from ..preset.schema import CameraPath
-from .curves import smooth, tremor
-from .free_space import Space
-from .geometry.rays import look
+from .curves import smooth, smooth_noise
+from .free_space import FreeSpace
+from .geometry.rays import cast_views
 
 _ARCS = 24
 _DETAILS = 60
@@ -21,7 +21,7 @@ _MAX_ACCELERATION_M_S2 = 3.0
 
 @dataclass(frozen=True)
 class Framer:
-    space: Space
+    space: FreeSpace
     subject: Floats
     """The low and high corner of what is filmed."""
     path: CameraPath
@@ -39,7 +39,7 @@ class Framer:
         for positions, gaze, cramped in arcs:
             turned = rotations(np.column_stack([gaze[frames], np.zeros(len(frames))]))
             sight, whole = (
-                look(surfaces, positions[frames], turned, self.rays[frames], frames)
+                cast_views(surfaces, positions[frames], turned, self.rays[frames], frames)
                 for surfaces in (space.filmed, space.surfaces)
             )
             shown = sight.hits.found.mean(axis=1)
@@ -66,7 +66,7 @@ class Framer:
         fill = np.interp(np.log(half_view[:, 1]), np.log([0.1, 0.6]), [1.15, 0.85]) * rng.uniform(0.9, 1.1)
         fill *= np.interp(np.median(half) / half.max(), [0.05, 0.18], [1.8, 1])
         flatness = 1 - half[2] / length(half)
-        drift = tremor(rng, count, 2 * self.fps)
+        drift = smooth_noise(rng, count, 2 * self.fps)
         rise = (
             rng.uniform(0.08, 0.35)
             + 0.35 * flatness**2

@@ -29,7 +29,7 @@ _AROUND_SUBJECT = np.array([[-0.3, -0.3, 0.01], [0.3, 0.3, 0.3]])
 
 
 @dataclass(frozen=True)
-class Space:
+class FreeSpace:
     surfaces: Surfaces
     filmed: Surfaces
     """The surfaces that count as something to look at. The rest is as good as sky."""
@@ -53,7 +53,7 @@ class Space:
     def size_m(self) -> float:
         return float(length(np.ptp(np.percentile(self.stations, [5, 95], axis=0), axis=0)))
 
-    def unbound(self) -> "Space":
+    def unbound(self) -> "FreeSpace":
         """The same scene for a camera that goes where the user sends it."""
         return replace(self, height_m=None, indoors=False)
 
@@ -92,16 +92,16 @@ class Space:
         return level, walkable | over
 
 
-def survey(
+def find_free_space(
     surfaces: Surfaces, path: CameraPath, style: Style, rng: np.random.Generator, name: str
-) -> Iterator[Space]:
+) -> Iterator[FreeSpace]:
     """The ways to film the scene `name`, the best first: from its floor, and then from around it."""
     foreground = find_foreground(surfaces)
     landmarks = foreground.under_sky.landmarks(rng, _LANDMARKS)
     low, high = np.percentile(landmarks, [3, 97], axis=0)
     size, clearance = float(length(high - low)), path.clearance_m
     heights = path.height_m or tuple(min(h, max(h * size / 3, 2 * clearance)) for h in style.height_m)
-    space = Space(
+    space = FreeSpace(
         surfaces=surfaces,
         filmed=foreground.under_sky,
         landmarks=landmarks,
@@ -139,7 +139,7 @@ def survey(
         raise _no_room(clearance, f"{place} ({extent} m)")
 
 
-def _on_the_ground(space: Space, foreground: Foreground) -> Space | None:
+def _on_the_ground(space: FreeSpace, foreground: Foreground) -> FreeSpace | None:
     """The space without its stations on roofs, or None for a model or a diorama, which is not walked in."""
     low, high = foreground.box
     sides = high - low
@@ -167,7 +167,7 @@ def _no_room(clearance_m: float, place: str) -> InfluxError:
     )
 
 
-def _standing(space: Space, trials: Floats, rng: np.random.Generator) -> Floats:
+def _standing(space: FreeSpace, trials: Floats, rng: np.random.Generator) -> Floats:
     """The trials that have a floor below them, moved to the camera's height over it."""
     assert space.height_m is not None
     surfaces = space.surfaces
@@ -192,8 +192,8 @@ def _standing(space: Space, trials: Floats, rng: np.random.Generator) -> Floats:
 
 
 def _around(
-    space: Space, foreground: Foreground, path: CameraPath, rng: np.random.Generator
-) -> tuple[Space, Floats]:
+    space: FreeSpace, foreground: Foreground, path: CameraPath, rng: np.random.Generator
+) -> tuple[FreeSpace, Floats]:
     """The space and trial stations of a camera that floats."""
     space = replace(space, height_m=None)
     if path.box:
@@ -216,7 +216,7 @@ def _around(
     return replace(space, view_filter=views, subject=np.array([low, high])), trials
 
 
-def _choose(space: Space, trials: Floats) -> Space | None:
+def _choose(space: FreeSpace, trials: Floats) -> FreeSpace | None:
     """The space with the trials that suit it as its stations, or None if the camera fits nowhere."""
     trials = trials[space.fits(trials, 0, -0.9 * space.clearance_m)][:_PROBED]
     if not len(trials):

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints, length
 from ..optics.cameras import bearings, rotations
-from .curves import Keys, tremor
-from .free_space import Space
-from .geometry.rays import look
+from .curves import Keys, smooth_noise
+from .free_space import FreeSpace
+from .geometry.rays import cast_views
 from .styles import Style
 from .view_filter import ViewFilter
 
@@ -18,7 +18,7 @@ _OPTIONS = 8
 _FIRST_OPTIONS = 48
 
 
-def wrapped(angles: Floats) -> Floats:
+def wrap_angles(angles: Floats) -> Floats:
     """The same angles within ±π."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
@@ -29,8 +29,8 @@ def half_view(rays: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Gazer:
-    space: Space
+class GazePlanner:
+    space: FreeSpace
     style: Style
     view_filter: ViewFilter
     rng: np.random.Generator
@@ -48,7 +48,7 @@ class Gazer:
         gaze = self._first_options(positions[0], ahead[0]) if ends is None else ends[:1]
         merit, depth = self._judge(gaze, positions[0], frames[0], ahead[0])
         trails = gaze[:, None]
-        whims = tremor(self.rng, len(knots), 2.5)[:, :2] * [2.2, 0.5] / (1 + self.style.ahead**2)
+        whims = smooth_noise(self.rng, len(knots), 2.5)[:, :2] * [2.2, 0.5] / (1 + self.style.ahead**2)
         for before, knot, whim in zip(knots, knots[1:], whims, strict=False):
             # Where even the best view is poor, search wider and turn faster.
             width = 2 if merit.max() < -0.5 else 1
@@ -60,7 +60,7 @@ class Gazer:
             last = trails[parent, -1]
             # Holding a subject while the camera moves is what gives parallax without a blur of motion.
             subject = positions[before] + _forward(last) * depth[parent, None]
-            held = last + wrapped(bearings(subject - positions[knot]) - last)
+            held = last + wrap_angles(bearings(subject - positions[knot]) - last)
             wished = held + whim * stride
             drift = last - trails[parent, -2] if trails.shape[1] > 1 else held - last
             gaze = self._options(held, wished, last + drift, positions[knot], ahead[knot], stride * width)
@@ -69,7 +69,7 @@ class Gazer:
                 + 0.25 * length((gaze - wished) / stride) ** 2
             )
             if ends is not None:
-                remaining = wrapped(ends[1] - gaze)
+                remaining = wrap_angles(ends[1] - gaze)
                 pull = (knot - before) / (count - 1 - before)
                 gaze = gaze + remaining * pull**2
                 cost += 0.3 * length(remaining * pull / stride)
@@ -83,7 +83,7 @@ class Gazer:
 
     def toward_landmarks(self, gaze: Floats, position: Floats, reach: float) -> Floats:
         """For each gaze, the turn to a random landmark, most often one within about `reach` radians."""
-        turns = wrapped(bearings(self.space.landmarks - position) - gaze[:, None])
+        turns = wrap_angles(bearings(self.space.landmarks - position) - gaze[:, None])
         closeness = -((length(turns) / reach) ** 2) + self.rng.gumbel(size=turns.shape[:2])
         return turns[np.arange(len(gaze)), closeness.argmax(axis=1)]
 
@@ -110,7 +110,7 @@ class Gazer:
         turn[kind == 1] = (coasting - held)[kind == 1]
         turn[kind == 5] = (wished - held)[kind == 5]
         if self.style.ahead:
-            turn[kind == 4] = wrapped(ahead - held[kind == 4])
+            turn[kind == 4] = wrap_angles(ahead - held[kind == 4])
         return self._levelled(held + turn * np.minimum(1, 2.5 * stride / (length(turn) + 1e-9))[:, None])
 
     def _levelled(self, gaze: Floats) -> Floats:
@@ -122,9 +122,9 @@ class Gazer:
         frames = np.full(len(gaze), frame)
         rays = self.rays[frames]
         turned = rotations(np.column_stack([gaze, np.zeros(len(gaze))]))
-        sight = look(self.space.filmed, np.tile(position, (len(gaze), 1)), turned, rays, frames)
+        sight = cast_views(self.space.filmed, np.tile(position, (len(gaze), 1)), turned, rays, frames)
         merit = self.view_filter.appeal(sight, rays, self.sharp_dioptres[frames])
-        merit -= self.style.ahead * length(wrapped(gaze - ahead)) + 0.8 * (gaze[:, 1] + 0.12) ** 2
+        merit -= self.style.ahead * length(wrap_angles(gaze - ahead)) + 0.8 * (gaze[:, 1] + 0.12) ** 2
         depth = np.median(np.minimum(sight.depth, 1e4), axis=1)
         return merit + self.rng.normal(size=len(gaze)) * 0.08, depth
 

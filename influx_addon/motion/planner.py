@@ -12,9 +12,9 @@ from ..optics.thin_lens import Values, sharp_dioptres
 from ..preset.schema import Preset
 from .curves import ease, smooth
 from .framing import Framer
-from .free_space import Space, survey
-from .gaze import Gazer, half_view
-from .geometry.rays import Surfaces, look
+from .free_space import FreeSpace, find_free_space
+from .gaze import GazePlanner, half_view
+from .geometry.rays import Surfaces, cast_views
 from .routes import Router, arc_lengths
 from .styles import STYLES, Style
 from .view_filter import COARSE_RAYS, FAULTS, FINE_RAYS
@@ -76,7 +76,7 @@ def planners(
     """One for each way to film the scene, the best first. The path must be good through all the `lenses`."""
     rng, path = preset.rng("path" + "+" * take), preset.path
     style = STYLES["handheld" if path.style == "keep" else path.style]
-    for space in survey(surfaces, path, style, rng, scene_name):
+    for space in find_free_space(surfaces, path, style, rng, scene_name):
         yield Planner(space, preset, style, lenses, scene_name, rng)
 
 
@@ -94,7 +94,7 @@ def first_plan(ways: Iterable["Planner"], plan: Callable[["Planner"], Plan]) -> 
 class Planner:
     def __init__(
         self,
-        space: Space,
+        space: FreeSpace,
         preset: Preset,
         style: Style,
         lenses: Sequence[Optics],
@@ -110,7 +110,7 @@ class Planner:
         self.half_view = half_view(self.rays)
         self.frames = np.arange(len(self.rays))
         self.limits = space.view_filter.with_margin(0.08)
-        self.gazer = Gazer(
+        self.gazer = GazePlanner(
             self.space,
             self.style,
             space.view_filter.with_margin(0.18),
@@ -236,14 +236,14 @@ class Planner:
 
     def _faults_through(self, lens: Optics, rays: Floats, poses: Floats, frames: Ints) -> Floats:
         surfaces, positions, turned = self.space.filmed, poses[:, :3], rotations(poses[:, 3:])
-        sight = look(surfaces, positions, turned, rays, frames)
+        sight = cast_views(surfaces, positions, turned, rays, frames)
         faults = self.limits.excess(sight)
         # Focus is drawn later, so the view must also pass as breathing narrows it at its nearest.
         narrowing = 1 + lens.breathing_m[frames] / np.maximum(sight.depth.min(axis=1), 0.1)
         if (close := narrowing > 1.04).any():
             rays = rays[close]
             rays[..., :2] /= narrowing[close, None, None]
-            sight = look(surfaces, positions[close], turned[close], rays, frames[close])
+            sight = cast_views(surfaces, positions[close], turned[close], rays, frames[close])
             faults[close] = np.maximum(faults[close], self.limits.excess(sight))
         return faults
 
@@ -276,7 +276,7 @@ class Planner:
             setbacks += 1
             if stretch is not None:
                 after = self._faults(stretch, frames[span]) * counted[span]
-                if _burden(after) < _burden(faults[span]):
+                if _violation_cost(after) < _violation_cost(faults[span]):
                     poses[span], faults[span], setbacks = (
                         stretch,
                         after,
@@ -355,5 +355,5 @@ def _narrowest(lenses: Sequence[Optics]) -> Optics:
     )
 
 
-def _burden(faults: Floats) -> float:
+def _violation_cost(faults: Floats) -> float:
     return float(faults.sum() + 0.05 * faults.any(axis=1).sum())

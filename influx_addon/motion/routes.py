@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length, unit
 from .curves import smooth
-from .free_space import Space
+from .free_space import FreeSpace
 from .geometry.rays import UP
 
 _BATCH = 24
@@ -19,7 +19,7 @@ _TRACK_POINTS = 24
 
 @dataclass(frozen=True)
 class Router:
-    space: Space
+    space: FreeSpace
     rng: np.random.Generator
     travelled: Floats
     """Metres that the camera is meant to have gone by each frame, which says when it meets what moves."""

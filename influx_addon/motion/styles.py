@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
-from .curves import tremor
+from .curves import smooth_noise
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ class Style:
     ) -> tuple[Floats, Floats]:
         """Offsets of position, within `room_m`, and of angles. Hands steady as the view narrows."""
         frames = len(half_view)
-        sway = 0.7 * tremor(rng, frames, 0.3 * fps)
-        angles = 0.75 * tremor(rng, frames, 0.3 * fps) + 0.25 * tremor(rng, frames, 0.07 * fps)
+        sway = 0.7 * smooth_noise(rng, frames, 0.3 * fps)
+        angles = 0.75 * smooth_noise(rng, frames, 0.3 * fps) + 0.25 * smooth_noise(rng, frames, 0.07 * fps)
         if self.steps_hz:
             phase = 2 * np.pi * (self.steps_hz * np.arange(frames) / fps + rng.random())
             sway[:, 2] = np.sin(phase)

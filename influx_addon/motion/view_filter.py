@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, dot
-from .geometry.rays import Sight
+from .geometry.rays import ViewHits
 
 FINE_RAYS = 144
 COARSE_RAYS = 40
@@ -33,11 +33,11 @@ class ViewFilter:
             pressed_m=self.pressed_m * (1 + margin / 2),
         )
 
-    def excess(self, sight: Sight) -> Floats:
+    def excess(self, sight: ViewHits) -> Floats:
         """(views, 3): how far each view is over the limit for each of `FAULTS`, and 0 within it."""
         return self._excess(self._shares(sight))
 
-    def appeal(self, sight: Sight, rays: Floats, sharp_dioptres: Floats) -> Floats:
+    def appeal(self, sight: ViewHits, rays: Floats, sharp_dioptres: Floats) -> Floats:
         """A score per view, up to about 1: varied surfaces, not too close, and enough of them in focus."""
         shares = self._shares(sight)
         sky, flat, pressed = shares.T
@@ -51,7 +51,7 @@ class ViewFilter:
         faults = self._excess(shares).sum(axis=1)
         return variety + 2.5 * np.minimum(sharp, 0.3) - 0.5 * cramped - pressed - 8 * faults - (faults > 0)
 
-    def _shares(self, sight: Sight) -> Floats:
+    def _shares(self, sight: ViewHits) -> Floats:
         hits = sight.hits
         distance = np.where(hits.found, hits.distance, 0)
         points = sight.directions * distance[..., None]

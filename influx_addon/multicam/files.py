@@ -13,7 +13,7 @@ import yaml
 
 from ..arrays import Floats
 from ..errors import InfluxError
-from ..io.atomic import whole_file
+from ..io.atomic import atomic_write
 from ..io.input_files import parse_json, read_bytes
 from ..io.json_values import numbers
 from ..preset.files import read_yaml, settings_in, suggestion
@@ -94,7 +94,7 @@ def write_labels(folder: Path, labels: Labels) -> None:
         CALIBRATION: calibration_json(labels.sensors, layout, labels.fps),
         TRUTH: truth_json(labels.truth),
     }
-    with whole_file(folder / TRUTH_ZIP) as partial, zipfile.ZipFile(partial, "w") as archive:
+    with atomic_write(folder / TRUTH_ZIP) as partial, zipfile.ZipFile(partial, "w") as archive:
         for name, text in members.items():
             # A bare ZipInfo has a fixed date, so the same labels give the same bytes.
             member = zipfile.ZipInfo(name)
@@ -220,5 +220,5 @@ def _coefficient(key: str, typed: object, place: str) -> float:
 
 
 def _write_text(path: Path, text: str) -> None:
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(text, encoding="utf-8")

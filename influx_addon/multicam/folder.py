@@ -11,10 +11,10 @@ from typing import Any
 from ..dataset.record import check_folder, differing_setting
 from ..dataset.replacing import replacing_video
 from ..errors import InfluxError
-from ..io.atomic import PARTIAL, whole_file
+from ..io.atomic import PARTIAL, atomic_write
 from ..io.input_files import parse_json, read_bytes
 from ..io.locking import locked
-from ..io.outputs import Inputs, existing, spare_inputs
+from ..io.outputs import Inputs, existing, protect_inputs
 from ..preset.files import as_data
 from ..preset.schema import Preset
 from . import files
@@ -78,7 +78,7 @@ def replacing_dataset(folder: Path, write: Callable[[], int], *, inputs: Inputs,
     with locked(folder):
         paths = [*_dataset_files(folder), folder / RECORD]
         for path in paths:
-            spare_inputs(path, existing(inputs))
+            protect_inputs(path, existing(inputs))
         for path in paths:
             path.unlink(missing_ok=True)
         for camera in {path.parent for path in paths} - {folder}:
@@ -96,7 +96,7 @@ def _dataset_files(folder: Path) -> list[Path]:
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
-    with whole_file(folder / RECORD) as partial:
+    with atomic_write(folder / RECORD) as partial:
         partial.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
 
 

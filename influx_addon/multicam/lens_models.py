@@ -39,9 +39,11 @@ class Distortion:
         offsets = np.asarray(rectified, float) - _centre(size)
         if self.model != "simple_divisional":
             return distort(offsets / _UNIT_PX, self._coefficients()) * _UNIT_PX + _centre(size)
-        bend = self.k1 * dot(offsets, offsets)
+        radial_term = self.k1 * dot(offsets, offsets)
         # The published form, (1 − √(1 − 4b)) / 2b, loses its digits near the centre.
-        scale = 2 / np.where(4 * bend > 1, 4 * bend, 1 + np.sqrt(np.maximum(1 - 4 * bend, 0)))
+        scale = 2 / np.where(
+            4 * radial_term > 1, 4 * radial_term, 1 + np.sqrt(np.maximum(1 - 4 * radial_term, 0))
+        )
         return offsets * scale[..., None] + _centre(size)
 
     def to_rectified(self, raw: Floats, size: Size) -> Floats:
@@ -49,8 +51,8 @@ class Distortion:
         offsets = np.asarray(raw, float) - _centre(size)
         if self.model != "simple_divisional":
             return undistort(offsets / _UNIT_PX, self._coefficients()) * _UNIT_PX + _centre(size)
-        bend = self.k1 * dot(offsets, offsets)
-        return offsets / np.where(np.abs(bend) < 1, 1 + bend, np.nan)[..., None] + _centre(size)
+        radial_term = self.k1 * dot(offsets, offsets)
+        return offsets / np.where(np.abs(radial_term) < 1, 1 + radial_term, np.nan)[..., None] + _centre(size)
 
     def reach_px(self) -> float:
         """The rectified radius at which the model turns back. Infinite if it never does."""

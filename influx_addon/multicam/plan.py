@@ -120,7 +120,7 @@ def make_plan(surfaces: Surfaces, preset: Preset, name: str, own: Sequence[Senso
     figures = draw_figures(preset.rng("multicam.figures"), settings.walkers)
     scales = np.array([figure.scale for figure in figures])
     walks = plan_walks(
-        floor, _appeal(floor, seen), scales, video.frames / video.fps, preset.rng("multicam.walks")
+        floor, _goal_weights(floor, seen), scales, video.frames / video.fps, preset.rng("multicam.walks")
     )
     marks = _marks(floor, sensors[:2], distortions[:2], preset.rng("multicam.marks"))
     overlaps = np.diagonal(seen.overlaps(), 1)
@@ -176,7 +176,7 @@ def _layout(floor: Floor, size: Size) -> Layout:
     return Layout(scale, (float(low[0]), float(low[1])), (width, height))
 
 
-def _appeal(floor: Floor, seen: Coverage) -> Floats:
+def _goal_weights(floor: Floor, seen: Coverage) -> Floats:
     """Goals lie in the views, each view and each overlap getting its share, and away from narrow places."""
     regions = np.concatenate([seen.people, seen.people[:-1] & seen.people[1:]])
     weights = (regions / np.maximum(regions.sum(axis=1, keepdims=True), 1)).sum(axis=0)

@@ -13,8 +13,8 @@ from PIL import ExifTags, Image, ImageOps
 
 from ..arrays import Floats
 from ..errors import InfluxError
-from ..io.atomic import whole_file
-from ..io.containers import cut_short, open_movie
+from ..io.atomic import atomic_write
+from ..io.containers import is_truncated, open_container
 from ..progress import Progress
 from .lens_models import Distortion, Size
 
@@ -59,7 +59,7 @@ def rectify_image(source: Path, distortion: Distortion, out: Path) -> None:
     deep = {".png": (np.uint16,), ".tif": (image.dtype,), ".tiff": (image.dtype,)}.get(out.suffix.lower(), ())
     if image.dtype not in (np.uint8, *deep):
         raise InfluxError(f"A {out.suffix} file cannot hold {source.name}'s {image.dtype} pixels. Use .tif.")
-    with whole_file(out) as partial:
+    with atomic_write(out) as partial:
         partial.write_bytes(cv2.imencode(out.suffix, rectified)[1].tobytes())
 
 
@@ -83,12 +83,12 @@ def rectify_video(source: Path, distortion: Distortion, out: Path, progress: Pro
     """H.264 with the same frame times, colours and pixel aspect, and no sound."""
     if out.suffix.lower() != ".mp4":
         raise InfluxError(f"--out must end in .mp4, as {source.name} is taken for a video.")
-    with source.open("rb"), whole_file(out) as partial:
+    with source.open("rb"), atomic_write(out) as partial:
         try:
-            if fault := cut_short(source):
+            if fault := is_truncated(source):
                 raise InfluxError(f"{fault}. Copy it again.")
             with (
-                open_movie(source) as raw,
+                open_container(source) as raw,
                 av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as movie,
             ):
                 _transcode(raw, distortion, movie, progress)

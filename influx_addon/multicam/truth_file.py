@@ -72,7 +72,7 @@ def parse_truth(data: bytes, name: str) -> GroundTruth:
         raise InfluxError(f'{name} must map frame numbers to lists of people, as in {{"0": [...]}}.')
     frames: list[int] = []
     people, locations, others = [], [], set()
-    sightings: dict[str, tuple[list[int], list[Any]]] = {}
+    observations: dict[str, tuple[list[int], list[Any]]] = {}
     for key, objects in root.items():
         if not (key.isdecimal() and len(key) < 10 and isinstance(objects, list)):
             raise InfluxError(
@@ -84,7 +84,7 @@ def parse_truth(data: bytes, name: str) -> GroundTruth:
                     others.add(entry["object type"][:40])
                 else:
                     for id, box in entry[_BOXES].items():
-                        rows, boxes = sightings.setdefault(id, ([], []))
+                        rows, boxes = observations.setdefault(id, ([], []))
                         rows.append(len(frames))
                         boxes.append(box)
                     frames.append(int(key))
@@ -95,14 +95,14 @@ def parse_truth(data: bytes, name: str) -> GroundTruth:
                 f'{name}, frame {key}: each object needs "object id", "object type", "{_LOCATION}" and '
                 f'"{_BOXES}", which maps sensor ids to boxes.'
             ) from None
-    if len(sightings) > MAX_CAMERAS:
+    if len(observations) > MAX_CAMERAS:
         raise InfluxError(
             f"{name} has boxes for more than {MAX_CAMERAS} sensors. Key each by its camera's id."
         )
-    at, ids = np.array(frames, int), tuple(sorted(sightings))
+    at, ids = np.array(frames, int), tuple(sorted(observations))
     boxes_px = np.full((len(at), len(ids), 4), np.nan, np.float32)
     for column, id in enumerate(ids):
-        rows, boxes = sightings[id]
+        rows, boxes = observations[id]
         boxes_px[rows, column] = _rows(boxes, (4,), at[rows], name, "a box must be [x1, y1, x2, y2]")
     return GroundTruth(
         ids,

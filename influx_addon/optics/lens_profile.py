@@ -54,7 +54,7 @@ class LensProfile:
         lfl = np.clip(np.asarray(lfl_mm, float), self.min_mm, self.max_mm)
         if len(table) == 1:
             return np.tile(table[0, 1:], (*lfl.shape, 1))
-        # The same bend of the picture takes a k2 that grows as LFL⁴, which a spline would follow badly.
+        # The same distortion takes a k2 that grows as LFL⁴, which a spline would follow badly.
         on_sensor = table[:, 1:] / table[:, :1] ** FOCAL_POWERS
         return _spline(np.log(table[:, 0]), on_sensor, np.log(lfl)) * lfl[..., None] ** FOCAL_POWERS
 

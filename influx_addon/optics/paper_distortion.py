@@ -1,7 +1,7 @@
 """The distortion sampler of InFlux++: draw how far two points of the frame move, then solve for k1 and k2.
 
 The paper states its shifts in pixels at 1280×720. Ours: any other frame is scaled to that diagonal, so that
-a draw bends a picture by the same share of its size at every resolution.
+a draw distorts a picture by the same share of its size at every resolution.
 """
 
 from dataclasses import dataclass

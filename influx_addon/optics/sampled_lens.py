@@ -1,7 +1,7 @@
-"""The `sampled` lens: a made-up zoom that bends as measured ones do.
+"""The `sampled` lens: a made-up zoom that distorts as measured ones do.
 
-A lens's bend is how far it moves the frame's corner outwards, as a fraction of the corner's radius. The
-figures follow the zooms in the Lensfun database, whose median bend is -3.8% at the wide end, -0.4% a
+A lens's corner shift is how far it moves the frame's corner outwards, as a fraction of the corner's radius. The
+figures follow the zooms in the Lensfun database, whose median shift is -3.8% at the wide end, -0.4% a
 quarter of the way in (on a log scale), +0.7% halfway and +1.6% at the long end.
 """
 
@@ -47,14 +47,14 @@ def _draw_rows(rng: np.random.Generator, min_mm: float, max_mm: float, corner_mm
     barrel = np.interp(equivalent_mm, [35, 70], [0.042, 0.014]) * (0.55 + 0.45 * stretch)
     wide = -min(barrel * rng.lognormal(0, 0.55), 0.14)
     long = min(0.016 * rng.lognormal(0, 0.55), 0.05)
-    # The r⁴ term's share of the bend. Most wide ends relax towards the corner, which draws a moustache.
+    # The r⁴ term's share of the shift. Most wide ends relax towards the corner, which draws a moustache.
     wide_share, long_share = rng.normal([-0.4, 0.0], [0.3, 0.2])
     rate = rng.uniform(2.5, 4.5)
     wideness = np.expm1(rate * (1 - travel)) / np.expm1(rate)
-    bend = wideness * wide + (1 - wideness) * long
+    shift = wideness * wide + (1 - wideness) * long
     quartic = wideness * wide * wide_share + (1 - wideness) * long * long_share
     decentring = np.stack([1 - travel, travel], axis=-1) @ rng.normal(0, 2e-4, (2, 2))
 
     radius = corner_mm / lfl_mm
-    columns = lfl_mm, (bend - quartic) / radius**2, quartic / radius**4, decentring / radius[:, None]
+    columns = lfl_mm, (shift - quartic) / radius**2, quartic / radius**4, decentring / radius[:, None]
     return tuple(map(tuple, np.column_stack(columns).tolist()))

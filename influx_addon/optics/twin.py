@@ -29,7 +29,7 @@ class Twin:
     """(places, 7): CFL, and the principal point right of and below the centre, in mm; then k1, k2, p1, p2."""
 
     def at(self, lfl_mm: Floats | float, focus_m: Floats | float) -> Floats:
-        """(..., 7) as in `values`. Past either end of the zoom, CFL follows the ring and the picture's bend holds."""
+        """(..., 7) as in `values`. Past either end of the zoom, CFL follows the ring and the distortion holds."""
         column, share = np.divmod(np.interp(lfl_mm, self.zooms_mm, np.arange(len(self.zooms_mm))), 1)
         place = STRIDE * (column + np.minimum(self.nearest_m / focus_m, 1) / 2)
         wide, long = (

@@ -8,13 +8,13 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..io.atomic import whole_file
+from ..io.atomic import atomic_write
 from ..optics.lut import Lut, focus_in_m
 from .metrics import EPE_PX
 from .reliability import LeaveOneOut
 from .scores import Scores
 
-_MOST_NAMES = 25
+_MAX_NAMES = 25
 # Names come from files, and a dollar sign in one is no formula.
 _plain_text = matplotlib.rc_context({"text.parse_math": False})
 
@@ -45,7 +45,7 @@ def plot_scores(methods: Sequence[Scores], path: Path) -> None:
     endpoint.set(title="Endpoint error", xlabel="Error of at most (px)")
     bands.set(title="fx within 10%, by focal length", xlabel="Zoom ring (mm)")
     videos.set(title="fx within 10%, by video", xlabel=f"Videos, in order of {methods[0].method}'s recall")
-    if len(order) <= _MOST_NAMES:
+    if len(order) <= _MAX_NAMES:
         videos.set_xticks(range(len(order)), [name[-20:] for name in order], rotation=45, ha="right")
     for panel in panels.flat:
         panel.set(ylabel="Recall (%)", ylim=(-2, 102))
@@ -91,5 +91,5 @@ def _fx_recall(summary: dict[str, Any]) -> float:
 
 
 def _save(figure: Figure, path: Path) -> None:
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)

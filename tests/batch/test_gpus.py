@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from influx_addon.batch.gpus import first_alone, slots_for
+from influx_addon.batch.gpus import run_first_exclusively, slots_for
 from influx_addon.errors import InfluxError
 from influx_addon.preset.files import load_preset
 
@@ -25,21 +25,21 @@ def test_of_many_that_start_together_one_fills_the_cache_and_the_rest_find_it_fu
         (tmp_path / "cache").touch()
 
     with ThreadPoolExecutor(3) as pool:
-        list(pool.map(lambda _: first_alone(tmp_path, "card", fill), range(3)))
+        list(pool.map(lambda _: run_first_exclusively(tmp_path, "card", fill), range(3)))
     assert found_full == [False, True, True]
 
 
 def test_the_warm_up_renders_with_the_presets_lens_and_a_missing_gpu_is_refused(scene):
     import bpy
 
-    from influx_addon.blender.render.warm_up import find_gpus, render_a_speck
+    from influx_addon.blender.render.warm_up import find_gpus, warm_up_kernels
 
     rendered = []
     bpy.app.handlers.render_post.append(
         note := bpy.app.handlers.persistent(lambda scene, *_: rendered.append(scene.camera.data.type))
     )
     try:
-        render_a_speck(load_preset("training", ["render={device: cpu, denoise: no}"]))
+        warm_up_kernels(load_preset("training", ["render={device: cpu, denoise: no}"]))
     finally:
         bpy.app.handlers.render_post.remove(note)
     assert rendered[-1] == "CUSTOM"

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from influx_addon.io.video import write_movie
+from influx_addon.io.video import encode_video
 
 
 @pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="it needs to choose its cores")
@@ -17,7 +17,7 @@ def test_the_same_frames_give_the_same_movie_on_any_number_of_cores(tmp_path):
     for cores in [{min(every)}, every] * 2:
         os.sched_setaffinity(0, cores)
         try:
-            write_movie(images, 8, tmp_path / "movie.mp4")
+            encode_video(images, 8, tmp_path / "movie.mp4")
         finally:
             os.sched_setaffinity(0, every)
         movies.add((tmp_path / "movie.mp4").read_bytes())

@@ -7,7 +7,7 @@ pytest.importorskip("bpy")
 from mesh_scenes import ball, box, chair, city, ground, joined, room, scatter, street, surfaces, yaw
 
 from influx_addon.conventions.probe import probe_of
-from influx_addon.conventions.unit import find_misfit
+from influx_addon.conventions.unit import find_scale_mismatch
 
 YARD = scatter(6, 10, (0.5, 2), (0.5, 3))
 STRAY = box([9000, 4000, 3000], [1, 1, 1])
@@ -58,7 +58,7 @@ BELIEVABLE = {
 
 
 def unit_of(parts, scale=1.0, rotation=None):
-    misfit = find_misfit(probe_of(surfaces(parts, scale, rotation)), 0.3)
+    misfit = find_scale_mismatch(probe_of(surfaces(parts, scale, rotation)), 0.3)
     return misfit.likeliest_unit_m(1) if misfit else 1
 
 
@@ -116,4 +116,4 @@ def test_a_statue_in_centimetres_is_a_model_also_on_a_plane():
 
 
 def test_a_small_model_is_believable_for_a_camera_that_may_come_near():
-    assert find_misfit(probe_of(surfaces(chair(), 0.05))) is None
+    assert find_scale_mismatch(probe_of(surfaces(chair(), 0.05))) is None

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from influx_addon.errors import InfluxError
-from influx_addon.formats.footage_lens import read_videos, same_shape, take_of
+from influx_addon.formats.footage_lens import read_videos, same_aspect, take_of
 
 
 def read(path, name=""):
@@ -62,8 +62,8 @@ def test_the_size_is_a_centred_lenss_or_the_scenes_or_unknown(tmp_path, centre, 
 @given(st.integers(400, 8000), st.integers(400, 8000), st.integers(25, 200))
 def test_every_proxy_has_its_footages_shape_and_a_crop_has_not(width, height, percent):
     proxy = width * percent // 100, height * percent // 100
-    assert same_shape((width, height), proxy)
-    assert not same_shape((width, height * 0.94), proxy)
+    assert same_aspect((width, height), proxy)
+    assert not same_aspect((width, height * 0.94), proxy)
 
 
 def test_wrong_files_and_names_are_refused_with_a_reason(tmp_path):

@@ -10,12 +10,12 @@ from room_videos import write_room
 from influx_addon.dataset.record import DifferentVideo
 from influx_addon.dataset.replacing import replacing_video
 from influx_addon.errors import InfluxError
-from influx_addon.io.atomic import whole_file
+from influx_addon.io.atomic import atomic_write
 from influx_addon.io.signatures import is_output_of, sign
 
 
 def test_partial_files_match_no_pattern_of_their_format_and_share_no_name(tmp_path):
-    with whole_file(tmp_path / "a.png") as first, whole_file(tmp_path / "b.png") as second:
+    with atomic_write(tmp_path / "a.png") as first, atomic_write(tmp_path / "b.png") as second:
         first.write_text("a")
         second.write_text("b")
         assert not list(tmp_path.rglob("*.png"))

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from influx_addon.io.atomic import Scribe
+from influx_addon.io.atomic import BackgroundWriter
 from influx_addon.io.png import write_png
 
 
@@ -15,5 +15,5 @@ def test_opencv_reads_back_the_pixels_that_were_written(tmp_path, size):
 
 def test_a_write_that_fails_in_the_background_fails_the_job(tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(OSError, match="file"), Scribe() as scribe:
-        scribe.write(write_png, tmp_path / "file" / "a.png", np.zeros((2, 2, 3), np.uint8))
+    with pytest.raises(OSError, match="file"), BackgroundWriter() as writer:
+        writer.write(write_png, tmp_path / "file" / "a.png", np.zeros((2, 2, 3), np.uint8))

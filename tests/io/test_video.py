@@ -1,7 +1,7 @@
 import av
 import numpy as np
 
-from influx_addon.io.video import encoder, join_movies
+from influx_addon.io.video import concatenate_videos, encoder
 
 
 def test_joined_movies_hold_every_frame_in_order(tmp_path):
@@ -11,7 +11,7 @@ def test_joined_movies_hold_every_frame_in_order(tmp_path):
         with encoder(part, 10, pixel_aspect=2) as add:
             for level in levels:
                 add(np.full((36, 64, 3), level, np.uint8))
-    join_movies(parts, tmp_path / "joined.mp4")
+    concatenate_videos(parts, tmp_path / "joined.mp4")
     with av.open(str(tmp_path / "joined.mp4")) as movie:
         frames = list(movie.decode(video=0))
         assert movie.streams.video[0].sample_aspect_ratio == 2

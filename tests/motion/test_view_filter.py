@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from influx_addon.motion.focus import draw_alpha
-from influx_addon.motion.geometry.rays import Hits, Sight
+from influx_addon.motion.geometry.rays import Hits, ViewHits
 from influx_addon.motion.view_filter import FAULTS, ViewFilter
 from influx_addon.optics.cameras import Intrinsics, intrinsic_matrix
 from influx_addon.preset.schema import Preset
@@ -22,7 +22,7 @@ LEFT = RAYS[..., 0] < 0
 )
 def test_the_filter_names_what_is_wrong_with_a_view(depth, faults):
     reach = np.linalg.norm(RAYS, axis=-1)
-    sight = Sight(
+    sight = ViewHits(
         RAYS / reach[..., None], Hits(depth * reach, np.isfinite(depth)[..., None] * [0, 0, -1.0]), depth
     )
     excess = ViewFilter(max_sky=0.5, max_flat=0.9, pressed_m=0.5).excess(sight)[0]

@@ -35,7 +35,7 @@ def test_a_sound_dataset_passes_with_its_counts(cameras, still, tmp_path, capsys
 
 
 def hide(data, camera, **which):
-    for boxes in data.sightings(**which):
+    for boxes in data.observations(**which):
         del boxes[camera]
 
 
@@ -45,7 +45,7 @@ def turn_away(data):
 
 
 def shift_boxes(data, by):
-    for boxes in data.sightings():
+    for boxes in data.observations():
         boxes["cam_01"] = np.add(boxes["cam_01"], by).tolist()
 
 
@@ -117,12 +117,12 @@ SPOILT_CONTENT = {
         {"calibration": "2048×1080"},
     ),
     "a free id": (lambda d: d.sensors[2].update(id="lobby"), {"sensor-ids": "lobby"}),
-    "a stray box": (lambda d: d.sightings()[0].update(cam_07=[0, 0, 9, 9]), {"sensor-ids": "cam_07"}),
-    "a short box": (lambda d: d.sightings()[75].update(cam_00=[0, 0, 9]), {"ground-truth": "frame 7:"}),
+    "a stray box": (lambda d: d.observations()[0].update(cam_07=[0, 0, 9, 9]), {"sensor-ids": "cam_07"}),
+    "a short box": (lambda d: d.observations()[75].update(cam_00=[0, 0, 9]), {"ground-truth": "frame 7:"}),
     "frames from 1": (lambda d: d.truth.update({"100": d.truth.pop("0")}), {"ground-truth": "from 0"}),
     "one id twice": (lambda d: d.truth["99"].append(d.truth["99"][3]), {"ground-truth": "id 3 twice"}),
     "width and height": (
-        lambda d: d.sightings()[30].update(cam_00=[900, 500, 50, 200]),
+        lambda d: d.observations()[30].update(cam_00=[900, 500, 50, 200]),
         {"boxes": "frame 3"},
     ),
     "shifted boxes": (lambda d: shift_boxes(d, (200, 0, 200, 0)), {"boxes": "cam_01's boxes are not"}),

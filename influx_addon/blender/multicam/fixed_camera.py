@@ -24,7 +24,7 @@ from ..scene.timeline import metres_per_unit, view_layer
 _CLIP_M = (0.02, 2e4)
 
 
-class Tripod(Renderer):
+class FixedCamera(Renderer):
     """Sensors are in the dataset's world, whose floor is at `floor_z_m` in the scene. Labels are in the scene's."""
 
     def __init__(self, changes: Changes, scene: Any, settings: Render, floor_z_m: float) -> None:

@@ -15,7 +15,7 @@ from ...multicam import files, video_segments
 from ...multicam import folder as dataset
 from ...multicam.compositing.bodies import Body
 from ...multicam.compositing.canvas import Canvas, Pixels
-from ...multicam.compositing.compositor import Painter
+from ...multicam.compositing.compositor import Compositor
 from ...multicam.compositing.plates import Light, Plate
 from ...multicam.plan import Plan
 from ...preset.schema import Preset
@@ -24,14 +24,14 @@ from ..changes import Changes
 from ..render import lighting
 from ..render.quality import sample_count
 from ..scene.fingerprint import scene_identity
-from .fixed_camera import Tripod
-from .light_probes import chief_lamps, trace_light
+from .fixed_camera import FixedCamera
+from .light_probes import key_lights, trace_light
 from .matte import Crowd
 from .planning import plan_scene
 from .plates import trace_plate
 
 # A plate's noise would stand in every frame.
-_LEAST_SAMPLES = {"draft": 4, "standard": 16, "reference": 1}
+_MIN_SAMPLES = {"draft": 4, "standard": 16, "reference": 1}
 _MAP_SAMPLES = 4
 
 
@@ -55,17 +55,17 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
         if how := take_over(record, identity, versions, begun=begun, finished=finished):
             raise dataset.different_dataset(folder, how)
         if not finished:
-            tripod = light_scene(changes, scene, preset, plan, record, progress)
-            note_run(record, versions, tripod.device)
+            fixed_camera = light_scene(changes, scene, preset, plan, record, progress)
+            note_run(record, versions, fixed_camera.device)
             dataset.write_record(folder, record)
             whole = preset.render.quality == "reference"
-            tripod.use_samples(min(record["samples"], 4) if whole else record["samples"])
-            painters, light = trace_room(tripod, plan, work, progress)
+            fixed_camera.use_samples(min(record["samples"], 4) if whole else record["samples"])
+            compositors, light = trace_plates(fixed_camera, plan, work, progress)
             if not (work / files.LAYOUT_IMAGE).exists():
-                trace_map(tripod, plan, work / files.LAYOUT_IMAGE)
-            tripod.use_samples(record["samples"])
-            retrace = tracing_whole(changes, tripod, plan, painters) if whole else None
-            filmed = video_segments.film(plan, painters, light, work, progress, retrace)
+                trace_map(fixed_camera, plan, work / files.LAYOUT_IMAGE)
+            fixed_camera.use_samples(record["samples"])
+            retrace = path_traced_walkers(changes, fixed_camera, plan, compositors) if whole else None
+            filmed = video_segments.render_segments(plan, compositors, light, work, progress, retrace)
             staged = work / "dataset"
             boxes = video_segments.assemble(plan, work, staged)
             shutil.copyfile(work / files.LAYOUT_IMAGE, staged / files.LAYOUT_IMAGE)
@@ -78,61 +78,67 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
 
 def light_scene(
     changes: Changes, scene: Any, preset: Preset, plan: Plan, record: dict[str, Any], progress: Progress
-) -> Tripod:
+) -> FixedCamera:
     """Set Cycles up. The exposure and the samples are those of `record`, and go into it if it has none."""
     settings = preset.render
-    tripod = Tripod(changes, scene, settings, plan.floor.scene.floor_z_m)
-    labels, surfaces, planned = tripod.labels(plan.sensors), plan.floor.scene.surfaces, not plan.own_cameras
+    fixed_camera = FixedCamera(changes, scene, settings, plan.floor.scene.floor_z_m)
+    labels, surfaces, planned = (
+        fixed_camera.labels(plan.sensors),
+        plan.floor.scene.surfaces,
+        not plan.own_cameras,
+    )
     added = lighting.light_if_unlit(changes, scene, preset, labels, lambda: surfaces, planned)
-    for note in (f"Tracing with Cycles on {tripod.device}", *tripod.notes, *added):
+    for note in (f"Tracing with Cycles on {fixed_camera.device}", *fixed_camera.notes, *added):
         progress.note(note)
     stops = lighting.find_exposure(
-        changes, tripod, preset, labels, lambda: surfaces, progress, metered=planned or bool(added)
+        changes, fixed_camera, preset, labels, lambda: surfaces, progress, metered=planned or bool(added)
     )
     changes.set(scene.view_settings, exposure=record.setdefault("exposure", stops))
     if "samples" not in record:
         record["samples"] = settings.samples or max(
-            sample_count(tripod, labels, settings), _LEAST_SAMPLES[settings.quality]
+            sample_count(fixed_camera, labels, settings), _MIN_SAMPLES[settings.quality]
         )
-    tripod.use_samples(record["samples"])
-    progress.note(f"{tripod.samples} samples per pixel, exposure {record['exposure']:+.1f} stops")
-    return tripod
+    fixed_camera.use_samples(record["samples"])
+    progress.note(f"{fixed_camera.samples} samples per pixel, exposure {record['exposure']:+.1f} stops")
+    return fixed_camera
 
 
-def trace_room(tripod: Tripod, plan: Plan, work: Path, progress: Progress) -> tuple[list[Painter], Light]:
+def trace_plates(
+    fixed_camera: FixedCamera, plan: Plan, work: Path, progress: Progress
+) -> tuple[list[Compositor], Light]:
     """Trace what `work` does not hold yet."""
-    lamps, painters, steps = chief_lamps(tripod, plan), [], len(plan.sensors) + 1
+    lamps, compositors, steps = key_lights(fixed_camera, plan), [], len(plan.sensors) + 1
     progress.count("Tracing the room", 0, steps)
     if not (path := work / "light.npz").exists():
-        trace_light(tripod, plan, lamps).save(path)
+        trace_light(fixed_camera, plan, lamps).save(path)
     light = Light.load(path)
     for index, sensor in enumerate(plan.sensors):
         progress.count("Tracing the room", index + 1, steps)
         canvas = Canvas(sensor, *plan.distortions[index : index + 1])
         if not (path := work / f"{sensor.id}.npz").exists():
-            trace_plate(tripod, canvas, lamps).save(path)
-        painters.append(Painter(canvas, Plate.load(path), light))
+            trace_plate(fixed_camera, canvas, lamps).save(path)
+        compositors.append(Compositor(canvas, Plate.load(path), light))
     progress.count("Tracing the room", steps, steps)
-    return painters, light
+    return compositors, light
 
 
-def trace_map(tripod: Tripod, plan: Plan, path: Path) -> None:
-    tripod.use_samples(min(tripod.samples, _MAP_SAMPLES))
-    write_png(path, tripod.map_of(plan.layout))
+def trace_map(fixed_camera: FixedCamera, plan: Plan, path: Path) -> None:
+    fixed_camera.use_samples(min(fixed_camera.samples, _MAP_SAMPLES))
+    write_png(path, fixed_camera.map_of(plan.layout))
 
 
-def tracing_whole(
-    changes: Changes, tripod: Tripod, plan: Plan, painters: Sequence[Painter]
+def path_traced_walkers(
+    changes: Changes, fixed_camera: FixedCamera, plan: Plan, compositors: Sequence[Compositor]
 ) -> video_segments.Retrace:
     """Put the walkers into the scene, so that plain Cycles renders them."""
-    crowd = Crowd(changes, tripod, plan.figures)
+    crowd = Crowd(changes, fixed_camera, plan.figures)
 
     def retrace(bodies: Sequence[Body]) -> list[Pixels]:
         crowd.pose(bodies)
         pictures = []
-        for painter in painters:
-            tripod.take(painter.canvas.sensor)
-            pictures.append(tripod.shown_pixels())
+        for compositor in compositors:
+            fixed_camera.take(compositor.canvas.sensor)
+            pictures.append(fixed_camera.shown_pixels())
         return pictures
 
     return retrace

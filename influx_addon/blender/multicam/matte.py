@@ -11,12 +11,14 @@ from ...motion.people.meshes import Figure
 from ...multicam.compositing.bodies import Body
 from ..changes import Changes
 from ..worlds.nodes import Graph
-from .fixed_camera import Tripod
+from .fixed_camera import FixedCamera
 
 COLOUR = "colour"
 
 
-def add_matte(changes: Changes, tripod: Tripod, points_m: Floats, triangles: Ints, colours: Floats) -> Any:
+def add_matte(
+    changes: Changes, fixed_camera: FixedCamera, points_m: Floats, triangles: Ints, colours: Floats
+) -> Any:
     mesh: Any = changes.own(bpy.data.meshes.new("InFlux matte"))
     mesh.vertices.add(len(points_m))
     mesh.loops.add(triangles.size)
@@ -33,22 +35,22 @@ def add_matte(changes: Changes, tripod: Tripod, points_m: Floats, triangles: Int
     )
     mesh.materials.append(material)
     obj = changes.own(bpy.data.objects.new("InFlux matte", mesh))
-    _move(obj, tripod.in_scene(points_m))
+    _move(obj, fixed_camera.in_scene(points_m))
     mesh.update(calc_edges=True)
-    tripod.scene.collection.objects.link(obj)
+    fixed_camera.scene.collection.objects.link(obj)
     return obj
 
 
 class Crowd:
     """The walkers as objects, for frames that are traced whole."""
 
-    def __init__(self, changes: Changes, tripod: Tripod, figures: Sequence[Figure]) -> None:
-        self._tripod = tripod
-        self.objects = [add_matte(changes, tripod, f.points, f.triangles, f.colours) for f in figures]
+    def __init__(self, changes: Changes, fixed_camera: FixedCamera, figures: Sequence[Figure]) -> None:
+        self._fixed_camera = fixed_camera
+        self.objects = [add_matte(changes, fixed_camera, f.points, f.triangles, f.colours) for f in figures]
 
     def pose(self, bodies: Sequence[Body]) -> None:
         for obj, body in zip(self.objects, bodies, strict=True):
-            _move(obj, self._tripod.in_scene(body.points))
+            _move(obj, self._fixed_camera.in_scene(body.points))
 
 
 def _move(obj: Any, points: Floats) -> None:

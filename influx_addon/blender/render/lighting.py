@@ -16,18 +16,18 @@ from ...progress import Progress
 from ..changes import Changes
 from ..scene import keys
 from ..scene.opening import materials_in
-from ..scene.shading import glows
+from ..scene.shading import is_emissive
 from ..scene.timeline import frame_size, metres_per_unit, scene_name, view_layer
 from ..shot.retakes import Take
 from ..worlds.sky import daylight
 from .renderer import Renderer
 
-GLIMPSE_SAMPLES = 4
+PROBE_SAMPLES = 4
 _MIDDLE_GREY = 0.18
 _METERED_FRAMES = 6
-_GLIMPSE_WIDTH = 48
+_PROBE_WIDTH = 48
 _CLOSED_SKY_SHARE = 0.05
-_MOST_LAMPS = 8
+_MAX_LAMPS = 8
 
 
 def light_if_unlit(
@@ -64,7 +64,7 @@ def add_lamps(changes: Changes, scene: Any, labels: Sequence[Label], surfaces: S
     reach = np.clip(surroundings(surfaces, places, 0).reach_m, 0.3, 10)
     hung: list[int] = []
     for index in np.argsort(-reach, kind="stable"):
-        if len(hung) < _MOST_LAMPS and (length(places[hung] - places[index]) > reach[index]).all():
+        if len(hung) < _MAX_LAMPS and (length(places[hung] - places[index]) > reach[index]).all():
             hung.append(index)
     unit_m = metres_per_unit(scene)
     for index in hung:
@@ -98,12 +98,12 @@ def find_exposure(
         return scene.view_settings.exposure if preset.render.exposure is None else preset.render.exposure
 
     def probes(seed: int = 0) -> Floats:
-        return np.array(glimpses(renderer, labels, seed, renderer.linear_pixels))
+        return np.array(probe_renders(renderer, labels, seed, renderer.linear_pixels))
 
-    stops = meter(frames := probes())
+    stops = meter_exposure(frames := probes())
     if stops is None and preset.scene.lighting == "auto":
         progress.note(add_lamps(changes, scene, labels, surfaces()))
-        stops = meter(frames := probes())
+        stops = meter_exposure(frames := probes())
     if preset.render.exposure is not None:
         stops = preset.render.exposure
     if take:
@@ -113,21 +113,23 @@ def find_exposure(
     return stops
 
 
-def glimpses(renderer: Renderer, labels: Sequence[Label], seed: int, read: Callable[[], Any]) -> list[Any]:
+def probe_renders(
+    renderer: Renderer, labels: Sequence[Label], seed: int, read: Callable[[], Any]
+) -> list[Any]:
     """Tiny renders from all over the video, as `read` gives them. Each pixel is a point, as in a large frame."""
     scene, frames = renderer.scene, []
     width, height = frame_size(scene)
-    rows = 4 * int(np.clip(round(_GLIMPSE_WIDTH * height / width / 4), 1, 24))
+    rows = 4 * int(np.clip(round(_PROBE_WIDTH * height / width / 4), 1, 24))
     with Changes() as changes:
-        changes.set(scene.render, resolution_x=_GLIMPSE_WIDTH, resolution_y=rows, resolution_percentage=100)
-        changes.set(scene.cycles, samples=GLIMPSE_SAMPLES, use_denoising=False, seed=seed, filter_width=0.01)
+        changes.set(scene.render, resolution_x=_PROBE_WIDTH, resolution_y=rows, resolution_percentage=100)
+        changes.set(scene.cycles, samples=PROBE_SAMPLES, use_denoising=False, seed=seed, filter_width=0.01)
         for frame in _sampled(labels)[1]:
             renderer.shoot(labels[frame])
             frames.append(np.nan_to_num(read()))
     return frames
 
 
-def meter(frames: Floats) -> float | None:
+def meter_exposure(frames: Floats) -> float | None:
     """The exposure in stops that makes the video's typical surface middle grey, or None if it is black."""
     levels = []
     for frame in frames:
@@ -161,9 +163,9 @@ def _has_light(scene: Any, planned: bool) -> bool:
             and not all(collection.hide_render for collection in lamp.original.users_collection)
         ):
             return True
-    if scene.world and glows(scene.world):
+    if scene.world and is_emissive(scene.world):
         return True
     # An imported model may have one glowing lantern. Only a scene that someone has lit relies on glow alone.
     return (scene.world is not None or not planned) and any(
-        glows(material) for material in materials_in(scene)
+        is_emissive(material) for material in materials_in(scene)
     )

@@ -45,14 +45,16 @@ class _Render:
 _renders: dict[str, _Render] = {}
 
 
-def obstacle(scene: Scene) -> str | None:
+def unsupported_reason(scene: Scene) -> str | None:
     """Why labels would not be true for Blender's own render of the scene as it stands, if they would not."""
     if scene.camera is None or scene.camera.type != "CAMERA":
         return "The scene has no camera"
-    return _scene_obstacle(scene) or next(filter(None, map(_camera_obstacle, shot_cameras(scene))), None)
+    return _unsupported_scene(scene) or next(
+        filter(None, map(_unsupported_camera, shot_cameras(scene))), None
+    )
 
 
-def _scene_obstacle(scene: Any) -> str | None:
+def _unsupported_scene(scene: Any) -> str | None:
     render = scene.render
     border = (render.border_min_x, render.border_min_y, render.border_max_x, render.border_max_y)
     if render.engine != "CYCLES" and not render.engine.startswith("BLENDER_EEVEE"):
@@ -77,7 +79,7 @@ def _scene_obstacle(scene: Any) -> str | None:
     return None
 
 
-def _camera_obstacle(camera: Any) -> str | None:
+def _unsupported_camera(camera: Any) -> str | None:
     if camera.type != "CAMERA" or not has_controls(camera.data):
         return f"{camera.name} has no rig. Attach one first."
     if camera.data.type != "PERSP":
@@ -92,7 +94,7 @@ def _camera_obstacle(camera: Any) -> str | None:
 def _outcome(scene: Any, depsgraph: Any) -> Label | str:
     # Settings can be animated, and a render animates only its own copy of the scene.
     evaluated = depsgraph.scene_eval
-    if reason := _scene_obstacle(evaluated) or _camera_obstacle(scene.camera.evaluated_get(depsgraph)):
+    if reason := _unsupported_scene(evaluated) or _unsupported_camera(scene.camera.evaluated_get(depsgraph)):
         return reason
     try:
         label = read_label(scene, depsgraph)
@@ -182,7 +184,7 @@ def _write_sidecar(scene: Scene, *_: Any) -> None:
             return
     except OSError as error:
         outcome = f"Cannot write in {output.parent}: {error.strerror}"
-    reason = outcome or obstacle(scene) or "The frame was not rendered from this scene's camera"
+    reason = outcome or unsupported_reason(scene) or "The frame was not rendered from this scene's camera"
     if scene.get(ENABLED) and reason not in render.said:
         render.said.add(reason)
         print(

@@ -60,7 +60,7 @@ def check_support() -> None:
         )
 
 
-class TracedLens:
+class OslCamera:
     """Camera data of our own that stands in for each camera's, since Cycles would apply their lens shift again."""
 
     def __init__(self, changes: Changes, scene: Any) -> None:

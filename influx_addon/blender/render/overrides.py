@@ -8,7 +8,7 @@ from ..scene import keys
 from ..scene.timeline import view_layer
 
 
-def plain_picture(changes: Changes, scene: Any, *, with_drawings: bool) -> list[str]:
+def disable_unlabelled_effects(changes: Changes, scene: Any, *, with_drawings: bool) -> list[str]:
     """Returns a note for each thing that will look otherwise than in Blender's own render."""
     render, layer, notes = scene.render, view_layer(scene), []
     changes.set(render, film_transparent=False, use_border=False, use_multiview=False, use_freestyle=False)

@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Floats, unit
 from ...dataset import layout
 from ...dataset.labels import Label
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ...io.png import write_png
 from ..changes import Changes
 from ..scene.shading import uses_nodes
@@ -39,7 +39,7 @@ def render_passes(
                     name: layout.frame_path(folder, layout.PASS_KINDS[name][defocused], number, ".npy")
                     for name in passes
                 }
-                renderer.scribe.write(_save, paths, renderer.passes(), label, metres_per_unit(scene))
+                renderer.writer.write(_save, paths, renderer.passes(), label, metres_per_unit(scene))
             done()
 
 
@@ -91,5 +91,5 @@ def _save(paths: dict[str, Path], channels: dict[str, Floats], label: Label, uni
     maps = _maps(channels, label, unit_m)
     for name, path in paths.items():
         write_png(path.with_suffix(".png"), np.rint(255 * _preview(name, maps[name])).astype(np.uint8))
-        with whole_file(path) as partial, partial.open("wb") as file:
+        with atomic_write(path) as partial, partial.open("wb") as file:
             np.save(file, maps[name].astype(np.float32))

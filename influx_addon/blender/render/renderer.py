@@ -14,7 +14,7 @@ from ...arrays import Floats
 from ...dataset.labels import Label
 from ...errors import InfluxError
 from ...interrupts import deferred_interrupt
-from ...io.atomic import Scribe, check_room, whole_file
+from ...io.atomic import BackgroundWriter, atomic_write, check_disk_space
 from ...io.exr import read_channels
 from ...io.png import read_targa, write_png
 from ...io.render_stamps import strip_timings
@@ -23,16 +23,16 @@ from ...preset.schema import Render
 from ..changes import Changes
 from ..rig.readback import is_sheared, pose
 from ..scene.keys import order_drivers
-from ..scene.timeline import go_to, metres_per_unit, shot_cameras, view_layer
+from ..scene.timeline import metres_per_unit, set_frame, shot_cameras, view_layer
 from ..versions import choose_file_format, without_pixel_jitter
 from . import osl_camera
 from .device import choose_device
-from .overrides import plain_picture
+from .overrides import disable_unlabelled_effects
 
 _QUICK_DENOISER_BELOW = 8
 
 
-def square_cameras(changes: Changes, scene: Any) -> None:
+def remove_camera_shear(changes: Changes, scene: Any) -> None:
     """Take out the shear that an unevenly scaled parent gives a camera, which no rigid pose describes."""
     for camera in shot_cameras(scene):
         if camera.parent or camera.constraints:
@@ -62,17 +62,17 @@ class Renderer:
         for camera in shot_cameras(scene):
             order_drivers(changes, camera.data)
         changes.set(render, engine="CYCLES", use_persistent_data=True)
-        self.notes = plain_picture(changes, scene, with_drawings=not (traced or settings.passes))
+        self.notes = disable_unlabelled_effects(changes, scene, with_drawings=not (traced or settings.passes))
         changes.set(
             render, use_motion_blur=any(label.shutter for label in labels), motion_blur_position="CENTER"
         )
         changes.callback(setattr, render, "motion_blur_shutter", render.motion_blur_shutter)
         self.device = choose_device(changes, scene, settings.device, traced_lens=traced)
         self.denoises = settings.denoise and _cycles.with_openimagedenoise
-        self.samples, self.scribe = 1, Scribe()
+        self.samples, self.writer = 1, BackgroundWriter()
         self._changes = changes
         self._blurred: bool | None = None
-        self._most_samples = 0
+        self._max_samples = 0
         changes.set(cycles, use_adaptive_sampling=False, time_limit=0, use_animated_seed=True)
         changes.set(
             cycles, use_denoising=self.denoises, use_layer_samples="IGNORE", rolling_shutter_type="NONE"
@@ -82,12 +82,12 @@ class Renderer:
             changes.set(self.layer.cycles, use_denoising=True)
         without_pixel_jitter(changes, scene)
         changes.set(render.image_settings, color_management="FOLLOW_SCENE")
-        self._lens = osl_camera.TracedLens(changes, scene) if traced else None
+        self._lens = osl_camera.OslCamera(changes, scene) if traced else None
 
     def use_samples(self, samples: int) -> None:
         """With few samples the denoiser would take most of the time, and its quick setting does as well."""
         self.samples, cycles = samples, self.scene.cycles
-        if 1 < samples < self._most_samples:
+        if 1 < samples < self._max_samples:
             # Cycles keeps its samples laid out for the most that it has taken, so a probe would change the noise.
             self._start_anew()
         quick = samples < _QUICK_DENOISER_BELOW and cycles.device == "CPU"
@@ -97,7 +97,7 @@ class Renderer:
 
     def _start_anew(self) -> None:
         """Have Cycles forget all that it holds."""
-        self._most_samples = 0
+        self._max_samples = 0
         with Changes() as changes:
             changes.set(self.scene.render, use_persistent_data=False)
 
@@ -105,14 +105,14 @@ class Renderer:
         """Render a frame. Returns its label with the pose that the render itself evaluated."""
         scene = self.scene
         poses: list[Floats] = []
-        go_to(scene, label.scene_frame)
+        set_frame(scene, label.scene_frame)
         if self._lens:
             self._lens.aim(label)
         if self._blurred != scene.render.use_motion_blur:
             # Cycles 4.5 keeps stale attributes when motion blur is switched, and may crash.
             self._blurred = scene.render.use_motion_blur
             self._start_anew()
-        self._most_samples = max(self._most_samples, scene.cycles.samples)
+        self._max_samples = max(self._max_samples, scene.cycles.samples)
         if scene.render.use_motion_blur:
             scene.render.motion_blur_shutter = label.shutter
 
@@ -124,8 +124,8 @@ class Renderer:
         try:
             with Changes() as changes, deferred_interrupt():
                 changes.listen("frame_change_post", note_pose)
-                changes.listen("render_pre", self.scribe.begin)
-                changes.listen("render_post", self.scribe.settle)
+                changes.listen("render_pre", self.writer.begin)
+                changes.listen("render_post", self.writer.settle)
                 if bpy.ops.render.render(scene=scene.name) != {"FINISHED"}:
                     raise KeyboardInterrupt
         except RuntimeError as error:
@@ -152,12 +152,12 @@ class Renderer:
                 )
                 image = _linear_image(changes, pixels)
             if exr:
-                with whole_file(exr) as partial:
+                with atomic_write(exr) as partial:
                     self._save(
                         image, partial, "OPEN_EXR", color_mode="RGB", color_depth="32", exr_codec="ZIP"
                     )
                     strip_timings(partial)
-            self.scribe.write(write_png, png, self.shown_pixels(image))
+            self.writer.write(write_png, png, self.shown_pixels(image))
 
     def shown_pixels(self, image: Any = None) -> NDArray[np.uint8]:
         """An image, by default the last render, through the scene's exposure and view transform."""
@@ -179,7 +179,7 @@ class Renderer:
             changes.set(self.scene.render.image_settings, **options)
             try:
                 image.save_render(str(path), scene=self.scene)
-                check_room(path)
+                check_disk_space(path)
             except RuntimeError as error:
                 raise InfluxError(f"Cannot write to {path.parent}. Is the disk full?") from error
 

@@ -16,7 +16,7 @@ from ...dataset.labels import Label, intrinsics_of
 from ...dataset.provenance import note_run, software
 from ...dataset.record import claim_folder, note_rendered, write_record
 from ...errors import InfluxError
-from ...io.outputs import existing, spare_inputs
+from ...io.outputs import existing, protect_inputs
 from ...io.signatures import is_preview
 from ...motion.geometry.rays import Surfaces
 from ...optics.lens_profile import LensProfile
@@ -40,7 +40,7 @@ from .bake import bake_materials
 from .bake.flat_subdivision import skip_flat_subdivision
 from .passes import render_passes
 from .quality import sample_count
-from .renderer import Renderer, square_cameras
+from .renderer import Renderer, remove_camera_shear
 
 
 def set_up_shot(
@@ -69,7 +69,7 @@ def set_up_shot(
             )
     set_scene_values(scene, preset)
     if planned:
-        one_plain_camera(scene)
+        ensure_perspective_camera(scene)
     surfaces = settle_conventions(
         scene, preset, progress, lambda: surfaces_for(scene, planned=planned or None), planned=planned
     )
@@ -84,7 +84,7 @@ def set_up_shot(
     return surfaces
 
 
-def one_plain_camera(scene: Any) -> None:
+def ensure_perspective_camera(scene: Any) -> None:
     """Leave the scene with one camera that a path can be planned for, a new one if need be."""
     originals.unbind_markers(scene)
     camera = scene.camera
@@ -99,14 +99,14 @@ def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAK
     with Changes() as changes:
         labels = _final_labels(changes, scene)
     with _claim(preset, folder, labels, scene_identity(scene), take):
-        for number, label in _lacking(labels, folder, [SIDECARS]).items():
+        for number, label in _missing_frames(labels, folder, [SIDECARS]).items():
             label.save(*_files(folder, [SIDECARS], number))
     return labels
 
 
 def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, progress: Progress) -> None:
     """Save the rigged scene for Cycles, with the light that a render would add."""
-    spare_inputs(path, existing(files_read()))
+    protect_inputs(path, existing(files_read()))
     with Changes() as changes:
         labels = _final_labels(changes, scene)
         planned = has_planned_path(active_camera(scene))
@@ -142,8 +142,8 @@ def render_video(
         identity = scene_identity(scene)
         renderer = Renderer(changes, scene, settings, labels)
         record = changes.enter_context(_claim(preset, folder, labels, identity, take))
-        frames = _lacking(labels, folder, frame_kinds)
-        passes = _lacking(labels, folder, pass_kinds(settings.passes))
+        frames = _missing_frames(labels, folder, frame_kinds)
+        passes = _missing_frames(labels, folder, pass_kinds(settings.passes))
         if frames or passes:
             note_run(record, software(bpy.app.version_string), renderer.device)
             write_record(folder, record)
@@ -174,7 +174,7 @@ def render_video(
             write_record(folder, record)
             renderer.use_samples(record["samples"])
             progress.note(f"{renderer.samples} samples per pixel, exposure {record['exposure']:+.1f} stops")
-        changes.enter_context(renderer.scribe)
+        changes.enter_context(renderer.writer)
         # Passes come first, so that a video with all its images is whole.
         if passes:
             tick = _ticker(progress, "Depth and normals", len(labels), len(passes))
@@ -201,7 +201,7 @@ def _remove_preview(path: Path, progress: Progress) -> None:
 
 
 def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
-    square_cameras(changes, scene)
+    remove_camera_shear(changes, scene)
     labels = read_labels(scene)
     if folding := intrinsics_of(labels).folding_frames():
         label = labels[folding[0]]
@@ -227,7 +227,7 @@ def _files(folder: Path, kinds: Sequence[FileKind], number: int) -> list[Path]:
     return [layout.frame_path(folder, kind, number, suffix) for kind, suffix in kinds]
 
 
-def _lacking(labels: Sequence[Label], folder: Path, kinds: Sequence[FileKind]) -> dict[int, Label]:
+def _missing_frames(labels: Sequence[Label], folder: Path, kinds: Sequence[FileKind]) -> dict[int, Label]:
     return {
         n: label for n, label in enumerate(labels, 1) if not all(map(Path.exists, _files(folder, kinds, n)))
     }

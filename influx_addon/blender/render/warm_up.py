@@ -27,12 +27,12 @@ def find_gpus(wanted: str) -> tuple[str, list[str]]:
         return backend, [gpu.name for gpu in preferences.get_devices_for_type(backend) if gpu.type == backend]
 
 
-def render_a_speck(preset: Preset) -> None:
+def warm_up_kernels(preset: Preset) -> None:
     """Replace what Blender has open with its default cube, and render that with the preset's lens and device."""
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     scene: Any = bpy.context.scene
     height = max(4, 32 * preset.video.height // preset.video.width)
     size = {"video.frames": 1, "video.width": 32, "video.height": height}
-    speck = preset.changed({**size, "path.style": "keep", "render.samples": 1, "render.exposure": 0.0})
+    tiny = preset.changed({**size, "path.style": "keep", "render.samples": 1, "render.exposure": 0.0})
     with tempfile.TemporaryDirectory() as folder:
-        render_video(scene, speck, Path(folder), Progress(), set_up_shot(scene, speck, Progress()))
+        render_video(scene, tiny, Path(folder), Progress(), set_up_shot(scene, tiny, Progress()))

@@ -8,7 +8,7 @@ from bpy.types import Scene
 from ...preset.files import as_yaml
 from ...preset.schema import Preset, Render
 from ..scene import keys
-from ..scene.splicing import is_layered
+from ..scene.splicing import uses_nla
 from ..scene.timeline import shot_cameras
 from . import controls
 from .camera_rig import MOTION_VALUES, STAMPS, has_planned_path
@@ -26,17 +26,17 @@ def _owner(camera: Any, part: str) -> Any:
     return camera if part == "path" else camera.data
 
 
-def sign(camera: Any, *parts: str) -> None:
+def mark_generated(camera: Any, *parts: str) -> None:
     """Note that the present keys of these parts are generated, and may be replaced without asking."""
     for part in parts:
         _stamp(_owner(camera, part), part, keys.digest(_owner(camera, part), PARTS[part]))
 
 
-def by_artist(camera: Any, part: str) -> bool:
+def is_hand_edited(camera: Any, part: str) -> bool:
     """Whether a part of `PARTS` has animation that the artist made or edited."""
     owner = _owner(camera, part)
     paths = MOTION_VALUES if part == "path" else PARTS[part]
-    if keys.drivers(owner, paths) or (part == "path" and is_layered(camera)):
+    if keys.drivers(owner, paths) or (part == "path" and uses_nla(camera)):
         return True
     if part == "path" and not has_planned_path(camera):
         return bool(keys.curves(owner, paths) or camera.constraints or camera.parent)
@@ -45,12 +45,12 @@ def by_artist(camera: Any, part: str) -> bool:
     )
 
 
-def sign_recipe(scene: Scene, camera: Any, preset: Preset, part: str) -> None:
+def mark_settings(scene: Scene, camera: Any, preset: Preset, part: str) -> None:
     """Note that the whole `path` or the whole `lens` has just been drawn from these settings."""
     _stamp(_owner(camera, part), f"{part} recipe", _recipe(scene, camera, preset, part))
 
 
-def follows_from(scene: Scene, preset: Preset) -> bool:
+def is_reproducible_from(scene: Scene, preset: Preset) -> bool:
     """Whether the settings alone give the shot as it stands, so that the command would draw it again."""
     cameras: list[Any] = shot_cameras(scene)
     if len(cameras) > 1 or not controls.is_rigged(camera := cameras[0]):

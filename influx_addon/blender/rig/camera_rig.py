@@ -11,21 +11,21 @@ from ...arrays import Floats
 from ...dataset.labels import Label, column, intrinsics_of
 from ...errors import InfluxError
 from ...motion.focus import near_and_far
-from ...motion.geometry.rays import Sight, Surfaces, look
+from ...motion.geometry.rays import Surfaces, ViewHits, cast_views
 from ...motion.view_filter import FINE_RAYS
 from ...optics.thin_lens import PINHOLE_F_NUMBER, lens_focal_length
 from ..changes import Changes
 from ..scene import keys
-from ..scene.splicing import is_layered
+from ..scene.splicing import uses_nla
 from ..scene.surfaces import EmptyScene, read_surfaces
 from ..scene.timeline import (
     active_camera,
-    evaluate_again,
     frame_numbers,
     frame_rate,
     metres_per_unit,
     shot_cameras,
     time_step,
+    update_depsgraph,
     view_layer,
 )
 from . import controls, originals
@@ -70,13 +70,13 @@ def surfaces_for(scene: Scene, *, planned: bool | None = None) -> Surfaces:
     return read_surfaces(scene, camera.children_recursive if camera and planned else ())
 
 
-def sight_of(scene: Scene, camera: Object, labels: Sequence[Label], surfaces: Surfaces) -> Sight:
+def cast_view_rays(scene: Scene, camera: Object, labels: Sequence[Label], surfaces: Surfaces) -> ViewHits:
     """What a grid of rays through each label's field of view finds, between the camera's clipping planes."""
     T, unit_m = column(labels, "T"), metres_per_unit(scene)
     frames = column(labels, "scene_frame").astype(int) - scene.frame_start
     rays = intrinsics_of(labels).ray_grid(FINE_RAYS)
     data: Any = camera.data
-    sight = look(surfaces, T[:, :3, 3], T[:, :3, :3], rays, frames, data.clip_start * unit_m)
+    sight = cast_views(surfaces, T[:, :3, 3], T[:, :3, :3], rays, frames, data.clip_start * unit_m)
     sight.depth[sight.depth > data.clip_end * unit_m] = np.inf
     return sight
 
@@ -104,9 +104,9 @@ def attach_rig(scene: Scene, surfaces: Surfaces | None = None, *, measure: bool 
         with suppress(EmptyScene):
             if measure:
                 surfaces = surfaces or surfaces_for(scene)
-                depth = sight_of(scene, camera, labels, surfaces).depth
+                depth = cast_view_rays(scene, camera, labels, surfaces).depth
         _adopt(scene, camera, labels, *near_and_far(depth, frame_rate(scene)))
-    evaluate_again(scene)
+    update_depsgraph(scene)
 
 
 def _adopt(scene: Scene, camera: Any, labels: Sequence[Label], near: Floats, far: Floats) -> None:
@@ -161,7 +161,7 @@ def _leave_nla(scene: Scene, camera: Any) -> None:
 def refuse_nla(scene: Scene) -> None:
     """Raise if the NLA would override new values of a rig, as it does once the rig's action is pushed down."""
     for camera in shot_cameras(scene) if controls.is_rigged(scene.camera) else ():
-        if controls.is_rigged(camera) and is_layered(camera.data):
+        if controls.is_rigged(camera) and uses_nla(camera.data):
             raise InfluxError(
                 f"The NLA overrides the lens of {camera.name}, so new values would not show. "
                 "Mute or delete its tracks in the NLA editor. To keep their keys, assign their action again."
@@ -192,7 +192,7 @@ def bake_rig(scene: Scene) -> None:
         controls.free_shifts(data)
         for path, samples in values.items():
             keys.write_samples(data, path, scene.frame_start, samples, time_step(scene))
-    evaluate_again(scene)
+    update_depsgraph(scene)
 
 
 def _sampled(scene: Scene, camera: Object, paths: Sequence[str]) -> dict[str, Floats]:
@@ -227,7 +227,7 @@ def detach_rig(scene: Scene) -> None:
             block.pop(STAMPS, None)
         originals.share_lens_again(camera)
         scene.camera = camera.pop(originals.REPLACED, None) or scene.camera
-    evaluate_again(scene)
+    update_depsgraph(scene)
 
 
 def rigged_cameras(scene: Scene) -> list[Object]:

@@ -7,14 +7,14 @@ import bpy
 from mathutils import Matrix
 
 from ...conventions.probe import Probe, probe_of
-from ...conventions.unit import find_misfit
+from ...conventions.unit import find_scale_mismatch
 from ...conventions.up_axis import guess_up, turn_between
 from ...motion.geometry.rays import Surfaces
 from ...preset.schema import Preset
 from ...progress import Progress
 from ..world_names import WORLDS
 from .importing.formats import imported_format
-from .timeline import SOURCE_NAME, evaluate_again, metres_per_unit, scene_name, set_unit, view_layer
+from .timeline import SOURCE_NAME, metres_per_unit, scene_name, set_unit, update_depsgraph, view_layer
 
 _UP = "influx_up"
 _UNIT_NAMES = {1: "metres", 0.1: "decimetres", 0.01: "centimetres", 0.001: "millimetres", 0.0254: "inches"}
@@ -41,7 +41,7 @@ def settle_conventions(
         _turn(scene, Matrix(rotation.tolist()).to_4x4())
         probe = probe.turned(rotation)
     # The camera cannot come near enough to a model that is smaller than its clearance.
-    if settings.metres_per_unit is None and (misfit := find_misfit(probe, preset.path.clearance_m)):
+    if settings.metres_per_unit is None and (misfit := find_scale_mismatch(probe, preset.path.clearance_m)):
         set_unit(scene, taken := misfit.likeliest_unit_m(unit_m))
         progress.note(
             f"{source} reads as {misfit.describe()}, so it is taken to be in {_unit_name(taken)}: "
@@ -52,7 +52,7 @@ def settle_conventions(
 
 def size_warning(scene: Any, preset: Preset, surfaces: Surfaces) -> str:
     """For a scene that must stay as it is: why its size is not believable, or nothing."""
-    if preset.scene.metres_per_unit is not None or not (misfit := find_misfit(probe_of(surfaces))):
+    if preset.scene.metres_per_unit is not None or not (misfit := find_scale_mismatch(probe_of(surfaces))):
         return ""
     return (
         f"Warning: {scene_name(scene)} reads as {misfit.describe()}, so distances and blur may be wrong. "
@@ -109,7 +109,7 @@ def _turn(scene: Any, rotation: Matrix) -> None:
     scene.collection.objects.link(parent)
     for obj in roots:
         obj.parent = parent
-    evaluate_again(scene)
+    update_depsgraph(scene)
 
 
 def _rendered_objects(layer: Any) -> set[Any]:

@@ -11,7 +11,7 @@ from ..worlds import WORLDS, build_world
 from .importing.formats import FORMATS, format_of, imported_format
 from .importing.importers import import_file
 from .importing.refusals import reading, refuse_missing
-from .shading import feeding
+from .shading import upstream_nodes
 from .timeline import SOURCE_NAME, scene_name
 
 
@@ -57,7 +57,7 @@ def check_assets(scene: Scene) -> None:
     missing, imported = _missing_data(scene), imported_format(scene)
     lights = [obj.data for obj in scene.objects if obj.type == "LIGHT" and not obj.hide_render]
     for owner in (*materials_in(scene), scene.world, *lights):
-        for node in feeding(owner, "Surface", "Volume", "Displacement"):
+        for node in upstream_nodes(owner, "Surface", "Volume", "Displacement"):
             image = getattr(node, "image", None)
             if image and not node.mute and not _loads(image):
                 missing.add(image.filepath or image.name)

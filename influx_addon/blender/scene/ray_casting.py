@@ -10,7 +10,7 @@ import numpy as np
 from mathutils.bvhtree import BVHTree
 
 from ...arrays import Bools, Floats, Ints, length, unit
-from ...motion.geometry.bvh import BoxTree
+from ...motion.geometry.bvh import Bvh
 from ...motion.geometry.loose_parts import LooseParts, loose_parts
 from ...motion.geometry.rays import Hits
 
@@ -77,13 +77,13 @@ class RayScene:
         self._parts: LooseParts | None = None
         if len(shared.shape):
             corners = corners[~merged] - self._origin
-            self._boxes = BoxTree(
+            self._boxes = Bvh(
                 corners.min(axis=1) - 1e-3, corners.max(axis=1) + 1e-3, shared.first, shared.last
             )
             inverse = np.linalg.inv(shared.matrix[..., :3])
             back = inverse @ (self._origin - shared.matrix[..., 3])[..., None]
             self._inverse = np.concatenate([inverse, back], axis=2)
-            self._least_scale = np.linalg.svd(shared.matrix[..., :3], compute_uv=False)[:, 2]
+            self._min_scale = np.linalg.svd(shared.matrix[..., :3], compute_uv=False)[:, 2]
         self._tree = lru_cache(_HELD_SHAPES)(lambda index: shapes[index].tree())
 
     def cast(self, origins: Floats, directions: Floats, frames: Ints | int) -> Hits:
@@ -114,7 +114,7 @@ class RayScene:
             which, placed, _ = self._boxes.around(points, when, radius)
             local = _transform(self._inverse[placed], points[which])
             # Under uneven scale this radius errs towards more clearance.
-            radii = radius / self._least_scale[placed]
+            radii = radius / self._min_scale[placed]
             for index, shape_index, point, reach in zip(
                 which.tolist(),
                 self._shared.shape[placed].tolist(),

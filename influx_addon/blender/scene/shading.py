@@ -8,7 +8,7 @@ import bpy
 from ..versions import nodes_enabled
 
 
-def feeding(owner: Any, *inputs: str) -> Iterator[Any]:
+def upstream_nodes(owner: Any, *inputs: str) -> Iterator[Any]:
     """The nodes that feed the named inputs of the Cycles output of a material, world or light.
 
     A group counts with all that feeds its own output.
@@ -38,19 +38,19 @@ def uses_nodes(owner: Any) -> bool:
     return owner is not None and owner.node_tree is not None and nodes_enabled(owner)
 
 
-def is_see_through(material: bpy.types.Material | None) -> bool:
+def is_transparent(material: bpy.types.Material | None) -> bool:
     """Whether a material has no surface: fog, nothing but a Transparent BSDF, or an alpha of 0."""
     if not uses_nodes(material):
         return False
     wiring = {"BSDF_TRANSPARENT", "GROUP", "REROUTE", "GROUP_INPUT"}
-    nodes = list(feeding(material, "Surface"))
+    nodes = list(upstream_nodes(material, "Surface"))
     if any(map(_has_no_alpha, nodes)):
         # What colours an invisible shader does not matter.
         nodes = [node for node in nodes if _is_shader(node) and not _has_no_alpha(node)]
     if any(node.type not in wiring for node in nodes):
         return False
     # With nothing wired to either input, Cycles draws a black surface.
-    return any(True for _ in feeding(material, "Surface", "Volume"))
+    return any(True for _ in upstream_nodes(material, "Surface", "Volume"))
 
 
 def _has_no_alpha(node: Any) -> bool:
@@ -64,7 +64,7 @@ def _is_shader(node: Any) -> bool:
     return any(socket.type == "SHADER" for socket in node.outputs)
 
 
-def glows(owner: Any) -> bool:
+def is_emissive(owner: Any) -> bool:
     """Whether a material or a world gives off light."""
     if not uses_nodes(owner):
         return isinstance(owner, bpy.types.World) and owner.color.v > 0
@@ -74,7 +74,7 @@ def glows(owner: Any) -> bool:
         "BSDF_PRINCIPLED": ("Emission Color", "Emission Strength"),
         "PRINCIPLED_VOLUME": ("Emission Color", "Emission Strength"),
     }
-    nodes = list(feeding(owner, "Surface", "Volume"))
+    nodes = list(upstream_nodes(owner, "Surface", "Volume"))
     for node in nodes:
         if node.type in sockets:
             colour, strength = (node.inputs[name] for name in sockets[node.type])

@@ -13,7 +13,7 @@ from . import keys
 _SPLITTABLE = ("BEZIER", "LINEAR", "CONSTANT")
 
 
-def is_layered(block: Any) -> bool:
+def uses_nla(block: Any) -> bool:
     """Whether the NLA has a say in a datablock's values, beside its own keys."""
     animation = block.animation_data
     if not (animation and animation.use_nla):
@@ -25,7 +25,7 @@ def is_layered(block: Any) -> bool:
 
 def obeys_keys(block: Any, paths: Collection[str]) -> bool:
     """Whether keys alone decide these properties, with no driver, modifier or NLA strip on top."""
-    if is_layered(block):
+    if uses_nla(block):
         return False
     curves = keys.curves(block, paths)
     return not (keys.drivers(block, paths) or any(curve.mute or curve.modifiers for curve in curves))

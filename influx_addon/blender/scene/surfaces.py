@@ -15,8 +15,8 @@ from ...arrays import Floats
 from ...errors import InfluxError
 from ..changes import Changes
 from .ray_casting import ALWAYS, Placements, RayScene, Shape
-from .shading import is_see_through
-from .timeline import frame_numbers, go_to, metres_per_unit, scene_name, view_layer
+from .shading import is_transparent
+from .timeline import frame_numbers, metres_per_unit, scene_name, set_frame, view_layer
 
 PROBE_ENGINE = "INFLUX_PROBE"
 _OCTAHEDRON = Shape(
@@ -38,7 +38,7 @@ def read_surfaces(scene: Scene, without: Iterable[Object] = ()) -> RayScene:
     with Changes() as changes:
         changes.keep_frame(scene)
         scene.frame_set(scene.frame_start)
-        go_to(scene, scene.frame_end)
+        set_frame(scene, scene.frame_end)
         scene.frame_set(scene.frame_start)
         for obj in scene.objects:
             for modifier in takewhile(lambda m: m.type == "SUBSURF", reversed(obj.modifiers.values())):
@@ -97,7 +97,7 @@ class _Reader:
         self.shapes: list[Shape] = []
         self._by_content: dict[bytes, int] = {}
         self._runs: list[list[Any]] = []
-        self._see_through = cache(is_see_through)
+        self._see_through = cache(is_transparent)
 
     def read(self, engine: RenderEngine, depsgraph: Any) -> None:
         changing: set[Any] = set()

@@ -23,7 +23,7 @@ def frame_numbers(scene: Scene) -> range:
     return range(scene.frame_start, scene.frame_end + 1)
 
 
-def go_to(scene: Scene, frame: int) -> None:
+def set_frame(scene: Scene, frame: int) -> None:
     """Set the frame. A simulation runs only one frame at a time, and a render only reads its cache."""
     if frame - scene.frame_current not in (0, 1) and _simulates(scene):
         for earlier in range(scene.frame_start, frame):
@@ -44,7 +44,7 @@ def time_step(scene: Scene) -> float:
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 
-def evaluate_again(scene: Scene) -> None:
+def update_depsgraph(scene: Scene) -> None:
     """Bring the scene up to date with new keys, where the playhead is."""
     scene.frame_set(scene.frame_current, subframe=scene.frame_subframe)
 

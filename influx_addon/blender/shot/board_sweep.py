@@ -11,7 +11,7 @@ from ...calibration.boards.sweep import sweep_poses, viewing_distance_m
 from ...dataset.labels import Label, intrinsics_of
 from ...errors import InfluxError
 from ...preset.schema import Preset
-from ..render.video import one_plain_camera
+from ..render.video import ensure_perspective_camera
 from ..rig.camera_rig import attach_rig, key_control, surfaces_for
 from ..rig.readback import read_labels
 from ..scene.opening import start_empty
@@ -32,7 +32,7 @@ def set_up_sweep(
     scene[SOURCE_NAME] = "board"
     build_screen(scene, grid.bits(), screen_m)
     set_scene_values(scene, preset)
-    one_plain_camera(scene)
+    ensure_perspective_camera(scene)
     camera, surfaces = scene.camera, surfaces_for(scene)
     attach_rig(scene, surfaces)
     # The glass is drawn for the preset's whole zoom range, so that every setting is of the same lens.

@@ -14,11 +14,11 @@ from ...motion.lens import DrawnLens, draw_lens, draw_zoom
 from ...optics.thin_lens import camera_focal_length, reachable_focus, sharp_dioptres
 from ...preset.schema import Preset
 from ..rig import authorship, controls
-from ..rig.camera_rig import key_control, refuse_nla, rigged_cameras, sight_of, surfaces_for
+from ..rig.camera_rig import cast_view_rays, key_control, refuse_nla, rigged_cameras, surfaces_for
 from ..rig.readback import fitted_sensor, read_labels
 from ..rig.twin_drivers import set_twin
 from ..scene import keys
-from ..scene.timeline import evaluate_again, frame_rate, metres_per_unit, time_step
+from ..scene.timeline import frame_rate, metres_per_unit, time_step, update_depsgraph
 
 LENS_PARTS = ("glass", "zoom", "focus")
 
@@ -34,22 +34,22 @@ def key_lens(
     for camera in cameras:
         key_control(scene, camera, "unit_m", metres_per_unit(scene))
         if lens:
-            fit_glass(scene, camera, lens)
+            set_lens_properties(scene, camera, lens)
             key_control(scene, camera, "f_number", lens.f_number)
         if "zoom" in parts:
             zoom = draw_zoom(preset)
             keys.write_keys(camera.data, controls.path("lfl"), scene.frame_start, zoom, time_step(scene))
-            authorship.sign(camera, "zoom")
+            authorship.mark_generated(camera, "zoom")
         if "focus" in parts:
             _key_focus(scene, camera, preset, surfaces)
         else:
             key_near_and_far(scene, camera, surfaces)
         if set(parts) == set(LENS_PARTS):
-            authorship.sign_recipe(scene, camera, preset, "lens")
-    evaluate_again(scene)
+            authorship.mark_settings(scene, camera, preset, "lens")
+    update_depsgraph(scene)
 
 
-def fit_glass(scene: Scene, camera: Any, lens: DrawnLens) -> None:
+def set_lens_properties(scene: Scene, camera: Any, lens: DrawnLens) -> None:
     """Give the camera a lens's sensor and aberrations. The sensor's fit stays, since shift is measured by it."""
     data = camera.data
     set_sensor_width(scene, data, lens.sensor_width_mm)
@@ -77,7 +77,7 @@ def refresh_near_and_far(scene: Scene) -> None:
     for camera in cameras:
         key_control(scene, camera, "unit_m", metres_per_unit(scene))
         key_near_and_far(scene, camera, surfaces)
-    evaluate_again(scene)
+    update_depsgraph(scene)
 
 
 def key_near_and_far(
@@ -85,7 +85,7 @@ def key_near_and_far(
 ) -> tuple[list[Label], Floats, Floats, Floats]:
     """Key near and far. Returns the labels that the rays were cast for, their depths, and both curves."""
     labels = at_infinity(read_labels(scene, camera))
-    depth = sight_of(scene, camera, labels, surfaces).depth
+    depth = cast_view_rays(scene, camera, labels, surfaces).depth
     near, far = near_and_far(depth, frame_rate(scene))
     key_control(scene, camera, "near", near)
     key_control(scene, camera, "far", far)
@@ -111,4 +111,4 @@ def _key_focus(scene: Scene, camera: Object, preset: Preset, surfaces: Surfaces)
         alpha = draw_alpha(preset, depth, near, far, lfl, sharp)
         keys.write_keys(camera.data, controls.path("alpha"), scene.frame_start, alpha, time_step(scene))
         key_control(scene, camera, "manual_focus", 0)
-    authorship.sign(camera, "focus")
+    authorship.mark_generated(camera, "focus")

@@ -11,7 +11,7 @@ from bpy.types import Scene
 from ...arrays import Floats, Ints
 from ...dataset.labels import Label, column, intrinsics_of
 from ...errors import InfluxError
-from ...formats.footage_lens import Size, Take, same_shape
+from ...formats.footage_lens import Size, Take, same_aspect
 from ...io.tables import frame_ranges
 from ...optics.thin_lens import lens_focal_length
 from ..rig import controls
@@ -20,16 +20,16 @@ from ..rig.readback import fitted_sensor, read_labels
 from ..rig.twin_drivers import set_twin
 from ..scene import keys
 from ..scene.surfaces import EmptyScene
-from ..scene.timeline import evaluate_again, frame_size, pixel_aspect, time_step
+from ..scene.timeline import frame_size, pixel_aspect, time_step, update_depsgraph
 from ..versions import HAS_CUSTOM_CAMERAS
 from .lens_keys import key_near_and_far, set_sensor_width
 
 # Blender's 32 bits hold a value to 1e-7, and a preset holds the pixel aspect to five decimals.
 _TOLERANCE = 1e-5
 # Past this, fy over fx tells of pixels of another shape, and no longer of a calibration's error.
-_SQUEEZED = 0.05
+_ANAMORPHIC = 0.05
 _OFF_THE_RING = 0.1
-_MOST_RANGES = 6
+_MAX_RANGES = 6
 
 
 @dataclass(frozen=True)
@@ -63,13 +63,13 @@ def footage_size(scene: Scene, take: Take) -> Size | None:
     return take.likely_size(frame_size(scene), *((width * times, height * times) for times in (1, 2, 3, 4)))
 
 
-def misfit(scene: Scene, match: Match) -> str:
+def aspect_mismatch(scene: Scene, match: Match) -> str:
     """How the scene's picture differs in shape from the footage's, if it does."""
     (width, height), aspect = frame_size(scene), pixel_aspect(scene)
     squeeze = match.pixel_aspect / aspect
-    if abs(squeeze - 1) <= _SQUEEZED and same_shape(match.size, (width, height)):
+    if abs(squeeze - 1) <= _ANAMORPHIC and same_aspect(match.size, (width, height)):
         return ""
-    if same_shape((match.size[0] * squeeze, match.size[1]), (width, height)):
+    if same_aspect((match.size[0] * squeeze, match.size[1]), (width, height)):
         return ""
     footage, own = (
         f"{size[0]} × {size[1]}" + f" with a pixel aspect of {ratio:.3g}" * (abs(ratio - 1) > 0.01)
@@ -81,12 +81,12 @@ def misfit(scene: Scene, match: Match) -> str:
 def match_lens(scene: Scene, match: Match) -> list[str]:
     """Replace the rig's lens by the take's, whose first and last values hold outside it. Returns notes.
 
-    The scene's picture has the footage's shape: see `misfit`.
+    The scene's picture has the footage's shape: see `aspect_mismatch`.
     """
     cameras, notes = rigged_cameras(scene), [*take_notes(match), *_scene_notes(scene, match)]
     for camera in cameras:
         notes += _key_camera(scene, camera, match)
-    evaluate_again(scene)
+    update_depsgraph(scene)
     labels = [read_labels(scene, camera) for camera in cameras]
     for camera, own in zip(cameras, labels, strict=True):
         _check_camera(scene, camera, own, match)
@@ -102,7 +102,7 @@ def match_lens(scene: Scene, match: Match) -> list[str]:
             surfaces = surfaces_for(scene)
             for camera in cameras:
                 key_near_and_far(scene, camera, surfaces)
-        evaluate_again(scene)
+        update_depsgraph(scene)
     return list(dict.fromkeys(notes))
 
 
@@ -216,5 +216,5 @@ def _ring_notes(take: Take, lfl_mm: Floats, sensor_mm: float) -> Iterator[str]:
 
 def _named(frames: Ints) -> str:
     ranges = frame_ranges(frames).split(", ")
-    more = f" and {len(ranges) - _MOST_RANGES:,} more stretches" * (len(ranges) > _MOST_RANGES)
-    return f"frame{'s' * (len(frames) > 1)} {', '.join(ranges[:_MOST_RANGES])}{more}"
+    more = f" and {len(ranges) - _MAX_RANGES:,} more stretches" * (len(ranges) > _MAX_RANGES)
+    return f"frame{'s' * (len(frames) > 1)} {', '.join(ranges[:_MAX_RANGES])}{more}"

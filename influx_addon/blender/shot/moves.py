@@ -28,9 +28,9 @@ from ..rig.camera_rig import (
     MOTION_VALUES,
     OWN_PATH,
     STAMPS,
+    cast_view_rays,
     has_planned_path,
     rigged_cameras,
-    sight_of,
     surfaces_for,
 )
 from ..rig.readback import BLENDER_AXES, fitted_sensor, read_labels
@@ -38,7 +38,14 @@ from ..rig.twin_drivers import twin_on
 from ..scene import keys
 from ..scene.splicing import free_frames, obeys_keys, splice
 from ..scene.surfaces import EmptyScene
-from ..scene.timeline import evaluate_again, frame_numbers, frame_rate, metres_per_unit, time_step, view_layer
+from ..scene.timeline import (
+    frame_numbers,
+    frame_rate,
+    metres_per_unit,
+    time_step,
+    update_depsgraph,
+    view_layer,
+)
 from .lens_keys import at_infinity
 from .path_keys import key_poses
 
@@ -260,7 +267,7 @@ def _measure_changed_views(shot: _Shot, moved: list[Label], surfaces: Surfaces) 
         same = np.isclose(column(moved, name), column(shot.labels, name), rtol=1e-5, atol=1e-5)
         changed |= ~same.reshape(len(moved), -1).all(axis=1)
     views = at_infinity(moved[shot.span().start : np.flatnonzero(changed)[-1] + 1])
-    depth = sight_of(shot.scene, shot.camera, views, surfaces).depth
+    depth = cast_view_rays(shot.scene, shot.camera, views, surfaces).depth
     for name, values in zip(("near", "far"), near_and_far(depth, frame_rate(shot.scene)), strict=True):
         splice(shot.camera.data, controls.path(name), shot.first, values)
 
@@ -277,7 +284,7 @@ def _key_zoom(shot: _Shot, lfl_mm: Floats) -> Notes:
     old = column(shot.labels[shot.span(0, tail or 0)], "LFL")
     values = np.exp(joined(np.log(old), np.log(lfl_mm), 0, tail or 0))
     splice(shot.camera.data, _ZOOM[0], shot.first, values, hold=tail is None)
-    evaluate_again(shot.scene)
+    update_depsgraph(shot.scene)
     return _cut(shot, "zoom", tail, lfl_mm, old)
 
 
@@ -290,7 +297,7 @@ def _key_focus(shot: _Shot, focus_m: Floats, labels: list[Label]) -> Notes:
     values = 1 / joined(1 / old, 1 / focus_m, lead, tail or 0)
     splice(data, _FOCUS[0], shot.first - lead, values, hold=tail is None)
     splice(data, _FOCUS[1], shot.first - lead, np.ones(len(values)), hold=tail is None)
-    evaluate_again(shot.scene)
+    update_depsgraph(shot.scene)
     notes = _cut(shot, "focus", tail, focus_m, old)
     if not lead and shot.first > shot.scene.frame_start and not np.isclose(old[0], focus_m[0], rtol=0.01):
         return (f"The focus jumps from its key at frame {shot.first - 1}", *notes)

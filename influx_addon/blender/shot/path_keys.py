@@ -61,14 +61,14 @@ def plan_path(
         plan = first_plan(ways, lambda planner: planner.replan(poses, first, last))
     else:
         plan = first_plan(ways, Planner.plan)
-    by_artist = frames is not None and authorship.by_artist(camera, "path")
+    by_artist = frames is not None and authorship.is_hand_edited(camera, "path")
     key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
     _fit_camera(scene, camera.data, preset, centred=not labels)
     _keep_rejected(scene, camera, plan)
     if not by_artist:
-        authorship.sign(camera, "path")
+        authorship.mark_generated(camera, "path")
     if not labels:
-        authorship.sign_recipe(scene, camera, preset, "path")
+        authorship.mark_settings(scene, camera, preset, "path")
     if refresh:
         key_near_and_far(scene, camera, surfaces)
     return plan.notes

@@ -8,7 +8,7 @@ from bpy.types import Menu, Panel
 from ...errors import InfluxError
 from ..render import native_sidecars
 from ..rig import controls
-from ..scene.splicing import is_layered
+from ..scene.splicing import uses_nla
 from .background.status_panel import draw_render_button, shown_status
 from .fields import labelled_row
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
@@ -108,7 +108,7 @@ def _rings(layout: Any, context: Any, data: Any) -> None:
     column, manual = layout.column(), data["manual_focus"]
     for name in _RINGS:
         _control(column, data, name, active={"alpha": manual < 1, "focus_m": manual > 0}.get(name, True))
-    if is_layered(data):
+    if uses_nla(data):
         paragraph(layout, context, "The NLA overrides these sliders.", "ERROR")
     if is_pinhole(data["f_number"]):
         box = layout.box()
@@ -183,7 +183,7 @@ def _output(layout: Any, context: Any) -> None:
 def _native(layout: Any, context: Any) -> None:
     scene = context.scene
     layout.prop(scene.influx, "native_labels")
-    if scene.influx.native_labels and (obstacle := native_sidecars.obstacle(scene)):
+    if scene.influx.native_labels and (obstacle := native_sidecars.unsupported_reason(scene)):
         paragraph(layout, context, obstacle, "ERROR", alert=True)
 
 

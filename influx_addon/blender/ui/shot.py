@@ -6,7 +6,7 @@ from typing import Any
 
 from ...motion.geometry.rays import Surfaces
 from ...preset.schema import SETTINGS, Preset
-from ..render.video import one_plain_camera
+from ..render.video import ensure_perspective_camera
 from ..rig import authorship, controls, originals
 from ..rig.camera_rig import attach_rig, refuse_nla, surfaces_for
 from ..scene import keys
@@ -51,7 +51,7 @@ def artist_parts(scene: Any, parts: Collection[str]) -> list[str]:
 def _by_artist(camera: Any, part: str) -> bool:
     data = camera.data
     if part == "path" or (part in authorship.PARTS and controls.is_rigged(camera)):
-        return authorship.by_artist(camera, part)
+        return authorship.is_hand_edited(camera, part)
     paths = (_BEFORE_THE_RIG | CALIBRATION).get(part, _GLASS)
     # A decentred rig drives the shift itself.
     driven = [path for path in paths if not (path in controls.SHIFTS and controls.CENTRE[0] in data)]
@@ -59,11 +59,11 @@ def _by_artist(camera: Any, part: str) -> bool:
     return bool(follows or keys.curves(data, paths) or keys.drivers(data, driven))
 
 
-def rig_up(scene: Any) -> Preset:
+def ensure_rig(scene: Any) -> Preset:
     """See that the scene has a rigged camera, and return its settings."""
     set_scene_values(scene, read_preset(scene))
     if not has_camera(scene):
-        one_plain_camera(scene)
+        ensure_perspective_camera(scene)
     elif not controls.has_controls(scene.camera.data):
         adopt_sensor(scene)
     surfaces = None
@@ -80,14 +80,14 @@ def plan(scene: Any, own_lens: bool | None = None, seed: int | None = None) -> t
     """Plan the whole path. By default it fits the lens that will be drawn, unless the zoom is the artist's."""
     preset, surfaces = _ready_to_plan(scene)
     if own_lens is None:
-        own_lens = preset.lens.animation == "keep" or authorship.by_artist(scene.camera, "zoom")
+        own_lens = preset.lens.animation == "keep" or authorship.is_hand_edited(scene.camera, "zoom")
     return plan_path(scene, seeded(preset, seed), surfaces, own_lens=own_lens)
 
 
 def random_shot(scene: Any) -> tuple[str, ...]:
     """Draw the path and the lens. If the shot already is this seed's, go on to the next seed."""
     preset, surfaces = _ready_to_plan(scene)
-    if authorship.follows_from(scene, preset):
+    if authorship.is_reproducible_from(scene, preset):
         write_values(scene, {"video.seed": (preset.video.seed + 1) % (SEEDS.high + 1)})
         preset = read_preset(scene)
     own_lens = preset.lens.animation == "keep"
@@ -117,7 +117,7 @@ def _ready_to_plan(scene: Any) -> tuple[Preset, Surfaces]:
         if has_camera(scene) and not controls.has_controls(scene.camera.data):
             adopt_sensor(scene)
         before = scene.camera
-        one_plain_camera(scene)
+        ensure_perspective_camera(scene)
         if before and before != scene.camera:
             scene.camera[originals.REPLACED] = before
     attach_rig(scene, surfaces)

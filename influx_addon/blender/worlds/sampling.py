@@ -1,4 +1,4 @@
-"""Random choices and smooth random fields."""
+"""Random sampling, and smooth noise fields."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ def smoothstep(values: Floats, start: float, end: float) -> Floats:
 
 
 @dataclass(frozen=True)
-class Field:
+class NoiseField:
     """A smooth random function of position: a sum of plane waves, with mean 0 and deviation about 1."""
 
     waves: Floats
@@ -48,7 +48,9 @@ class Field:
     weights: Floats
 
     @classmethod
-    def draw(cls, rng: Generator, wavelength_m: float, octaves: int = 2, falloff: float = 0.5) -> "Field":
+    def draw(
+        cls, rng: Generator, wavelength_m: float, octaves: int = 2, falloff: float = 0.5
+    ) -> "NoiseField":
         octave = np.linspace(0, octaves, 7 * octaves, endpoint=False)
         waves = directions(rng, len(octave)) * (2 * np.pi / wavelength_m * 2**octave)[:, None]
         weights = falloff**octave

@@ -9,7 +9,7 @@ from ...arrays import Floats, length, unit
 from .foliage import WHITE, along, arches, leaf, leaves
 from .mesh import UP, Mesh, aim, join, xyz
 from .paint import Finish, Paint, shades
-from .sampling import Field, directions, heading
+from .sampling import NoiseField, directions, heading
 from .shapes import polygons, tubes
 
 _WITHIN_REACH_M = 3.5
@@ -76,13 +76,13 @@ class _Limbs:
 def tree(rng: Generator, species: Species, colours: Floats | None, distant: bool = False) -> Mesh:
     """A tree rooted at the origin, bare without `colours`. A distant one has a twentieth of the triangles."""
     t = np.linspace(0, 1, 5 if distant else 26) ** 1.7
-    sway = np.column_stack([*(Field.draw(rng, 1.3)(xyz(t, 0, 0)) for _ in "xy"), 0 * t]) * (
+    sway = np.column_stack([*(NoiseField.draw(rng, 1.3)(xyz(t, 0, 0)) for _ in "xy"), 0 * t]) * (
         0.05 if species.needles else 0.16
     )
     spine = xyz(0, 0, t * (species.height_m + 0.4) - 0.4) + sway - sway[0]
     girth_m = species.radius_m * (1 - 0.93 * t + 0.9 * np.exp(-spine[:, 2].clip(0) / 0.22))
     trunk = tubes(species.bark, spine, girth_m, 5 if distant else 20)
-    knots = Field.draw(rng, 0.45)(trunk.points * [1, 1, 0.25])[:, None]
+    knots = NoiseField.draw(rng, 0.45)(trunk.points * [1, 1, 0.25])[:, None]
     axis = np.repeat(spine, len(trunk.points) // len(spine), axis=0)
     trunk = replace(trunk, points=axis + (trunk.points - axis) * (1 + 0.06 * knots)).tinted(1 + 0.15 * knots)
     even = xyz(*(np.interp(np.linspace(0, 1, 24), t, spine[:, i]) for i in range(3)))

@@ -9,15 +9,15 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, Ints, length, unit
-from ...dataset.footage import Grey, shrunk
+from ...dataset.footage import Grey, downscaled
 from .aprilgrid import BORDER_BITS, TAG_BITS, TAG_CORNERS, TAGS, tag_bits
 
 _SEARCH_SIDE_PX = 2048
-_LEAST_TAG_PX = 11
-_LEAST_CONTRAST = 16
+_MIN_TAG_PX = 11
+_MIN_CONTRAST = 16
 _CODE = slice(BORDER_BITS, -BORDER_BITS)
 # Three wrong bits of 36 leave about 0.83, and the two closest codes are 0.4 alike.
-_LEAST_LIKENESS = 0.8
+_MIN_LIKENESS = 0.8
 _REACH_OF_TAG = 0.17
 _SMOOTHING_PX = 0.8
 _SETTLED = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.002)
@@ -48,7 +48,7 @@ def find_tags(grey: Grey) -> Tags:
     OpenCV's detector reads a tag's bits before it refines the corners, and loses most tags that touch their
     squares. Here the corners come first.
     """
-    smooth, searched = _smoothed(grey), shrunk(grey, _SEARCH_SIDE_PX)
+    smooth, searched = _smoothed(grey), downscaled(grey, _SEARCH_SIDE_PX)
     found: dict[int, Floats] = {}
     for mask in _dark_masks(searched):
         rough = _rescaled(_quadrilaterals(mask), searched, grey)
@@ -57,8 +57,8 @@ def find_tags(grey: Grey) -> Tags:
         # In a slanting view, this is less than the length of any side.
         heights = np.abs(np.linalg.det(edges[:, :2])) / length(edges).max(axis=1, initial=1)
         for quad, height in zip(rough, heights, strict=True):
-            if height >= _LEAST_TAG_PX and not (length(known - quad.mean(axis=0)) < height / 2).any():
-                corners = _refined(smooth, quad, _REACH_OF_TAG * height)
+            if height >= _MIN_TAG_PX and not (length(known - quad.mean(axis=0)) < height / 2).any():
+                corners = _refine_corners(smooth, quad, _REACH_OF_TAG * height)
                 if read := _read_tag(grey, corners):
                     found.setdefault(read[0], np.roll(corners, read[1], axis=0))
     ids = np.array(sorted(found), int)
@@ -70,7 +70,7 @@ def _dark_masks(grey: Grey) -> Iterator[Any]:
     window = np.ones((max(grey.shape) // 80 * 2 + 9,) * 2, np.uint8)
     calm = cv2.GaussianBlur(grey, (3, 3), 0.6)
     darkest, lightest = cv2.erode(calm, window), cv2.dilate(calm, window)
-    contrasty = lightest - darkest >= _LEAST_CONTRAST
+    contrasty = lightest - darkest >= _MIN_CONTRAST
     for level, thinning in ((0.3, 1), (0.45, 3), (0.15, 1), (0.25, 3), (0.3, 7)):
         dark = contrasty & (calm < cv2.addWeighted(darkest, 1 - level, lightest, level, 0))
         yield cv2.erode(dark.view(np.uint8), np.ones((thinning, thinning), np.uint8))
@@ -81,7 +81,7 @@ def _quadrilaterals(mask: Any) -> Floats:
     quads = []
     for outline in cv2.findContours(mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
         # A hole's outline runs the other way round.
-        if len(outline) >= 3 * _LEAST_TAG_PX and cv2.contourArea(outline, oriented=True) < 0:
+        if len(outline) >= 3 * _MIN_TAG_PX and cv2.contourArea(outline, oriented=True) < 0:
             hull = cv2.convexHull(outline)
             quad = cv2.approxPolyDP(hull, 0.04 * cv2.arcLength(hull, True), True).reshape(-1, 2)
             if len(quad) == 4 and (quad > 1).all() and (quad < np.array(mask.shape[::-1]) - 2).all():
@@ -96,11 +96,11 @@ def _read_tag(grey: Grey, corners: Floats) -> tuple[int, int] | None:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     levels = cv2.warpPerspective(grey, to_picture, (TAG_BITS, TAG_BITS), flags=flags)
     code = levels[_CODE, _CODE]
-    if np.median(levels) > code.mean() or np.ptp(code) < _LEAST_CONTRAST:
+    if np.median(levels) > code.mean() or np.ptp(code) < _MIN_CONTRAST:
         return None
     # Grey levels are matched as they are, since a threshold loses lone bits to blur.
     likeness = _codes() @ unit(code.ravel() - code.mean())
-    return divmod(int(likeness.argmax()), 4) if likeness.max() > _LEAST_LIKENESS else None
+    return divmod(int(likeness.argmax()), 4) if likeness.max() > _MIN_LIKENESS else None
 
 
 @cache
@@ -113,14 +113,14 @@ def _codes() -> Floats:
 
 def chessboard_size(grey: Grey) -> tuple[int, int] | None:
     """The inner corners along the long and the short side of a chessboard, or of as much as was made out."""
-    picture = shrunk(grey, _SEARCH_SIDE_PX // 2)
+    picture = downscaled(grey, _SEARCH_SIDE_PX // 2)
     found, _, meta = cv2.findChessboardCornersSBWithMeta(picture, (4, 4), cv2.CALIB_CB_LARGER)
     return (max(meta.shape), min(meta.shape)) if found else None
 
 
 def find_chessboard(grey: Grey, inner: tuple[int, int]) -> Floats | None:
     """The (corners, 2) inner corners, row by row, of a board that is wholly in view."""
-    picture = shrunk(grey, _SEARCH_SIDE_PX // 2)
+    picture = downscaled(grey, _SEARCH_SIDE_PX // 2)
     flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
     found, corners = cv2.findChessboardCorners(picture, inner, flags=flags)
     if not found:
@@ -129,7 +129,7 @@ def find_chessboard(grey: Grey, inner: tuple[int, int]) -> Floats | None:
         return None
     rough = _rescaled(corners.reshape(*inner[::-1], 2), picture, grey)
     square_px = min(length(np.diff(rough, axis=axis)).min() for axis in (0, 1))
-    return _refined(_smoothed(grey), rough.reshape(-1, 2), 0.3 * square_px)
+    return _refine_corners(_smoothed(grey), rough.reshape(-1, 2), 0.3 * square_px)
 
 
 def _rescaled(pixels: Any, searched: Grey, grey: Grey) -> Floats:
@@ -141,7 +141,7 @@ def _smoothed(grey: Grey) -> Any:
     return cv2.GaussianBlur(grey.astype(np.float32), (0, 0), _SMOOTHING_PX)
 
 
-def _refined(smooth: Any, corners: Floats, reach_px: float) -> Floats:
+def _refine_corners(smooth: Any, corners: Floats, reach_px: float) -> Floats:
     """The saddle within reach of each corner. A saddle stays put under blur and bloom, as no edge does."""
     inside = np.clip(corners, 0, np.array(smooth.shape[::-1]) - 1).astype(np.float32)
     reach = min(max(round(reach_px), 3), 30, (min(smooth.shape) - 5) // 2)

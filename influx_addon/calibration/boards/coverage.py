@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Bools
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ...optics.distortion import folds
 from .fitting import WHAT_TO_SHOOT, Calibration
 
@@ -73,5 +73,5 @@ def plot_coverage(result: Calibration, path: Path) -> None:
     tilts.set_xticks(np.arange(4) * np.pi / 2, ["right", "up", "left", "down"])
     tilts.set_yticks([20, 40, 60, 80], ["20°", "40°", "60°", ""])
     tilts.set_title(f"Where the board faces in {len(result.views)} views")
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         figure.savefig(partial, format="png", dpi=110)

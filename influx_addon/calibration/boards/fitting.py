@@ -21,11 +21,11 @@ _HOLDS = {
     "k2": (cv2.CALIB_FIX_K2, ["k2"]),
     "tangential": (cv2.CALIB_ZERO_TANGENT_DIST, ["p1", "p2"]),
 }
-_LEAST_VIEWS = 3
-_LEAST_CORNERS = 12
-_LEAST_TILT_DEG = 8
-_MOST_FOCAL_SIGMA = 0.05
-_MOST_RMS_OF_DIAGONAL = 0.002
+_MIN_VIEWS = 3
+_MIN_CORNERS = 12
+_MIN_TILT_DEG = 8
+_MAX_FOCAL_SIGMA = 0.05
+_MAX_RMS_OF_DIAGONAL = 0.002
 _ROUNDS = 6
 WHAT_TO_SHOOT = (
     "Shoot 10 or more views with the board large in the frame, and tilted by 20° to 45° to the left, "
@@ -102,12 +102,12 @@ def fit_views(
     `pixel_aspect` is the fy over fx at which `aspect` is held.
     """
     offered = views
-    views = [view for view in map(_on_one_plane, views) if _spans_an_area(view)]
+    views = [view for view in map(_homography_inliers, views) if _spans_an_area(view)]
     flags = cv2.CALIB_FIX_K3 | cv2.CALIB_USE_LU | sum(_HOLDS[name][0] for name in set(hold))
     solution, kept = None, views
     for _ in range(_ROUNDS):
         fitted, solution = kept, _solve(kept, size, flags, solution, pixel_aspect)
-        kept = _agreeing(views, solution)
+        kept = _inliers(views, solution)
         if [(view.name, len(view.pixels)) for view in kept] == [
             (view.name, len(view.pixels)) for view in fitted
         ]:
@@ -140,10 +140,10 @@ def _only(view: View, keep: Bools) -> View:
 
 
 def _spans_an_area(view: View) -> bool:
-    return len(view.board) >= _LEAST_CORNERS and np.linalg.eigvalsh(np.cov(view.board.T))[0] > 0.3
+    return len(view.board) >= _MIN_CORNERS and np.linalg.eigvalsh(np.cov(view.board.T))[0] > 0.3
 
 
-def _on_one_plane(view: View) -> View:
+def _homography_inliers(view: View) -> View:
     """Less its misread tags, which lie farther from a plain perspective than any distortion would put them."""
     reach_px = 0.06 * float(length(np.ptp(view.pixels, axis=0)))
     homography, inliers = cv2.findHomography(view.board, view.pixels, cv2.RANSAC, reach_px)
@@ -153,9 +153,9 @@ def _on_one_plane(view: View) -> View:
 def _solve(
     views: Sequence[View], size: tuple[int, int], flags: int, start: _Solution | None, pixel_aspect: float
 ) -> _Solution:
-    if len(views) < _LEAST_VIEWS:
+    if len(views) < _MIN_VIEWS:
         raise InfluxError(
-            f"The focal length needs {_LEAST_VIEWS} different, usable views of the board, and this has "
+            f"The focal length needs {_MIN_VIEWS} different, usable views of the board, and this has "
             f"{len(views)}. {WHAT_TO_SHOOT}"
         )
     points = [_in_space(view).astype(np.float32) for view in views]
@@ -178,7 +178,7 @@ def _solve(
     return _Solution(K, distortion, list(zip(turns, shifts, strict=True)))
 
 
-def _agreeing(views: Sequence[View], solution: _Solution) -> list[View]:
+def _inliers(views: Sequence[View], solution: _Solution) -> list[View]:
     """All views are judged anew, so that what an outlier had pushed out comes back."""
     errors = []
     for view in views:
@@ -227,7 +227,7 @@ def _sigma(residuals: Sequence[tuple[Floats, Floats]], hold: Collection[str], pi
 
 
 def _check(result: Calibration) -> None:
-    if result.rms_px > _MOST_RMS_OF_DIAGONAL * np.hypot(result.width, result.height):
+    if result.rms_px > _MAX_RMS_OF_DIAGONAL * np.hypot(result.width, result.height):
         raise InfluxError(
             f"No one lens fits these views: corners miss by {result.rms_px:.1f} px. {_STEADY} "
             "A fisheye needs another model."
@@ -236,12 +236,12 @@ def _check(result: Calibration) -> None:
         total = len(result.rejected_views) + len(result.views)
         raise InfluxError(f"Only {len(result.views)} of {total} views agree on one lens. {_STEADY}")
     spread_deg = np.degrees(np.arccos(np.clip((result.normals @ result.normals.T).min(), -1, 1)))
-    if spread_deg < _LEAST_TILT_DEG:
+    if spread_deg < _MIN_TILT_DEG:
         raise InfluxError(
             "The board faces the camera in the same way in every view, which leaves the focal length open. "
             + WHAT_TO_SHOOT
         )
-    if not (share := result.focal_uncertainty) <= _MOST_FOCAL_SIGMA:
+    if not (share := result.focal_uncertainty) <= _MAX_FOCAL_SIGMA:
         raise InfluxError(
             f"These views leave the focal length uncertain by {min(share, 1):.0%}. {WHAT_TO_SHOOT}"
         )

@@ -7,13 +7,13 @@ import numpy as np
 from PIL import Image
 
 from ...errors import InfluxError
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from .aprilgrid import GAP, MARGIN_BITS, TAG_BITS, AprilGrid, runs_of
 
 _POINTS_PER_MM = 72 / 25.4
 # Printers leave a rim blank, and the caption needs a line.
 _RIM_MM = 12
-_LEAST_TAG_MM = 2
+_MIN_TAG_MM = 2
 
 
 def write_pdf(
@@ -25,7 +25,7 @@ def write_pdf(
     if page_mm:
         page = np.sort(page_mm)[:: -1 if grid.columns > grid.rows else 1]
         largest_mm = math.floor(((page - 2 * _RIM_MM) / extent).min() * 2) / 2
-        tag_mm = tag_mm or max(largest_mm, _LEAST_TAG_MM)
+        tag_mm = tag_mm or max(largest_mm, _MIN_TAG_MM)
         if tag_mm > largest_mm:
             raise InfluxError(
                 f"{grid.columns}×{grid.rows} tags of {tag_mm:g} mm do not fit on {page[0]:g}×{page[1]:g} mm, "
@@ -49,7 +49,7 @@ def write_pdf(
         *(f"{start} {row} {stop - start} 1 re" for row, start, stop in runs_of(bits)),
         "f",
     ]
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_bytes(_pdf("\n".join(drawing), *(page * _POINTS_PER_MM)))
     return tag_mm, (page[0], page[1])
 
@@ -69,7 +69,7 @@ def write_png(
     screen = Image.new("L", screen_px, 255)
     pattern = Image.fromarray(np.where(bits, 0, 255).astype(np.uint8).repeat(bit_px, 0).repeat(bit_px, 1))
     screen.paste(pattern, ((width - pattern.width) // 2, (height - pattern.height) // 2))
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         screen.save(partial, "PNG", dpi=(25.4 / pixel_mm,) * 2 if pixel_mm else None)
     return bit_px * TAG_BITS
 

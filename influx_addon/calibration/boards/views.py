@@ -14,12 +14,12 @@ from ...progress import Progress
 from .aprilgrid import GAP, tag_corners
 from .corner_detection import Tags, chessboard_size, find_chessboard, find_tags
 
-MOST_SEARCHED = 300
-_LEAST_TAGS = 4
-_MOST_GLANCES = 60
+MAX_SEARCHED = 300
+_MIN_TAGS = 4
+_MAX_GLANCES = 60
 _SURE_AFTER = 4
 _BLURRED = 0.5
-_SAME_LOOK = 0.005
+_SAME_DESCRIPTOR = 0.005
 _GAP_TOLERANCE = 0.04
 _SHOW_IT = "Shoot the board in focus, unmirrored, and so near that a tag or a square is 20 px wide or more."
 
@@ -48,7 +48,7 @@ class View:
 def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple[str, list[View]]:
     """The board in words, and a view for each picture that shows enough of it."""
     inner = hints.chessboard or (None if hints.aprilgrid else _chessboard_in(footage))
-    pictures = footage.pictures(progress, MOST_SEARCHED)
+    pictures = footage.pictures(progress, MAX_SEARCHED)
     if inner:
         board = np.indices(inner[::-1], float)[::-1].reshape(2, -1).T
         views = [
@@ -65,7 +65,7 @@ def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple
     grids = [
         (picture.name, tags, _sharpness_at(picture.grey, tags.pixels))
         for picture in pictures
-        if len((tags := find_tags(picture.grey)).ids) >= _LEAST_TAGS
+        if len((tags := find_tags(picture.grey)).ids) >= _MIN_TAGS
     ]
     if not grids:
         raise InfluxError(f"{footage.path} shows no AprilGrid. {_SHOW_IT}")
@@ -75,8 +75,8 @@ def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple
 def _chessboard_in(footage: Footage) -> tuple[int, int] | None:
     """The inner corners of the chessboard that the first pictures show, or None if they show an AprilGrid."""
     sizes: Counter[tuple[int, int]] = Counter()
-    for picture in footage.pictures(Progress(), _MOST_GLANCES):
-        if len(find_tags(picture.grey).ids) >= _LEAST_TAGS:
+    for picture in footage.pictures(Progress(), _MAX_GLANCES):
+        if len(find_tags(picture.grey).ids) >= _MIN_TAGS:
             return None
         if size := chessboard_size(picture.grey):
             sizes[size] += 1
@@ -91,18 +91,18 @@ def choose_views(views: Sequence[View], size: tuple[int, int], most: int) -> lis
     """Up to `most` sharp views, each as unlike those before it as can be, in their own order."""
     typical = np.median([view.sharpness for view in views])
     sharp = [view for view in views if view.sharpness >= min(typical, _BLURRED * typical)]
-    looks = np.array([_look(view, size) for view in sharp])
+    looks = np.array([_view_descriptor(view, size) for view in sharp])
     merit = np.array([max(view.sharpness, 1e-3) * len(view.pixels) ** 0.25 for view in sharp])
     chosen: list[int] = []
     distance = np.full(len(sharp), 1e3)
     # A repeated view tells nothing new, and would only make the result look surer.
-    while len(chosen) < most and distance.max() > _SAME_LOOK:
-        chosen.append(int(np.argmax(merit * distance * (distance > _SAME_LOOK))))
+    while len(chosen) < most and distance.max() > _SAME_DESCRIPTOR:
+        chosen.append(int(np.argmax(merit * distance * (distance > _SAME_DESCRIPTOR))))
         distance = np.minimum(distance, length(looks - looks[chosen[-1]]))
     return [sharp[index] for index in sorted(chosen)]
 
 
-def _look(view: View, size: tuple[int, int]) -> Floats:
+def _view_descriptor(view: View, size: tuple[int, int]) -> Floats:
     """Where the board lies in the frame, how large it is, and how it slants, each of about unit range."""
     places = view.pixels / size
     middle = view.board.mean(axis=0)

@@ -7,18 +7,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...dataset import layout
-from ...dataset.footage import Footage, Grey, Picture, listed, open_footage
+from ...dataset.footage import Footage, Grey, Picture, name_list, open_footage
 from ...errors import InfluxError
 from ...progress import Progress
 from . import degeneracy
 from .degeneracy import Unknowable
-from .features.frame_selection import MOST_VIEWS, choose_frames
+from .features.frame_selection import MAX_VIEWS, choose_frames
 from .features.klt_tracking import Keyframes, track_video
-from .features.sift_matching import match_pictures
-from .features.track_refinement import sharpened
+from .features.sift_matching import match_images
+from .features.track_refinement import refine_tracks
 from .focal_search import GRID
 from .results import Estimate, ScoreCurve, ZoomEstimate, as_intrinsics
-from .shared_lens import conclude, linked_views, search_views
+from .shared_lens import connected_views, refine_shared_lens, search_views
 from .square_pixels import Stretch
 from .zoom import check_no_zoom, solve_zoom
 
@@ -26,8 +26,8 @@ __all__ = ["Estimate", "ScoreCurve", "Unknowable", "ZoomEstimate", "estimate", "
 
 _MATCHING_SIDE_PX = 1600
 _TRACKING_SIDE_PX = 960
-_LEAST_SIDE_PX = 64
-_MOST_PHOTOS = 24
+_MIN_SIDE_PX = 64
+_MAX_PHOTOS = 24
 _AROUND_A_GIVEN_FOCAL = np.array([0.5, 1, 2])
 _SAME_ZOOM = 1.02
 _SILENT = Progress()
@@ -57,11 +57,11 @@ def estimate(
             "Give it in pixels: mm × the picture's width ÷ the sensor's width."
         )
     pictures = list(_chosen(footage, progress))
-    if len(pictures) < degeneracy.LEAST_VIEWS:
+    if len(pictures) < degeneracy.MIN_VIEWS:
         raise degeneracy.too_few_views(len(pictures))
     greys = [picture.grey for picture in pictures]
-    tracks = sharpened(match_pictures(greys, progress), greys, progress)
-    scale, linked = round(stretch.longer_px / max(tracks.size)), linked_views(tracks)
+    tracks = refine_tracks(match_images(greys, progress), greys, progress)
+    scale, linked = round(stretch.longer_px / max(tracks.size)), connected_views(tracks)
     tracks = tracks.in_views(linked)
     focals_px = GRID * longer if focal_px is None else _AROUND_A_GIVEN_FOCAL * focal_px
     searched, search = search_views(tracks, focals_px * stretch.x / scale, progress)
@@ -73,11 +73,11 @@ def estimate(
             "Leave the focal length out, so that it is searched for."
         )
     progress.count("Refining", 0, 1)
-    found = conclude(tracks, searched, search, scale, [pictures[index].name for index in linked])
+    found = refine_shared_lens(tracks, searched, search, scale, [pictures[index].name for index in linked])
     progress.count("Refining", 1, 1)
     names = tuple(pictures[index].name for index in linked[found.views])
     if unused := [picture.name for picture in pictures if picture.name not in names]:
-        progress.note(f"Left out, as not fitting the rest: {listed(unused)}")
+        progress.note(f"Left out, as not fitting the rest: {name_list(unused)}")
     intrinsics = stretch.undone(as_intrinsics(found.lens, tracks.size, scale))
     sigma_px = float(found.sigma * intrinsics[0])
     return Estimate(footage.width, footage.height, intrinsics, sigma_px, found.rms_px * scale, names)
@@ -99,11 +99,11 @@ def estimate_zoom(path: Path | str, *, progress: Progress = _SILENT) -> ZoomEsti
 
 def _open(path: Path, progress: Progress) -> Footage:
     footage = open_footage(path, progress)
-    if min(footage.width, footage.height) < _LEAST_SIDE_PX:
+    if min(footage.width, footage.height) < _MIN_SIDE_PX:
         raise InfluxError(
-            f"{path.name} has pictures of {footage.width}×{footage.height}. Give at least {_LEAST_SIDE_PX} px a side."
+            f"{path.name} has pictures of {footage.width}×{footage.height}. Give at least {_MIN_SIDE_PX} px a side."
         )
-    if footage.count < degeneracy.LEAST_VIEWS:
+    if footage.count < degeneracy.MIN_VIEWS:
         raise degeneracy.too_few_views(footage.count)
     return footage
 
@@ -120,7 +120,7 @@ def _check_one_zoom(footage: Footage) -> None:
 
 
 def _chosen(footage: Footage, progress: Progress) -> Iterator[Picture]:
-    few = footage.count <= (_MOST_PHOTOS if footage.photos else MOST_VIEWS)
+    few = footage.count <= (_MAX_PHOTOS if footage.photos else MAX_VIEWS)
     wanted = list(range(footage.count))
     if not few:
         keys = _track(footage, progress)

@@ -11,15 +11,15 @@ import numpy as np
 from ...arrays import Floats, dot, length
 from . import degeneracy
 from .features.tracks import Tracks
-from .pure_rotation import as_a_pan
-from .sfm.bundle_adjustment import Fit, adjust, lens_covariance
-from .sfm.colmap_mapper import LEAST_SHARED
+from .pure_rotation import fit_pure_rotation
+from .sfm.bundle_adjustment import Fit, bundle_adjust, lens_covariance
+from .sfm.colmap_mapper import MIN_SHARED
 from .sfm.incremental_sfm import best_of
-from .sfm.initialisation import at_depths, from_one_spot, inside_out, plain_lenses
-from .sfm.priors import any_focals, fixed_lens
-from .sfm.reconstruction import FOCAL, placed
+from .sfm.initialisation import depth_reversed, init_from_depths, init_pure_rotation, pinhole_lenses
+from .sfm.priors import fixed_lens, per_view_focals
+from .sfm.reconstruction import FOCAL, triangulated
 
-_SIGHTINGS = 3000
+_OBSERVATIONS = 3000
 _STEPS = 20
 _FOCALS_OF_CORNER = (0.8, 2.0, 5.0)
 # Tracks err together, so a fixed lens too gains from the freedom: mostly by a z of 1 to 2, and at worst by 3.5.
@@ -28,7 +28,7 @@ _CLEAR_SIGMAS = 3.0
 
 
 @dataclass(frozen=True)
-class OwnFocals:
+class PerViewFocals:
     """A log focal length for each view, and what that says of one for all."""
 
     log_focals: Floats
@@ -45,57 +45,60 @@ class OwnFocals:
         return float(np.sqrt(sigma**2 + self.doubt * max(missed - sigma**2, 0)))
 
 
-def own_focals(every: Tracks, shared: Fit) -> OwnFocals | None:
+def fit_per_view_focals(every: Tracks, shared: Fit) -> PerViewFocals | None:
     """None if too few views fit even so. `shared` is a fit of some of the tracks, in the same views."""
-    tracks = replace(every.thinned(_SIGHTINGS // every.views), parallax=shared.tracks.parallax)
+    tracks = replace(every.thinned(_OBSERVATIONS // every.views), parallax=shared.tracks.parallax)
     prior = fixed_lens(tracks, shared.scene.lenses[0, FOCAL], held=False)
-    held = adjust(tracks, placed(tracks, shared.scene), prior, _STEPS)
+    held = bundle_adjust(tracks, triangulated(tracks, shared.scene), prior, _STEPS)
     tracks = replace(tracks, parallax=True)
-    one = held if held.tracks.parallax else adjust(tracks, held.scene, prior, _STEPS)
+    one = held if held.tracks.parallax else bundle_adjust(tracks, held.scene, prior, _STEPS)
     free = _freed(one)
-    pan = as_a_pan(tracks, free.scene.lenses, free.prior)
+    pan = fit_pure_rotation(tracks, free.scene.lenses, free.prior)
     if pan and not held.tracks.parallax:
-        one, free = held, best_of([pan, adjust(held.tracks, held.scene, free.prior, _STEPS)])
-    if free.fitting().sum() < degeneracy.LEAST_VIEWS:
+        one, free = held, best_of([pan, bundle_adjust(held.tracks, held.scene, free.prior, _STEPS)])
+    if free.fitting().sum() < degeneracy.MIN_VIEWS:
         return None
     log_focals = np.where(free.fitting(), free.scene.lenses[:, FOCAL], np.nan)
     covariance = lens_covariance(free)[:, FOCAL, :, FOCAL]
     variances = np.diag(covariance)
     reach = _CLEAR_SIGMAS * np.sqrt(np.abs(variances[:, None] + variances - 2 * covariance))
     lead, differ = free.lead_over(one), False
-    if np.nanmax(log_focals[:, None] - log_focals - reach) > degeneracy.MOST_SPREAD:
+    if np.nanmax(log_focals[:, None] - log_focals - reach) > degeneracy.MAX_SPREAD:
         # The free fit may only have found a better scene, which one lens can have too.
-        differ = min(lead, free.lead_over(adjust(free.tracks, free.scene, prior, _STEPS))) > _SURE_Z
+        differ = min(lead, free.lead_over(bundle_adjust(free.tracks, free.scene, prior, _STEPS))) > _SURE_Z
         # Made-up depths can let one lens fit a zooming pan just as well, but the zoom needs none.
         differ |= pan is not None and one.tracks.parallax
-    doubt = 1 if _grows_without_parallax(one) else float(np.interp(lead, (_USUAL_Z, _SURE_Z), (0, 1)))
-    return OwnFocals(log_focals, variances, doubt, differ)
+    doubt = 1 if _scales_without_parallax(one) else float(np.interp(lead, (_USUAL_Z, _SURE_Z), (0, 1)))
+    return PerViewFocals(log_focals, variances, doubt, differ)
 
 
-def _grows_without_parallax(fit: Fit) -> bool:
+def _scales_without_parallax(fit: Fit) -> bool:
     """Travel towards points that are all equally far is what a zoom looks like, so no fit can be the better."""
     ahead = dot(fit.scene.rotations[:, 2], fit.scene.centres - fit.scene.centres.mean(axis=0))
-    return not fit.tracks.parallax and bool(np.ptp(ahead) > degeneracy.MOST_SPREAD)
+    return not fit.tracks.parallax and bool(np.ptp(ahead) > degeneracy.MAX_SPREAD)
 
 
 def _freed(one: Fit) -> Fit:
     tracks, log_focal, zoom = one.tracks, one.scene.lenses[0, FOCAL], _log_scales(one.tracks)
-    prior = any_focals(tracks, log_focal)
+    prior = per_view_focals(tracks, log_focal)
     starts = [
-        from_one_spot(tracks, plain_lenses(zoom + np.log(focal * tracks.corner_px)))
+        init_pure_rotation(tracks, pinhole_lenses(zoom + np.log(focal * tracks.corner_px)))
         for focal in _FOCALS_OF_CORNER
     ]
-    fits = [adjust(tracks, start, prior, _STEPS, rough=True) for start in starts]
-    fits.append(inside_out(best_of(fits), prior, _STEPS))
-    known = at_depths(tracks, plain_lenses(zoom + log_focal), one.scene.points[:, 2])
-    fits += [adjust(tracks, known, prior, _STEPS, rough=True), adjust(tracks, one.scene, prior, _STEPS)]
-    return adjust(tracks, best_of(fits).scene, prior, _STEPS)
+    fits = [bundle_adjust(tracks, start, prior, _STEPS, rough=True) for start in starts]
+    fits.append(depth_reversed(best_of(fits), prior, _STEPS))
+    known = init_from_depths(tracks, pinhole_lenses(zoom + log_focal), one.scene.points[:, 2])
+    fits += [
+        bundle_adjust(tracks, known, prior, _STEPS, rough=True),
+        bundle_adjust(tracks, one.scene, prior, _STEPS),
+    ]
+    return bundle_adjust(tracks, best_of(fits).scene, prior, _STEPS)
 
 
 def _log_scales(tracks: Tracks) -> Floats:
     """How large each view shows the scene, about a mean of 0."""
     shared, growth = tracks.shared(), np.zeros((tracks.views, tracks.views))
-    links = shared * (shared >= LEAST_SHARED)
+    links = shared * (shared >= MIN_SHARED)
     for first, second in np.argwhere(np.triu(links)):
         seen = (tracks.pixels[rows] for rows in tracks.pair(first, second))
         a, b = (length(pixels - np.roll(pixels, len(pixels) // 2, axis=0)) + 1e-9 for pixels in seen)

@@ -1,4 +1,4 @@
-"""Why footage does not determine a focal length."""
+"""Degenerate cases: why footage does not determine a focal length."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -7,19 +7,19 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...arrays import Floats, dot, length
-from ...dataset.footage import listed
+from ...dataset.footage import name_list
 from ...errors import InfluxError
 from .features.tracks import Tracks
 from .sfm.bundle_adjustment import Fit
 from .sfm.reconstruction import FOCAL
 
-LEAST_VIEWS = 3
-MOST_SIGMA = 0.08
+MIN_VIEWS = 3
+MAX_SIGMA = 0.08
 """Of the log focal length. A value that is less certain is not given."""
-MOST_SPREAD = 0.02
+MAX_SPREAD = 0.02
 """Of the log focal length. Pictures that differ by more share no lens."""
-_LEAST_TURN_OF_VIEW = 0.03
-_MOST_MISS_PX = 0.5
+_MIN_TURN_OF_VIEW = 0.03
+_MAX_MISS_PX = 0.5
 _ONE_ZOOM = "Give --zoom for a video, or keep the photos of one zoom setting."
 
 
@@ -29,7 +29,7 @@ class Unknowable(InfluxError):
 
 def too_few_views(count: int, what: str = "there are") -> Unknowable:
     return Unknowable(
-        f"Too few views: {what} {count}, and a focal length needs at least {LEAST_VIEWS}. "
+        f"Too few views: {what} {count}, and a focal length needs at least {MIN_VIEWS}. "
         "Take five or more that overlap by half, and turn the camera between them."
     )
 
@@ -50,8 +50,8 @@ def no_rigid_scene() -> Unknowable:
 def zooming(log_focals: Floats, names: Sequence[str]) -> Unknowable:
     """From each picture's log focal length, which may be NaN."""
     short, long = int(np.nanargmin(log_focals)), int(np.nanargmax(log_focals))
-    odd = list(compress(names, abs(log_focals - np.nanmedian(log_focals)) > MOST_SPREAD))
-    which = f" Unlike the rest are {listed(odd)}." if 1 < len(odd) < len(names) / 2 else ""
+    odd = list(compress(names, abs(log_focals - np.nanmedian(log_focals)) > MAX_SPREAD))
+    which = f" Unlike the rest are {name_list(odd)}." if 1 < len(odd) < len(names) / 2 else ""
     return Unknowable(
         f"The pictures share no focal length: that of {names[long]} is about "
         f"{np.expm1(log_focals[long] - log_focals[short]):.0%} longer than that of {names[short]}.{which} {_ONE_ZOOM}"
@@ -78,7 +78,7 @@ def undetermined(fit: Fit, finding: str) -> Unknowable:
         cause = "the camera does not move"
     elif _is_flat(fit.tracks):
         cause = "the scene is flat and seen head-on, or the camera hardly turns"
-    elif _turn_of_view(fit) < _LEAST_TURN_OF_VIEW or _radiates(fit):
+    elif _rotation_of_view(fit) < _MIN_TURN_OF_VIEW or _has_focus_of_expansion(fit):
         cause = "the camera travels without turning"
     else:
         cause = "the views are too alike or share too little detail"
@@ -101,10 +101,10 @@ def _is_flat(tracks: Tracks) -> bool:
         a, b = (tracks.pixels[rows] @ [1, 1j] for rows in tracks.pair(view, other))
         design = np.column_stack([a, np.ones(len(a))])
         misses.append(np.abs(design @ np.linalg.lstsq(design, b, rcond=None)[0] - b))
-    return bool(np.median(np.concatenate(misses)) < _MOST_MISS_PX)
+    return bool(np.median(np.concatenate(misses)) < _MAX_MISS_PX)
 
 
-def _radiates(fit: Fit) -> bool:
+def _has_focus_of_expansion(fit: Fit) -> bool:
     """Whether all points move on lines through one spot, as they do without rotation at any focal length.
 
     The fit's own rotations can hide that, since through a long lens a pan looks like travel.
@@ -116,10 +116,10 @@ def _radiates(fit: Fit) -> bool:
         moves = np.cross(a, b)
         lines = np.cross(np.linalg.eigh(moves.T @ moves)[1][:, 0], a)
         misses.append(np.abs(dot(lines, b)) / (length(lines[:, :2]) + 1e-12))
-    return bool(np.median(np.concatenate(misses)) * tracks.corner_px < min(2 * fit.noise_px, _MOST_MISS_PX))
+    return bool(np.median(np.concatenate(misses)) * tracks.corner_px < min(2 * fit.noise_px, _MAX_MISS_PX))
 
 
-def _turn_of_view(fit: Fit) -> float:
+def _rotation_of_view(fit: Fit) -> float:
     """The largest pan or tilt, as a share of the field of view."""
     turns = Rotation.from_matrix(fit.scene.rotations @ fit.scene.rotations[0].T).as_rotvec()
     view = 2 * np.arctan(fit.tracks.corner_px / np.exp(fit.scene.lenses[:, FOCAL].mean()))

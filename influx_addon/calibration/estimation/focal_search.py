@@ -8,17 +8,17 @@ import numpy as np
 from ...arrays import Floats
 from ...progress import Progress
 from .features.tracks import Tracks
-from .sfm.bundle_adjustment import Fit, adjust
+from .sfm.bundle_adjustment import Fit, bundle_adjust
 from .sfm.colmap_mapper import map_views
-from .sfm.initialisation import from_one_spot, inside_out, plain_lenses
+from .sfm.initialisation import depth_reversed, init_pure_rotation, pinhole_lenses
 from .sfm.priors import fixed_lens
-from .sfm.reconstruction import placed
+from .sfm.reconstruction import triangulated
 
 GRID = np.geomspace(0.2, 10, 29)
 """Focal length over the picture's longer side, in steps of 15%."""
 RIVAL_DISTANCE = 0.35
 """In log focal length. A value this far from the best is another answer, and not the same one less exactly."""
-_SIGHTINGS = 900
+_OBSERVATIONS = 900
 _STEPS = 12
 
 
@@ -57,7 +57,7 @@ class Search:
 
 
 def search_focal(every: Tracks, focals_px: Floats, progress: Progress) -> Search:
-    tracks = every.thinned(_SIGHTINGS // every.views)
+    tracks = every.thinned(_OBSERVATIONS // every.views)
     log_focals, fits = np.log(focals_px), []
     for log_focal in log_focals:
         fits.append(_fit_at(tracks, log_focal))
@@ -67,7 +67,7 @@ def search_focal(every: Tracks, focals_px: Floats, progress: Progress) -> Search
     for index, source in [*((n + 1, n) for n in range(last)), *((n - 1, n) for n in range(last, 0, -1))]:
         if fits[source].score < fits[index].score:
             prior = fixed_lens(tracks, log_focals[index], held=True)
-            fit = adjust(tracks, fits[source].scene, prior, _STEPS)
+            fit = bundle_adjust(tracks, fits[source].scene, prior, _STEPS)
             fits[index] = min(fits[index], fit, key=lambda fit: fit.score)
     search = Search(log_focals, fits)
     return replace(search, rivals=_rivals(search, every))
@@ -79,7 +79,7 @@ def _rivals(search: Search, tracks: Tracks) -> tuple[int, ...]:
     @cache
     def full(index: int) -> Fit:
         fit = search.fits[index]
-        return adjust(tracks, placed(tracks, fit.scene), fit.prior, _STEPS)
+        return bundle_adjust(tracks, triangulated(tracks, fit.scene), fit.prior, _STEPS)
 
     best, rivals = search.best, []
     for side in (-1, 1):
@@ -92,13 +92,13 @@ def _rivals(search: Search, tracks: Tracks) -> tuple[int, ...]:
 
 def _fit_at(tracks: Tracks, log_focal: float) -> Fit:
     """The best fit of all the views with the focal length held and distortion free."""
-    prior, lenses = fixed_lens(tracks, log_focal, held=True), plain_lenses(np.full(tracks.views, log_focal))
-    fits = [adjust(tracks, from_one_spot(tracks, lenses), prior, _STEPS, rough=True)]
+    prior, lenses = fixed_lens(tracks, log_focal, held=True), pinhole_lenses(np.full(tracks.views, log_focal))
+    fits = [bundle_adjust(tracks, init_pure_rotation(tracks, lenses), prior, _STEPS, rough=True)]
     if not tracks.parallax:
         return fits[0]
     mapped = map_views(tracks, lenses[0])
     if mapped and len(mapped[0]) == tracks.views:
-        fits.append(adjust(tracks, placed(tracks, mapped[1]), prior, _STEPS))
+        fits.append(bundle_adjust(tracks, triangulated(tracks, mapped[1]), prior, _STEPS))
     else:
-        fits.append(inside_out(fits[0], prior, _STEPS))
+        fits.append(depth_reversed(fits[0], prior, _STEPS))
     return min(fits, key=lambda fit: fit.score)

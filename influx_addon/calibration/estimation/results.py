@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from ...dataset.submission import write_submission
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ...optics.lut import INTRINSICS
 from .sfm.reconstruction import CENTRE, FOCAL, radial_coefficients
 
@@ -44,7 +44,7 @@ class Estimate:
         }
 
     def write(self, path: Path | str) -> None:
-        with whole_file(Path(path)) as partial:
+        with atomic_write(Path(path)) as partial:
             partial.write_text(f"{json.dumps(self.as_data(), allow_nan=False)}\n", encoding="utf-8")
 
 
@@ -140,5 +140,5 @@ def _chart(x: str, y: str) -> tuple[Any, Any]:
 
 def _save(figure: Any, path: Path) -> None:
     figure.axes[0].legend()
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)

@@ -9,21 +9,21 @@ from scipy.sparse.csgraph import connected_components
 from ...arrays import Floats, Ints, length
 from ...progress import Progress
 from . import degeneracy
-from .constant_focal_test import OwnFocals, own_focals
+from .constant_focal_test import PerViewFocals, fit_per_view_focals
 from .features.tracks import Tracks
 from .focal_search import GRID, RIVAL_DISTANCE, Search, search_focal
-from .pure_rotation import as_a_pan
-from .sfm.bundle_adjustment import TRUNCATION_PX, Fit, adjust, lens_covariance
-from .sfm.colmap_mapper import LEAST_SHARED, map_views
-from .sfm.incremental_sfm import settled
-from .sfm.initialisation import from_one_spot, plain_lenses
+from .pure_rotation import fit_pure_rotation
+from .sfm.bundle_adjustment import TRUNCATION_PX, Fit, bundle_adjust, lens_covariance
+from .sfm.colmap_mapper import MIN_SHARED, map_views
+from .sfm.incremental_sfm import adjust_to_convergence
+from .sfm.initialisation import init_pure_rotation, pinhole_lenses
 from .sfm.priors import fixed_lens
-from .sfm.reconstruction import FOCAL, Scene, placed
+from .sfm.reconstruction import FOCAL, Reconstruction, triangulated
 
 _SEARCH_VIEWS = (5, 10)
 _MAPPING_PER_VIEW = 250
 _STEPS = 30
-_FINAL_SIGHTINGS = 20000
+_FINAL_OBSERVATIONS = 20000
 _USEFUL_TRAVEL_OF_CORNER = 0.25
 _VARIANCE_FACTOR = 2.0
 # No number of tracks averages away what the model leaves out, such as pixels that are not quite square.
@@ -39,13 +39,13 @@ class SharedLens:
     rms_px: float
 
 
-def linked_views(tracks: Tracks) -> Ints:
+def connected_views(tracks: Tracks) -> Ints:
     """The largest group of views that matches hold together."""
-    groups = connected_components(tracks.shared() >= LEAST_SHARED, directed=False)[1]
+    groups = connected_components(tracks.shared() >= MIN_SHARED, directed=False)[1]
     views = np.flatnonzero(groups == np.bincount(groups).argmax())
     if len(views) == 1:
         raise degeneracy.blank()
-    if len(views) < degeneracy.LEAST_VIEWS:
+    if len(views) < degeneracy.MIN_VIEWS:
         raise degeneracy.too_few_views(len(views), "the pictures that overlap are")
     return views
 
@@ -53,7 +53,9 @@ def linked_views(tracks: Tracks) -> Ints:
 def search_views(tracks: Tracks, focals_px: Floats, progress: Progress) -> tuple[Ints, Search]:
     """The search on five views, or on twice as many if those leave it open."""
     order, few, guess = _by_usefulness(tracks), tracks.thinned(_MAPPING_PER_VIEW), np.log(max(tracks.size))
-    if as_a_pan(few, plain_lenses(np.full(tracks.views, guess)), fixed_lens(few, guess, held=False)):
+    if fit_pure_rotation(
+        few, pinhole_lenses(np.full(tracks.views, guess)), fixed_lens(few, guess, held=False)
+    ):
         tracks = replace(tracks, parallax=False)
     for count in _SEARCH_VIEWS:
         views = np.sort(order[:count])
@@ -63,7 +65,7 @@ def search_views(tracks: Tracks, focals_px: Floats, progress: Progress) -> tuple
     return views, search
 
 
-def conclude(
+def refine_shared_lens(
     tracks: Tracks, searched: Ints, search: Search, scale: float, names: Sequence[str]
 ) -> SharedLens:
     """The lens that the search points to, refined on all views. `scale` and `names` are for messages."""
@@ -71,7 +73,9 @@ def conclude(
     tracks = replace(tracks, parallax=best.tracks.parallax)
     if search.rivals or search.at_an_end:
         _check_no_zoom(
-            own_focals(tracks.in_views(searched), best), [names[view] for view in searched], tracks.size
+            fit_per_view_focals(tracks.in_views(searched), best),
+            [names[view] for view in searched],
+            tracks.size,
         )
         rivals = scale * np.exp(search.log_focals[[search.best, *search.rivals]])
         raise degeneracy.undetermined(
@@ -80,24 +84,26 @@ def conclude(
             if search.rivals
             else f"the best fit, {rivals[0]:.0f} px, is at the end of the range tried",
         )
-    near = adjust(best.tracks, best.scene, fixed_lens(best.tracks, search.vertex(), held=True), _STEPS)
-    tracks = tracks.thinned(_FINAL_SIGHTINGS // tracks.views)
+    near = bundle_adjust(best.tracks, best.scene, fixed_lens(best.tracks, search.vertex(), held=True), _STEPS)
+    tracks = tracks.thinned(_FINAL_OBSERVATIONS // tracks.views)
     views, fit = _on_all_views(tracks, searched, near)
     # Before any view is left out, since another focal length may be why it does not fit.
-    own = own_focals(fit.tracks, fit)
+    own = fit_per_view_focals(fit.tracks, fit)
     _check_no_zoom(own, [names[view] for view in views], tracks.size)
     fitting = np.flatnonzero(fit.fitting())
-    if len(fitting) < max(degeneracy.LEAST_VIEWS, len(views) / 2):
+    if len(fitting) < max(degeneracy.MIN_VIEWS, len(views) / 2):
         raise degeneracy.no_rigid_scene()
     if len(fitting) < len(views):
         views = views[fitting]
-        fit = settled(_fitted(tracks.in_views(views), near.scene.lenses[0], fit.scene.in_views(fitting)))
+        fit = adjust_to_convergence(
+            _fitted(tracks.in_views(views), near.scene.lenses[0], fit.scene.in_views(fitting))
+        )
     log_focal = fit.scene.lenses[0, FOCAL]
     sigma = float(np.sqrt(_VARIANCE_FACTOR * lens_covariance(fit)[0, FOCAL, 0, FOCAL] + _MODEL_SIGMA**2))
-    if not sigma <= degeneracy.MOST_SIGMA:
+    if not sigma <= degeneracy.MAX_SIGMA:
         raise degeneracy.undetermined(fit, f"it is uncertain by {sigma:.0%}")
     sigma = own.widened(log_focal, sigma) if own else sigma
-    if sigma > degeneracy.MOST_SIGMA:
+    if sigma > degeneracy.MAX_SIGMA:
         raise degeneracy.perhaps_zooming(sigma)
     if abs(log_focal - search.vertex()) > search.step + RIVAL_DISTANCE:
         raise degeneracy.undetermined(
@@ -110,23 +116,23 @@ def conclude(
 def _by_usefulness(tracks: Tracks) -> Ints:
     """Views in turn, each sharing much with those before it while being a copy of none."""
     shared, apart = tracks.shared(), np.ones((tracks.views, tracks.views))
-    for first, second in np.argwhere(shared >= LEAST_SHARED):
+    for first, second in np.argwhere(shared >= MIN_SHARED):
         a, b = tracks.pair(first, second)
         travel = np.median(length(tracks.pixels[a] - tracks.pixels[b])) / tracks.corner_px
         apart[first, second] = np.clip(travel / _USEFUL_TRAVEL_OF_CORNER, 1e-3, 1)
     order = [int((shared * apart).sum(axis=1).argmax())]
     while len(order) < tracks.views:
         worth = np.sqrt(shared[order].max(axis=0)) * apart[order].min(axis=0)
-        worth[shared[order].max(axis=0) < LEAST_SHARED] = 0
+        worth[shared[order].max(axis=0) < MIN_SHARED] = 0
         worth[order] = -1
         order.append(int(worth.argmax()))
     return np.array(order)
 
 
 def _on_all_views(tracks: Tracks, searched: Ints, near: Fit) -> tuple[Ints, Fit]:
-    """Whichever start explains the most sightings, adjusted with the focal length free."""
+    """Whichever start explains the most observations, adjusted with the focal length free."""
     lens = near.scene.lenses[0]
-    starts: list[tuple[Ints, Scene | None]] = [(searched, near.scene)]
+    starts: list[tuple[Ints, Reconstruction | None]] = [(searched, near.scene)]
     if len(searched) < tracks.views:
         mapped = tracks.parallax and map_views(tracks.thinned(_MAPPING_PER_VIEW), lens)
         starts += [mapped] if mapped else []
@@ -134,16 +140,18 @@ def _on_all_views(tracks: Tracks, searched: Ints, near: Fit) -> tuple[Ints, Fit]
             starts.append((np.arange(tracks.views), None))
     fits = ((views, _fitted(tracks.in_views(views), lens, poses)) for views, poses in starts)
     views, fit = max(fits, key=lambda each: each[1].merit)
-    return views, settled(fit)
+    return views, adjust_to_convergence(fit)
 
 
-def _fitted(tracks: Tracks, lens: Floats, poses: Scene | None) -> Fit:
-    scene = placed(tracks, poses) if poses else from_one_spot(tracks, np.tile(lens, (tracks.views, 1)))
-    held = adjust(tracks, scene, fixed_lens(tracks, lens[FOCAL], held=True), 6, rough=not poses)
-    return adjust(tracks, held.scene, fixed_lens(tracks, lens[FOCAL], held=False), _STEPS)
+def _fitted(tracks: Tracks, lens: Floats, poses: Reconstruction | None) -> Fit:
+    scene = (
+        triangulated(tracks, poses) if poses else init_pure_rotation(tracks, np.tile(lens, (tracks.views, 1)))
+    )
+    held = bundle_adjust(tracks, scene, fixed_lens(tracks, lens[FOCAL], held=True), 6, rough=not poses)
+    return bundle_adjust(tracks, held.scene, fixed_lens(tracks, lens[FOCAL], held=False), _STEPS)
 
 
-def _check_no_zoom(own: OwnFocals | None, names: Sequence[str], size: tuple[float, float]) -> None:
+def _check_no_zoom(own: PerViewFocals | None, names: Sequence[str], size: tuple[float, float]) -> None:
     if own and own.differ:
         # A fit that has left the range of real lenses has failed, and its figures would mislead.
         shares = np.exp(own.log_focals) / max(size)

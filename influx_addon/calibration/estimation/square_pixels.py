@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats
-from ...dataset.footage import Footage, Grey, shrunk
+from ...dataset.footage import Footage, Grey, downscaled
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,9 @@ class Stretch:
     def applied(self, grey: Grey, longest_px: int) -> Grey:
         """The picture with square pixels, shrunk by a whole factor to at most `longest_px`."""
         # Given factors and no size, OpenCV keeps them exactly, however the sides round.
-        return shrunk(cv2.resize(grey, None, fx=self.x, fy=self.y, interpolation=cv2.INTER_CUBIC), longest_px)
+        return downscaled(
+            cv2.resize(grey, None, fx=self.x, fy=self.y, interpolation=cv2.INTER_CUBIC), longest_px
+        )
 
     def undone(self, intrinsics: Floats) -> Floats:
         """`(..., 8)` from the stretched picture's pixels to the footage's. Distortion acts on rays, and stays."""

@@ -1,8 +1,8 @@
 """A lens for every frame of a video.
 
-Overlapping stretches of keyframes are solved apart, so the work grows with the length and no faster. Each gives
+Overlapping windows of keyframes are solved apart, so the work grows with the length and no faster. Each gives
 its log focal lengths and their covariance. Where the camera does not turn, that fixes only their ratios, and
-joining the stretches carries the level over from where it does.
+joining the windows carries the level over from where it does.
 """
 
 from collections.abc import Callable
@@ -17,16 +17,16 @@ from ...arrays import Floats, Ints
 from ...progress import Progress
 from . import degeneracy
 from .features.klt_tracking import Keyframes
-from .pure_rotation import as_a_pan
+from .pure_rotation import fit_pure_rotation
 from .sfm.bundle_adjustment import Fit, lens_covariance
-from .sfm.incremental_sfm import Stretch, best_of, settled
+from .sfm.incremental_sfm import IncrementalSfm, adjust_to_convergence, best_of
 from .sfm.reconstruction import FOCAL, LENS
 
-_STRETCH_VIEWS = 30
-_LEAST_SHOT_VIEWS = 4
+_WINDOW_VIEWS = 30
+_MIN_SHOT_VIEWS = 4
 _PER_VIEW = 170
-_LEAST_LINK = 8
-# Stretches overlap by half, so each sighting counts twice. The rest covers errors that tracks have in common.
+_MIN_LINK = 8
+# Windows overlap by half, so each observation counts twice. The rest covers errors that tracks have in common.
 _VARIANCE_FACTOR = 4.0
 _AGREEMENT = 0.02
 _DRIFT_PER_VIEW = 0.001
@@ -53,12 +53,12 @@ def solve_zoom(keys: Keyframes, progress: Progress) -> tuple[Floats, Floats]:
             else degeneracy.too_short()
         )
     lenses, sigmas = np.full((len(log_scales), LENS), np.nan), np.full(len(log_scales), np.inf)
-    done, total = count(), sum(2 * len(_stretches(shot)) - 1 for shot in shots)
+    done, total = count(), sum(2 * len(_windows(shot)) - 1 for shot in shots)
     for shot in shots:
-        spans = _stretches(shot)
+        spans = _windows(shot)
         fits = _solved(keys, spans, lambda: progress.count("Solving", next(done), total))
         solved = [_summary(*each) for each in zip(spans, fits, strict=True)]
-        log_focals, sigma = _joined(solved)
+        log_focals, sigma = _fuse_windows(solved)
         frames = keys.frames[shot]
         every = np.arange(frames[0], frames[-1] + 1)
         # Between keyframes the measured change of scale gives the curve its shape.
@@ -68,10 +68,10 @@ def solve_zoom(keys: Keyframes, progress: Progress) -> tuple[Floats, Floats]:
         sigmas[every] = np.interp(every, frames, sigma)
         lenses[every, 1:] = _following(solved, log_focals, lenses[every, FOCAL])
     progress.count("Solving", total, total)
-    failed = ~(sigmas <= degeneracy.MOST_SIGMA)
+    failed = ~(sigmas <= degeneracy.MAX_SIGMA)
     if failed.all():
         raise degeneracy.undetermined(
-            best_of(fits[-1]), f"no frame fixes it to within {degeneracy.MOST_SIGMA:.0%}"
+            best_of(fits[-1]), f"no frame fixes it to within {degeneracy.MAX_SIGMA:.0%}"
         )
     lenses[failed], sigmas[failed] = np.nan, np.nan
     return lenses, sigmas
@@ -82,7 +82,7 @@ def check_no_zoom(keys: Keyframes, progress: Progress) -> None:
 
     In a few views, a zoom passes for travel through a far longer lens. Followed frame by frame, it does not.
     """
-    if np.ptp(np.nancumsum(keys.growth)) <= degeneracy.MOST_SPREAD:
+    if np.ptp(np.nancumsum(keys.growth)) <= degeneracy.MAX_SPREAD:
         return
     try:
         lenses, sigmas = solve_zoom(keys, progress)
@@ -90,7 +90,7 @@ def check_no_zoom(keys: Keyframes, progress: Progress) -> None:
         # One lens for all views may still be known, and that search has its own refusals.
         return
     log_focals, reach = lenses[:, FOCAL], _CLEAR_SIGMAS * sigmas
-    if np.nanmax(log_focals - reach) - np.nanmin(log_focals + reach) > degeneracy.MOST_SPREAD:
+    if np.nanmax(log_focals - reach) - np.nanmin(log_focals + reach) > degeneracy.MAX_SPREAD:
         raise degeneracy.zooming(log_focals, [f"frame {frame}" for frame in range(len(log_focals))])
 
 
@@ -98,19 +98,19 @@ def _shots(keys: Keyframes) -> list[Ints]:
     """Runs of keyframes that tracks hold together. A cut ends one, and so does a blank or blurred spell."""
     tracks = keys.tracks
     links = np.bincount(tracks.view[1:][np.diff(tracks.point) == 0], minlength=tracks.views)
-    edges = [*np.flatnonzero(links < _LEAST_LINK), tracks.views]
-    return [np.arange(start, end) for start, end in pairwise(edges) if end - start >= _LEAST_SHOT_VIEWS]
+    edges = [*np.flatnonzero(links < _MIN_LINK), tracks.views]
+    return [np.arange(start, end) for start, end in pairwise(edges) if end - start >= _MIN_SHOT_VIEWS]
 
 
-def _stretches(shot: Ints) -> list[Ints]:
-    halves = np.array_split(shot, max(round(2 * len(shot) / _STRETCH_VIEWS), 2))
+def _windows(shot: Ints) -> list[Ints]:
+    halves = np.array_split(shot, max(round(2 * len(shot) / _WINDOW_VIEWS), 2))
     return [np.concatenate(pair) for pair in pairwise(halves)]
 
 
 def _solved(keys: Keyframes, spans: list[Ints], tick: Callable[[], None]) -> list[list[Fit]]:
-    """Each stretch's fits: grown afresh, and on from the best of each neighbour unless the two already agree."""
+    """Each window's fits: grown afresh, and on from the best of each neighbour unless the two already agree."""
     log_scales = np.nancumsum(keys.growth)[keys.frames]
-    stretches: list[Stretch] = []
+    windows: list[IncrementalSfm] = []
     fits: list[list[Fit]] = []
 
     def carry(source: int, target: int) -> None:
@@ -119,15 +119,17 @@ def _solved(keys: Keyframes, spans: list[Ints], tick: Callable[[], None]) -> lis
         gaps = known.lenses[:, FOCAL] - best_of(fits[target]).scene.lenses[here, FOCAL]
         if np.abs(gaps).max() > _AGREEMENT:
             fits[target].append(
-                (stretches[target].from_start if source < target else stretches[target].from_end)(known)
+                (windows[target].from_start if source < target else windows[target].from_end)(known)
             )
 
     for index, views in enumerate(spans):
         tick()
-        stretches.append(
-            Stretch(keys.tracks.in_views(views).thinned(_PER_VIEW), keys.frames[views], log_scales[views])
+        windows.append(
+            IncrementalSfm(
+                keys.tracks.in_views(views).thinned(_PER_VIEW), keys.frames[views], log_scales[views]
+            )
         )
-        fits.append(stretches[-1].afresh())
+        fits.append(windows[-1].afresh())
         if index:
             carry(index - 1, index)
     for index in range(len(spans) - 1, 0, -1):
@@ -138,9 +140,9 @@ def _solved(keys: Keyframes, spans: list[Ints], tick: Callable[[], None]) -> lis
 
 def _summary(views: Ints, fits: list[Fit]) -> _Solution:
     best = best_of(fits)
-    fit = settled(best)
+    fit = adjust_to_convergence(best)
     fits = [fit, *(other for other in fits if other is not best)]
-    if pan := as_a_pan(fit.tracks, fit.scene.lenses, fit.prior):
+    if pan := fit_pure_rotation(fit.tracks, fit.scene.lenses, fit.prior):
         fit, fits = pan, [pan]
     covariance = _VARIANCE_FACTOR * lens_covariance(fit)
     focal, steps = covariance[:, FOCAL, :, FOCAL], np.arange(len(views))
@@ -149,37 +151,37 @@ def _summary(views: Ints, fits: list[Fit]) -> _Solution:
     ]
     gap = max(gaps, key=lambda gap: gap @ gap)
     focal = focal + np.outer(gap, gap) / 2
-    # Noise alone seems to say a little about the level. Many such stretches must not add up to an answer.
-    doubt = np.diag(focal).min() ** 3 / (2 * degeneracy.MOST_SIGMA) ** 4
+    # Noise alone seems to say a little about the level. Many such windows must not add up to an answer.
+    doubt = np.diag(focal).min() ** 3 / (2 * degeneracy.MAX_SIGMA) ** 4
     drift = _DRIFT_PER_VIEW**2 * (1 + np.minimum.outer(steps, steps))
     return _Solution(
         views, fit.scene.lenses, np.einsum("vivi->vi", covariance), focal + min(doubt, 100) + drift
     )
 
 
-def _joined(stretches: list[_Solution]) -> tuple[Floats, Floats]:
-    """The log focal lengths that agree best with all stretches, and their standard deviations.
+def _fuse_windows(windows: list[_Solution]) -> tuple[Floats, Floats]:
+    """The log focal lengths that agree best with all windows, and their standard deviations.
 
-    A stretch that disagrees with the rest by more than its own covariance allows is trusted that much less.
+    A window that disagrees with the rest by more than its own covariance allows is trusted that much less.
     """
-    first, band = stretches[0].views[0], max(len(stretch.views) for stretch in stretches)
-    total = stretches[-1].views[-1] + 1 - first
+    first, band = windows[0].views[0], max(len(window.views) for window in windows)
+    total = windows[-1].views[-1] + 1 - first
     informations, trust = (
-        [_information(stretch.covariance) for stretch in stretches],
-        np.ones(len(stretches)),
+        [_information(window.covariance) for window in windows],
+        np.ones(len(windows)),
     )
     for _ in range(10):
         matrix, pull = np.zeros((band, total)), np.zeros(total)
-        for stretch, information, weight in zip(stretches, informations, trust, strict=True):
-            row, column = np.tril_indices(len(stretch.views))
-            matrix[row - column, stretch.views[column] - first] += weight * information[row, column]
-            pull[stretch.views - first] += weight * information @ stretch.lenses[:, FOCAL]
+        for window, information, weight in zip(windows, informations, trust, strict=True):
+            row, column = np.tril_indices(len(window.views))
+            matrix[row - column, window.views[column] - first] += weight * information[row, column]
+            pull[window.views - first] += weight * information @ window.lenses[:, FOCAL]
         factor = cholesky_banded(matrix, lower=True), True
         log_focals = cho_solve_banded(factor, pull)
-        for index, stretch in enumerate(stretches):
-            misses = log_focals[stretch.views - first] - stretch.lenses[:, FOCAL]
+        for index, window in enumerate(windows):
+            misses = log_focals[window.views - first] - window.lenses[:, FOCAL]
             worst = max(
-                np.mean(misses**2 / np.diag(stretch.covariance)),
+                np.mean(misses**2 / np.diag(window.covariance)),
                 misses @ informations[index] @ misses / len(misses),
             )
             trust[index] = 1 / max(worst, 1)
@@ -193,11 +195,11 @@ def _information(covariance: Floats) -> Floats:
     return np.asarray(axes / np.clip(np.abs(variances), 1e-7, 1e4) @ axes.T)
 
 
-def _following(stretches: list[_Solution], log_focals: Floats, wanted: Floats) -> Floats:
-    """The centre and the bends as smooth functions of the log focal length."""
-    known = log_focals[np.concatenate([stretch.views for stretch in stretches]) - stretches[0].views[0]]
-    values = np.concatenate([stretch.lenses[:, 1:] for stretch in stretches])
-    weights = 1 / np.concatenate([stretch.variances[:, 1:] for stretch in stretches])
+def _following(windows: list[_Solution], log_focals: Floats, wanted: Floats) -> Floats:
+    """The centre and the radial coefficients as smooth functions of the log focal length."""
+    known = log_focals[np.concatenate([window.views for window in windows]) - windows[0].views[0]]
+    values = np.concatenate([window.lenses[:, 1:] for window in windows])
+    weights = 1 / np.concatenate([window.variances[:, 1:] for window in windows])
     knots = np.linspace(wanted.min(), wanted.max() + 1e-6, 64)
     nearness = np.exp(-np.minimum(0.5 * ((knots[:, None] - known) / _FOLLOW_WIDTH) ** 2, 50))
     return np.asarray(PchipInterpolator(knots, nearness @ (weights * values) / (nearness @ weights))(wanted))

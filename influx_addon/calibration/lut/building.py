@@ -78,7 +78,7 @@ def read_sized_lut(
     return lut
 
 
-def sensor_doubt(lut: Lut) -> str | None:
+def sensor_warning(lut: Lut) -> str | None:
     """A warning if the focal lengths are far from the ring's. A teleconverter does that too, so it is no error."""
     ratio = float(np.median(lut.thin_cfl_mm(lut.zooms_mm, np.full(len(lut.zooms_mm), np.inf)) / lut.zooms_mm))
     if 1 / _NEAR_THE_RING < ratio < _NEAR_THE_RING:

@@ -10,7 +10,7 @@ import numpy as np
 from ...arrays import Bools, Floats, Ints
 from ...formats.lens_log import LensLog
 from ...formats.lut import trial_name
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ...io.decimals import Text, as_bytes, decimal_column, joined
 from ...io.tables import frame_ranges
 from ...optics.lut import INTRINSICS, Lut
@@ -22,7 +22,7 @@ _PLACES = (8, 8, 8, 8, 12, 12, 12, 12)
 def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: bool = False) -> list[str]:
     """Write the ground truth of each log. Returns notes on the frames that the table does not cover."""
     notes: list[str] = []
-    with whole_file(path) as partial, partial.open("wb") as file:
+    with atomic_write(path) as partial, partial.open("wb") as file:
         for index, log in enumerate(logs):
             file.write(f"{',' if index else '{'}\n{json.dumps(log.video)}:{{".encode())
             inside = lut.interpolate(log.zoom_mm, log.focus_mm)

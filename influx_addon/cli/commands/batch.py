@@ -10,7 +10,7 @@ from ...batch.cost_estimate import estimate
 from ...batch.jobs import plan_jobs
 from ...batch.recipe import Recipe, load_recipe
 from ...batch.run import finished_scenes, run_batch
-from ...batch.store import Store
+from ...batch.store import BatchStore
 from ...errors import InfluxError
 from ...progress import Progress, TerminalProgress, clock
 
@@ -50,7 +50,7 @@ def make_dataset(arguments: Namespace) -> None:
 
 def _show_estimate(recipe: Recipe, root: Path, progress: Progress) -> None:
     jobs = plan_jobs(recipe)
-    finished = finished_scenes(Store(root), jobs)
+    finished = finished_scenes(BatchStore(root), jobs)
     costs, gpus = estimate([job for job in jobs if job.name not in finished], progress)
     rows = [
         (cost.partition, cost.videos, cost.frames, cost.seconds / 3600, cost.size_bytes / 1e9)

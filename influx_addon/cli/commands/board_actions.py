@@ -12,11 +12,11 @@ from ...calibration.boards.fitting import Calibration, fit_views
 from ...calibration.boards.printing import write_pdf, write_png
 from ...calibration.boards.sweep import sweep_preset
 from ...calibration.boards.views import BoardHints, choose_views, find_views
-from ...dataset.footage import listed, open_footage
+from ...dataset.footage import name_list, open_footage
 from ...dataset.record import check_folder
 from ...dataset.replacing import replacing_video
 from ...errors import InfluxError
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ...io.outputs import check_writable, output_files
 from ...io.video import write_preview
 from ...optics.lut import INTRINSICS
@@ -26,7 +26,7 @@ from ..terminal import quiet_blender
 from .board import PAGES_MM
 from .datasets import PlainProgress
 
-_MOST_SCREEN_PX = 16384
+_MAX_SCREEN_PX = 16384
 
 
 def make(arguments: Namespace) -> None:
@@ -42,8 +42,8 @@ def _make(arguments: Namespace) -> None:
         made = f"{tag_mm:g} mm on a page of {width:g}×{height:g} mm. Print it at 100%"
     elif path.suffix.lower() == ".png" and not arguments.page:
         screen_px = arguments.screen or (1920, 1080)
-        if max(screen_px) > _MOST_SCREEN_PX:
-            raise InfluxError(f"--screen takes up to {_MOST_SCREEN_PX} px a side")
+        if max(screen_px) > _MAX_SCREEN_PX:
+            raise InfluxError(f"--screen takes up to {_MAX_SCREEN_PX} px a side")
         if tag_mm and not arguments.screen_width_mm:
             raise InfluxError("On a screen, --tag-mm needs --screen and --screen-width-mm")
         pixel_mm = arguments.screen_width_mm and arguments.screen_width_mm / screen_px[0]
@@ -78,13 +78,13 @@ def _calibrate(arguments: Namespace, plot: Path | None) -> None:
     progress.note(f"Found {board} in {len(views)} of {footage.count} pictures, and chose {len(chosen)}")
     result = fit_views(chosen, size, arguments.hold, footage.pixel_aspect)
     if result.rejected_views:
-        progress.note(f"Left out, as at odds with the rest or too sparse: {listed(result.rejected_views)}")
+        progress.note(f"Left out, as at odds with the rest or too sparse: {name_list(result.rejected_views)}")
     for note in advice(result):
         progress.note(note)
     setting = {key: value for key in ("zoom_mm", "focus_m") if (value := getattr(arguments, key))}
     text = json.dumps(result.as_data() | setting, indent=1)
     if arguments.out:
-        with whole_file(arguments.out) as partial:
+        with atomic_write(arguments.out) as partial:
             partial.write_text(f"{text}\n", encoding="utf-8")
     if plot:
         plot_coverage(result, plot)

@@ -55,7 +55,7 @@ def add_parser(commands: Any) -> None:
 
 
 def _build(arguments: Namespace) -> None:
-    from ...calibration.lut.building import build_lut, sensor_doubt
+    from ...calibration.lut.building import build_lut, sensor_warning
     from ...formats.lut import write_lut
     from ...optics.lut import focus_in_m
 
@@ -69,7 +69,7 @@ def _build(arguments: Namespace) -> None:
     ):
         lut = build_lut(arguments.sources, name, arguments.sensor_mm, arguments.image)
         write_lut(lut, arguments.out)
-    if doubt := sensor_doubt(lut):
+    if doubt := sensor_warning(lut):
         print(doubt, file=sys.stderr)
     nearest, farthest = focus_in_m(lut.settings[:, 1].min()), focus_in_m(lut.settings[:, 1].max())
     print(

@@ -11,10 +11,10 @@ from ...multicam.folder import read_record, replacing_dataset
 from ...preset.schema import Preset
 from ...progress import clock
 from ..terminal import quiet_blender
-from .videos import preset_of, stoppable
+from .videos import interruptible, preset_of
 
 # Depth is traced at twice the size, which takes gigabytes beyond this.
-_MOST_PIXELS = 4096
+_MAX_PIXELS = 4096
 
 
 def render_multicam(arguments: Namespace) -> None:
@@ -24,7 +24,7 @@ def render_multicam(arguments: Namespace) -> None:
         check_writable(arguments.out)
     else:
         read_record(arguments.out, preset)
-    with quiet_blender() as progress, stoppable(progress):
+    with quiet_blender() as progress, interruptible(progress):
         load_blender()
         from ...blender.multicam.job import render_dataset
         from ...blender.scene.opening import open_scene
@@ -54,10 +54,10 @@ def _check(preset: Preset) -> None:
         video.width % 2
         or video.height % 2
         or not min(video.width, video.height) >= 32
-        or max(video.width, video.height) > _MOST_PIXELS
+        or max(video.width, video.height) > _MAX_PIXELS
     ):
         raise InfluxError(
-            f"The frame is {video.width}×{video.height}, but these videos need even sides of 32 to {_MOST_PIXELS} px. "
+            f"The frame is {video.width}×{video.height}, but these videos need even sides of 32 to {_MAX_PIXELS} px. "
             "Change video.width or video.height."
         )
     if video.pixel_aspect != 1:

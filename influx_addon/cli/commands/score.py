@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ...scoring.scores import Scores
 
 INFLUX_IMAGE_PX, INFLUX_SENSOR_MM = (3424, 2202), (28.25, 18.17)
-_MOST_NAMED = 20
+_MAX_NAMED = 20
 
 
 def add_parser(commands: Any) -> None:
@@ -165,11 +165,11 @@ def _frame_notes(scores: "Scores") -> Iterator[str]:
         (scores.missing, "missing, and count as misses"),
         (scores.extra, "extra, and not scored"),
     ):
-        for name, frames in list(videos.items())[:_MOST_NAMED]:
+        for name, frames in list(videos.items())[:_MAX_NAMED]:
             shown = frames if len(frames) < 200 else f"{frames[:200].rsplit(',', 1)[0]}, … (--json names all)"
             yield f"{scores.method}: these frames of {name} are {what}: {shown}"
-        if len(videos) > _MOST_NAMED:
-            yield f"{scores.method}: so are frames of {len(videos) - _MOST_NAMED} more videos; --json names all"
+        if len(videos) > _MAX_NAMED:
+            yield f"{scores.method}: so are frames of {len(videos) - _MAX_NAMED} more videos; --json names all"
     if scores.failed:
         yield f"{scores.method}: {scores.failed:,} frames failed; each value that they lack is a miss"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...dataset.inventory import named_folders, take_inventory
 from ...dataset.verify.batches import shortfall
 from ...dataset.verify.findings import Findings
-from ...dataset.verify.repair import set_aside
+from ...dataset.verify.repair import quarantine
 from ...dataset.verify.videos import verify_video
 from ...errors import InfluxError
 from ...io.locking import locked
@@ -28,7 +28,7 @@ def verify(root: Path, progress: Progress, *, repair: bool) -> None:
                 _tell(name, folder, findings, progress)
                 total.update(frames=findings.frames, bad_frames=len(findings.faults))
                 total.update(pairs=findings.pairs, confirmed=findings.pairs_confirmed)
-                total.update(moved=set_aside(video, findings) if repair else 0, bad=not findings.sound)
+                total.update(moved=quarantine(video, findings) if repair else 0, bad=not findings.sound)
         except (InfluxError, OSError) as error:
             progress.note(f"{name}: {error}")
             total.update(bad=1)

@@ -45,7 +45,7 @@ def make_video(arguments: Namespace) -> None:
     with (
         output_files("plan", blend, inputs=inputs, overwrite=arguments.overwrite),
         quiet_blender() as progress,
-        stoppable(progress),
+        interruptible(progress),
     ):
         load_blender()
         started, shoot = time.monotonic(), partial(_shoot, arguments, preset, inputs, progress)
@@ -85,7 +85,7 @@ def _shoot(
 
 
 @contextmanager
-def stoppable(progress: Progress) -> Iterator[None]:
+def interruptible(progress: Progress) -> Iterator[None]:
     """Let Ctrl-C end a long frame at once. Files are whole or absent, so only temporary ones need removing."""
     with tempfile.TemporaryDirectory(prefix="influx-") as scratch:
 

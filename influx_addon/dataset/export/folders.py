@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import InfluxError
-from ...io.atomic import PARTIAL, whole_file
+from ...io.atomic import PARTIAL, atomic_write
 from ...io.locking import locked
 from ...io.outputs import check_replaceable, check_writable
 from ...io.signatures import is_output_of, sign
@@ -46,7 +46,7 @@ class ExportFolder:
 
     def check(self, *, overwrite: bool) -> None:
         for folder in (self.path, *(self.path / name for name in _SHAPES[self.to].folders)):
-            spare_videos(folder)
+            protect_videos(folder)
             check_writable(folder)
         own = self._own()
         for path in sorted(self._taken(), key=lambda path: (len(path.parts), path)):
@@ -76,7 +76,7 @@ class ExportFolder:
         staged: dict[Path, Path] = {}
         for name, content in files:
             staged[self.path / name] = self.path / f"{_STAGED}{len(staged)}"
-            with whole_file(staged[self.path / name]) as partial:
+            with atomic_write(staged[self.path / name]) as partial:
                 partial.write_bytes(content)
                 if name.endswith((".txt", ".json")):
                     sign(partial, f"export --to {self.to}")
@@ -128,14 +128,14 @@ class ExportFolder:
         folders = {path.parent for path in paths} - {self.path}
         leftovers = [path for folder in folders for path in folder.glob(f"{PARTIAL}*")]
         for folder in folders:
-            spare_videos(folder)
+            protect_videos(folder)
         for path in sorted([*paths, *leftovers], key=lambda path: -len(path.parts)):
             path.unlink()
         for folder in folders:
             _remove_if_empty(folder)
 
 
-def spare_videos(out: Path) -> None:
+def protect_videos(out: Path) -> None:
     """Refuse a place among the files of any video, which are an export's inputs."""
     names = [name.lower() for name in (*layout.KINDS, layout.RECORD, layout.PREVIEW)]
     for place in (out.resolve(), out.parent.resolve() / out.name):

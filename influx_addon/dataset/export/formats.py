@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import InfluxError
 from ...io.outputs import check_outputs, output_files
 from ...io.signatures import is_output_of
-from ...io.video import write_movie
+from ...io.video import encode_video
 from ...progress import Progress
 from .. import layout
 from ..completeness import IMAGES
@@ -18,7 +18,7 @@ from ..ground_truth import write_ground_truth
 from ..inventory import named_folders, take_inventory
 from ..verify.batches import absent_videos
 from .colmap import colmap_files
-from .folders import ExportFolder, spare_videos
+from .folders import ExportFolder, protect_videos
 from .manifest import list_videos, listed_videos
 from .nerfstudio import nerfstudio_files
 from .source import Source
@@ -34,7 +34,7 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     single = root in folders.values()
     is_file = to in ("influx", "csv") or (to == "mp4" and single)
     names_transforms = to == "nerfstudio" and single and out.suffix == ".json"
-    spare_videos(out)
+    protect_videos(out)
     if is_file and out.is_dir():
         raise InfluxError(f"{out} is a folder, and this export is one file. Give the file's name.")
     if not is_file and out.is_file() and not names_transforms:
@@ -98,7 +98,7 @@ def _write_file(to: str, sources: Iterator[Source], path: Path) -> None:
 
 def _write_movies(paths: dict[str, Path], sources: Iterable[Source], overwrite: bool) -> None:
     for path in paths.values():
-        spare_videos(path)
+        protect_videos(path)
         check_outputs("export --to mp4", path, overwrite=overwrite)
     for source in sources:
         with output_files("export --to mp4", paths[source.name], overwrite=overwrite):
@@ -129,7 +129,7 @@ def _remove(out: Path, name: str, to: str) -> bool:
     if to != "mp4":
         removed = ExportFolder(out / name, to).remove()
     elif removed := is_output_of(out / f"{name}.mp4", "export --to mp4"):
-        spare_videos(out / f"{name}.mp4")
+        protect_videos(out / f"{name}.mp4")
         (out / f"{name}.mp4").unlink()
     for folder in (Path(name), *Path(name).parents)[:-1] if removed else ():
         with suppress(OSError):
@@ -163,4 +163,4 @@ def _write_mp4(source: Source, path: Path) -> None:
     for number in source.labels:
         source.png(number)
     images, K = [source.video.path(IMAGES, number) for number in source.labels], source.labels[1].K
-    write_movie(images, source.video.fps, path, min(max(K[1, 1] / K[0, 0], 0.1), 10))
+    encode_video(images, source.video.fps, path, min(max(K[1, 1] / K[0, 0], 0.1), 10))

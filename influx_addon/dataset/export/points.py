@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Bools, Floats
-from ..depth_reprojection import Misfit, Overlap, View
+from ..depth_reprojection import DepthReprojection, DepthResidual, View
 from .source import Source
 
 _POINTS = 50_000
@@ -30,7 +30,9 @@ def surface_points(source: Source) -> list[Point]:
     for number, label in source.labels.items() if source.has_depth else ():
         view = View(label, source.depth(number))
         others = [number + step for step in _NEIGHBOURS if number + step in source.labels]
-        overlaps = {n: Overlap(view, View(source.labels[n], source.depth(n)), samples) for n in others}
+        overlaps = {
+            n: DepthReprojection(view, View(source.labels[n], source.depth(n)), samples) for n in others
+        }
         if not overlaps:
             continue
         seen = {n: (_confirmed(overlap.labelled), overlap.labelled.pixels) for n, overlap in overlaps.items()}
@@ -43,6 +45,6 @@ def surface_points(source: Source) -> list[Point]:
     return points
 
 
-def _confirmed(misfit: Misfit) -> Bools:
+def _confirmed(misfit: DepthResidual) -> Bools:
     """A smooth surface must fit to rounding. Among leaves, or in a small frame, depth between pixels is a guess."""
     return np.where(misfit.seen, misfit.fits, np.abs(misfit.rough_error) < _ROUGH_TOLERANCE)

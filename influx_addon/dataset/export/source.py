@@ -6,7 +6,7 @@ from functools import cached_property
 from ...arrays import Floats
 from ...errors import InfluxError
 from ..completeness import DEPTHS, IMAGES
-from ..frame_files import map_pass, whole_png
+from ..frame_files import checked_png_bytes, memory_map_pass
 from ..inventory import Inventory, readable
 from ..labels import Label
 from ..sidecars import is_rigid
@@ -40,11 +40,11 @@ class Source:
 
     def png(self, number: int) -> bytes:
         with readable(self.video.path(IMAGES, number)) as path:
-            return whole_png(path, self.labels[number].HW)
+            return checked_png_bytes(path, self.labels[number].HW)
 
     def depth(self, number: int) -> Floats:
         with readable(self.video.path(DEPTHS, number)) as path:
-            return map_pass(path, self.labels[number].HW)
+            return memory_map_pass(path, self.labels[number].HW)
 
     def images(self) -> Files:
         """Copies and not links, so that a tool which rewrites them leaves the dataset alone."""

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ..ground_truth import INTRINSICS, focus_from_sensor_m, named_intrinsics
 from .source import Source
 
@@ -16,7 +16,7 @@ _COLUMNS = ("video", "frame", "time_s", "width", "height", *INTRINSICS, *_LABELS
 
 def write_table(sources: Iterable[Source], path: Path) -> None:
     with (
-        whole_file(path) as partial,
+        atomic_write(path) as partial,
         partial.open("w", encoding="utf-8", errors="replace", newline="") as file,
     ):
         writer = csv.writer(file)

@@ -28,12 +28,12 @@ class _Dataset:
     """Samples that are numbered through all videos, and whose augmentation is drawn for each epoch."""
 
     def __init__(self, counts: list[int], augment: Augmentation | None, rays: bool, seed: int) -> None:
-        self._starts, self._seed = np.cumsum([0, *counts]), _whole("seed", seed, least=0)
+        self._starts, self._seed = np.cumsum([0, *counts]), _integer("seed", seed, least=0)
         self._augment, self._rays, self._epoch = augment or Augmentation(), rays, _SharedNumber(0)
 
     def set_epoch(self, epoch: int) -> None:
         """Give every sample a new draw of the augmentation. It reaches workers that are already running."""
-        self._epoch.cell.value = _whole("epoch", epoch, least=0)
+        self._epoch.cell.value = _integer("epoch", epoch, least=0)
 
     def __len__(self) -> int:
         return int(self._starts[-1])
@@ -90,8 +90,8 @@ class VideoDataset(_Dataset):
         seed: int = 0,
     ) -> None:
         self._is_clip = clip is not None
-        self._length = 1 if clip is None else _whole("clip", clip, least=1)
-        self._stride = self._length if stride is None else _whole("stride", stride, least=1)
+        self._length = 1 if clip is None else _integer("clip", clip, least=1)
+        self._stride = self._length if stride is None else _integer("stride", stride, least=1)
 
         videos = find_videos(Path(root).expanduser().absolute())
         # Chosen before the split, so that every split has the same keys.
@@ -176,7 +176,7 @@ class _SharedNumber:
         return _SharedNumber, (self.cell.value,), vars(self) if get_spawning_popen() else None
 
 
-def _whole(name: str, value: int, least: int) -> int:
+def _integer(name: str, value: int, least: int) -> int:
     if not hasattr(value, "__index__") or value < least:
         raise InfluxError(f"{name} is {value!r}. Give a whole number of {least} or more.")
     return operator.index(value)

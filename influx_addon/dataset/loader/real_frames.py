@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...arrays import Floats, Ints
 from ...errors import InfluxError
 from ...formats.influx_benchmark import Truth, read_truth
-from ...io.image_sequence import picture_names, read_picture
+from ...io.image_sequence import image_names, read_image_file
 from ...optics.cameras import intrinsic_matrix
 from .frames import Labels
 
@@ -37,7 +37,7 @@ class RealVideo:
     def read(self, place: int) -> tuple[NDArray[Any], Labels]:
         """The 8-bit RGB picture and the labels of `numbers[place]`."""
         path, (fx, fy, cx, cy, *distortion) = self.path / self.files[place], self.intrinsics[place]
-        if (image := read_picture(path)) is None:
+        if (image := read_image_file(path)) is None:
             raise InfluxError(f"Cannot read {path} as a picture. Extract that video again.")
         height, width = image.shape[:2]
         if self.size and self.size != (width, height):
@@ -86,7 +86,7 @@ def find_real_videos(file: Path, frames: Path, extrapolated: bool) -> list[RealV
 
 
 def _paired(folder: Path, name: str, truth: Truth) -> RealVideo:
-    files = picture_names(folder)
+    files = image_names(folder)
     # One picture more or less would give every later one the label of its neighbour.
     if len(files) != truth.frames[-1] + 1:
         raise InfluxError(

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ...errors import InfluxError
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from ...progress import Progress
 from ..inventory import named_folders, take_inventory
 from ..verify.batches import shortfall
@@ -46,7 +46,7 @@ def write_report(root: Path, progress: Progress, out: Path | None = None) -> Pat
     clips |= {name: _unshown("missing", fault) for name, fault in lacking.videos.items()}
     if faulty := sum(clip.entry["faulty"] for clip in clips.values()):
         progress.note(f"The page shows faults in {faulty:,} of {len(clips):,} videos")
-    with whole_file(out) as partial:
+    with atomic_write(out) as partial:
         partial.write_text(_page(root.resolve().name, clips, lacking.faults), encoding="utf-8")
     return out
 

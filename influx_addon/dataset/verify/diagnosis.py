@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Bools, Floats
-from ..depth_reprojection import MIN_POINTS, Misfit, Overlap
+from ..depth_reprojection import MIN_POINTS, DepthReprojection, DepthResidual
 from ..labels import Label
 
 _PROBE = 0.02
@@ -25,12 +25,12 @@ def zoomed(label: Label, zoom: float) -> Label:
     return replace(label, K=K)
 
 
-def rules_out_zooms(overlap: Overlap, first: int, second: int) -> bool:
+def rules_out_zooms(overlap: DepthReprojection, first: int, second: int) -> bool:
     """Whether the labels fit clearly better than they would with the focal lengths marked 1 off by 2%."""
     return overlap.labelled.beats(_with_zooms(overlap, _PROBE * np.array([first, second])))
 
 
-def better_zooms(overlap: Overlap, *, together: bool, still: bool) -> tuple[float, float] | None:
+def better_zooms(overlap: DepthReprojection, *, together: bool, still: bool) -> tuple[float, float] | None:
     """The two zooms that explain the misfit, if any do. `together` keeps them equal."""
     labelled = overlap.labelled
     if (np.abs(labelled.error) > labelled.expected).sum() < max(MIN_POINTS, 0.05 * labelled.seen.sum()):
@@ -43,7 +43,7 @@ def better_zooms(overlap: Overlap, *, together: bool, still: bool) -> tuple[floa
     return (float(first), float(second)) if explains(overlap, misfit, still=still) else None
 
 
-def explains(overlap: Overlap, other: Misfit, *, still: bool) -> bool:
+def explains(overlap: DepthReprojection, other: DepthResidual, *, still: bool) -> bool:
     """Whether other labels mend most of the misfit, and unless the scene is `still`, better than motion does."""
     labelled = overlap.labelled
     gained, left = other.wins(labelled), other.seen & labelled.seen & ~other.fits
@@ -57,18 +57,20 @@ def explains(overlap: Overlap, other: Misfit, *, still: bool) -> bool:
     return bool((other.wins(moved) & gained).sum() >= max(MIN_POINTS, gained.sum() / 5))
 
 
-def _with_zooms(overlap: Overlap, zooms: Floats) -> Misfit:
+def _with_zooms(overlap: DepthReprojection, zooms: Floats) -> DepthResidual:
     return overlap.misfit(zoomed(overlap.first.label, zooms[0]), zoomed(overlap.second.label, zooms[1]))
 
 
-def _with_motion(overlap: Overlap, motion: Floats) -> Misfit:
+def _with_motion(overlap: DepthReprojection, motion: Floats) -> DepthResidual:
     """`motion` is a rotation vector, then a translation in units of the scene's distance."""
     label, move = overlap.first.label, np.eye(4)
     move[:3, :3], move[:3, 3] = cv2.Rodrigues(motion[:3])[0], motion[3:] * np.median(overlap.depth_m)
     return overlap.misfit(replace(label, T=label.T @ move), overlap.second.label)
 
 
-def _fit(misfit_at: Callable[[Floats], Misfit], unknowns: int, samples: Bools) -> tuple[Floats, Misfit]:
+def _fit(
+    misfit_at: Callable[[Floats], DepthResidual], unknowns: int, samples: Bools
+) -> tuple[Floats, DepthResidual]:
     """Gauss-Newton from zero."""
     values: Floats = np.zeros(unknowns)
     misfit = misfit_at(values)

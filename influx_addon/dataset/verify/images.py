@@ -9,20 +9,20 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ..depth_reprojection import MIN_POINTS, Overlap
+from ..depth_reprojection import MIN_POINTS, DepthReprojection
 from ..labels import Label
 from .reprojection import Shot
 
 # Blender's dither alone spreads a flat colour over three levels.
 _BLANK_LEVELS = 2
-_GLIMPSE_PX = (48, 32)
+_THUMBNAIL_PX = (48, 32)
 _SAMPLES = 600
 _ALIKE = 0.9
 _UNLIKE = 0.4
 
 
 @dataclass(frozen=True)
-class Glimpse:
+class Thumbnail:
     """What is kept of an image."""
 
     digest: bytes
@@ -30,21 +30,21 @@ class Glimpse:
     """So small that defocus, noise and motion blur hardly change it."""
 
 
-def glimpse(image: NDArray[Any]) -> Glimpse:
+def make_thumbnail(image: NDArray[Any]) -> Thumbnail:
     """Raises a ValueError for an image of one colour."""
     spans = [cv2.minMaxLoc(channel)[:2] for channel in cv2.split(image)]
     if all(high - low <= _BLANK_LEVELS for low, high in spans):
         raise ValueError("it is black" if image.max() <= _BLANK_LEVELS else "it is blank")
-    grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _GLIMPSE_PX, interpolation=cv2.INTER_AREA)
-    return Glimpse(hashlib.sha256(image.data).digest(), cv2.blur(grey, (3, 3)))
+    grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _THUMBNAIL_PX, interpolation=cv2.INTER_AREA)
+    return Thumbnail(hashlib.sha256(image.data).digest(), cv2.blur(grey, (3, 3)))
 
 
-def foreign_images(
-    glimpses: dict[int, Glimpse], labels: dict[int, Label], shot: Shot
+def mismatched_images(
+    thumbnails: dict[int, Thumbnail], labels: dict[int, Label], shot: Shot
 ) -> Iterator[tuple[int, str]]:
     """Only for a still scene: in another a lamp may flash, and a screen may show anything."""
     first_with: dict[bytes, int] = {}
-    for number, seen in glimpses.items():
+    for number, seen in thumbnails.items():
         other = first_with.setdefault(seen.digest, number)
         if np.abs(labels[number].T - labels[other].T).max() > 1e-3:
             yield number, f"its image is the same as that of frame {other}, though the camera has moved"
@@ -52,15 +52,15 @@ def foreign_images(
 
     def likeness(first: int, second: int) -> float:
         """The correlation of brightness over the surfaces that both frames see."""
-        overlap = Overlap(shot.view(first), shot.view(second), _SAMPLES)
+        overlap = DepthReprojection(shot.view(first), shot.view(second), _SAMPLES)
         shared = np.abs(overlap.labelled.rough_error) < 0.05
         if shared.sum() < 5 * MIN_POINTS:
             return np.nan
         places = {first: overlap.pixels[shared], second: overlap.labelled.pixels[shared]}
-        cells = {n: (pixels / labels[n].HW[::-1] * _GLIMPSE_PX).astype(int) for n, pixels in places.items()}
-        return float(np.corrcoef([glimpses[n].grey[at[:, 1], at[:, 0]] for n, at in cells.items()])[0, 1])
+        cells = {n: (pixels / labels[n].HW[::-1] * _THUMBNAIL_PX).astype(int) for n, pixels in places.items()}
+        return float(np.corrcoef([thumbnails[n].grey[at[:, 1], at[:, 0]] for n, at in cells.items()])[0, 1])
 
-    usable = glimpses.keys() & shot.labels.keys()
+    usable = thumbnails.keys() & shot.labels.keys()
     for n in sorted(usable):
         between = {n - 1, n + 1} <= usable
         if between and likeness(n - 1, n) < _UNLIKE > likeness(n, n + 1) and likeness(n - 1, n + 1) > _ALIKE:

@@ -9,10 +9,10 @@ from .. import layout
 from ..inventory import Inventory
 from .findings import Findings
 
-SET_ASIDE = ".set-aside-"
+QUARANTINE = ".set-aside-"
 
 
-def set_aside(video: Inventory, findings: Findings) -> int:
+def quarantine(video: Inventory, findings: Findings) -> int:
     """Move the bad files, and a preview that shows them, into a new hidden folder. Returns their number."""
     if findings.faults and not video.record:
         # Less its last frame, such a video would look finished.
@@ -27,7 +27,7 @@ def set_aside(video: Inventory, findings: Findings) -> int:
     others = dict.fromkeys([video.folder / layout.PREVIEW] * bool(paths) + list(findings.other_faults))
     paths += filter(os.path.lexists, others)
     if paths:
-        aside = Path(tempfile.mkdtemp(prefix=SET_ASIDE, dir=video.folder))
+        aside = Path(tempfile.mkdtemp(prefix=QUARANTINE, dir=video.folder))
         for path in paths:
             # With no folder named Image or camview, no reader takes this for a video.
             path.rename(aside / f"{path.parent.name}-{path.name}")

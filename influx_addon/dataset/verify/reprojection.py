@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...arrays import Floats
-from ..depth_reprojection import Overlap, View, ample_overlap
+from ..depth_reprojection import DepthReprojection, View, dense_reprojection
 from ..labels import Label
 from .diagnosis import better_zooms, explains, rules_out_zooms, zoomed
 from .findings import Findings
@@ -33,8 +33,8 @@ class Shot:
     def view(self, number: int, zoom: float = 0) -> View:
         return View(zoomed(self.labels[number], zoom), self.depth(number))
 
-    def overlap(self, first: int, second: int) -> Overlap:
-        return ample_overlap(self.view(first), self.view(second))
+    def overlap(self, first: int, second: int) -> DepthReprojection:
+        return dense_reprojection(self.view(first), self.view(second))
 
 
 def check_reprojection(shot: Shot, findings: Findings) -> None:
@@ -63,7 +63,7 @@ def check_reprojection(shot: Shot, findings: Findings) -> None:
             if abs(zoom) > _MAX_ZOOM_ERROR:
                 findings.add(number, f"its focal length is off by {np.expm1(-zoom):+.1%}, by the depth")
     for number in shares:
-        if _is_odd_one_out(shot, number, shares):
+        if _is_outlier(shot, number, shares):
             findings.add(number, "it reprojects onto neither neighbour, though they do onto each other")
     findings.pairs, findings.pairs_confirmed = len(pairs), sum(share > _AGREE for share in shares.values())
 
@@ -75,7 +75,7 @@ def _is_brief(pair: int, doubted: set[int], confirmed: set[int]) -> bool:
     return last - first < 2 and not beside & doubted and bool(beside & confirmed)
 
 
-def _better_shift(shot: Shot, overlap: Overlap, pair: int) -> int:
+def _better_shift(shot: Shot, overlap: DepthReprojection, pair: int) -> int:
     for shift in (1, -1):
         first, second = shot.labels.get(pair + shift), shot.labels.get(pair + 1 + shift)
         if first and second and explains(overlap, overlap.misfit(first, second), still=shot.still):
@@ -101,7 +101,7 @@ def _corrections(shot: Shot, run: dict[int, float]) -> dict[int, float]:
     for gap in sorted({min(gap, len(run) - 1) for gap in _GAPS}):
         for start in np.unique(np.linspace(0, len(run) - 1 - gap, _PAIRS_PER_GAP).astype(int)):
             first, second = numbers[start], numbers[start + gap]
-            overlap = ample_overlap(shot.view(first, zooms[first]), shot.view(second, zooms[second]))
+            overlap = dense_reprojection(shot.view(first, zooms[first]), shot.view(second, zooms[second]))
             if rules_out_zooms(overlap, 1, 1):
                 against += 1
             elif better := better_zooms(overlap, together=True, still=shot.still):
@@ -110,7 +110,7 @@ def _corrections(shot: Shot, run: dict[int, float]) -> dict[int, float]:
     return {number: zoom + common for number, zoom in zooms.items()}
 
 
-def _is_odd_one_out(shot: Shot, number: int, shares: dict[int, float]) -> bool:
+def _is_outlier(shot: Shot, number: int, shares: dict[int, float]) -> bool:
     if max(shares.get(number - 1, 1), shares[number]) > _DISAGREE:
         return False
     # Something that swings is in the same place just before and just after it turns.

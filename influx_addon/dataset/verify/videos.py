@@ -8,12 +8,12 @@ import numpy as np
 
 from .. import layout
 from ..completeness import DEPTHS, IMAGES, SIDECARS, FileKind
-from ..frame_files import check_exr, is_whole_mp4, map_pass, read_png, whole_png
+from ..frame_files import check_exr, checked_png_bytes, is_complete_mp4, memory_map_pass, read_png
 from ..inventory import Inventory
 from ..labels import Label
 from ..sidecars import DAMAGE, as_label, is_rigid, read_sidecar
 from .findings import Findings
-from .images import Glimpse, foreign_images, glimpse
+from .images import Thumbnail, make_thumbnail, mismatched_images
 from .optics import misplaced, optical_faults
 from .reprojection import Shot, check_reprojection
 
@@ -25,7 +25,7 @@ def verify_video(video: Inventory) -> Findings:
     findings = Findings(video.frames)
     for path in video.strays():
         findings.other_faults[path] = f"is not one of its {video.frames} frames"
-    if (preview := video.folder / layout.PREVIEW).exists() and not is_whole_mp4(preview):
+    if (preview := video.folder / layout.PREVIEW).exists() and not is_complete_mp4(preview):
         findings.other_faults[preview] = "is cut short or damaged"
     lacking: dict[int, list[str]] = {}
     for number, kind in video.lacking():
@@ -68,7 +68,7 @@ def _check_content(video: Inventory, findings: Findings) -> None:
     labels = _check_sidecars(video, findings)
     # A label that is known to be wrong would cast doubt on its neighbours.
     trusted = {n: label for n, label in labels.items() if n not in findings.faults and is_rigid(label.T)}
-    glimpses, with_depth = {}, {}
+    thumbnails, with_depth = {}, {}
     for number, label in labels.items():
         for kind in video.kinds:
             if kind == SIDECARS or not video.has(kind, number):
@@ -76,27 +76,29 @@ def _check_content(video: Inventory, findings: Findings) -> None:
             with _reading(video, kind, number, findings):
                 seen = _check_file(video.path(kind, number), kind, label)
                 if seen and number in trusted:
-                    glimpses[number] = seen
+                    thumbnails[number] = seen
                 if kind == DEPTHS and number in trusted:
                     with_depth[number] = label
     still = video.record.get("scene", {}).get("name") in _STILL_WORLDS
-    shot = Shot(with_depth, lambda number: map_pass(video.path(DEPTHS, number), labels[number].HW), still)
+    shot = Shot(
+        with_depth, lambda number: memory_map_pass(video.path(DEPTHS, number), labels[number].HW), still
+    )
     check_reprojection(shot, findings)
-    for number, fault in foreign_images(glimpses, trusted, shot) if still else ():
+    for number, fault in mismatched_images(thumbnails, trusted, shot) if still else ():
         findings.add(number, fault)
 
 
-def _check_file(path: Path, kind: FileKind, label: Label) -> Glimpse | None:
+def _check_file(path: Path, kind: FileKind, label: Label) -> Thumbnail | None:
     if kind == IMAGES:
-        return glimpse(read_png(path, label.HW))
+        return make_thumbnail(read_png(path, label.HW))
     if path.suffix == ".png":
-        whole_png(path, label.HW)
+        checked_png_bytes(path, label.HW)
     elif path.suffix == ".exr":
         check_exr(path, label.HW)
     elif kind[0] in layout.PASS_KINDS["normal"]:
-        if not np.isfinite(map_pass(path, (*label.HW, 3))).all():
+        if not np.isfinite(memory_map_pass(path, (*label.HW, 3))).all():
             raise ValueError("it holds normals that are not numbers")
-    elif not map_pass(path, label.HW).min() > 0:
+    elif not memory_map_pass(path, label.HW).min() > 0:
         raise ValueError("it holds depths that are not positive numbers")
     return None
 

@@ -1,4 +1,4 @@
-"""A tree over boxes that last for a range of frames, searched for many rays or points at once."""
+"""A bounding volume hierarchy over boxes that last for a range of frames, searched for many rays at once."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,7 @@ from ...arrays import Bools, Floats, Ints
 _FAN = 4
 
 
-class BoxTree:
+class Bvh:
     def __init__(self, low: Floats, high: Floats, first: Ints, last: Ints) -> None:
         """Boxes with the corners `low` and `high`, each present from frame `first` to frame `last`."""
         depth = max(1, int(np.ceil(np.log(len(low)) / np.log(_FAN))))

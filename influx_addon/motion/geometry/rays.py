@@ -45,7 +45,7 @@ def in_sight(surfaces: Surfaces, eyes: Floats, points: Floats, frames: Ints | in
 
 
 @dataclass(frozen=True)
-class Sight:
+class ViewHits:
     """What a grid of rays finds in each of several views. Arrays are (views, rays, ...)."""
 
     directions: Floats
@@ -54,17 +54,17 @@ class Sight:
     """Planar, and infinite for sky."""
 
 
-def look(
+def cast_views(
     surfaces: Surfaces,
     positions: Floats,
     rotation: Floats,
     rays: Floats,
     frames: Ints,
     clip_start_m: float = 0.0,
-) -> Sight:
+) -> ViewHits:
     """Cast each view's camera-space `rays`, which have z = 1, from its position and rotation."""
     reach = length(rays)
     world = rays @ np.swapaxes(rotation, -1, -2)
     directions = world / reach[..., None]
     hits = surfaces.cast(positions[:, None] + clip_start_m * world, directions, frames[:, None])
-    return Sight(directions, hits, clip_start_m + hits.distance / reach)
+    return ViewHits(directions, hits, clip_start_m + hits.distance / reach)

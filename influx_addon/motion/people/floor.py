@@ -9,7 +9,7 @@ from scipy import ndimage
 from ...arrays import Bools, Floats, Ints, length
 from ...errors import InfluxError
 from ...preset.schema import CameraPath
-from ..free_space import survey
+from ..free_space import find_free_space
 from ..geometry.rays import UP, Hits, Surfaces
 from ..styles import STYLES
 
@@ -17,16 +17,16 @@ HEADROOM_M = 1.95
 CLEARANCE_M = 0.34
 """From a route to the nearest obstacle."""
 _CELL_M = 0.1
-_MOST_SIDE_M = 30.0
+_MAX_SIDE_M = 30.0
 _OPEN_SIDE_M = 20.0
-_LEAST_AREA_M2 = 2.0
+_MIN_AREA_M2 = 2.0
 # A rug or a threshold is walked over.
 _LEVEL_M = 0.03
 _PROBE_M = 0.16
 
 
 @dataclass(frozen=True)
-class Lowered:
+class FloorSurfaces:
     """A scene's surfaces at its first frame, with the floor moved to Z = 0."""
 
     surfaces: Surfaces
@@ -46,7 +46,7 @@ class Lowered:
 
 @dataclass(frozen=True)
 class Floor:
-    scene: Lowered
+    scene: FloorSurfaces
     corner_m: Floats
     """X and Y of the first cell's centre. The first axis of a map runs along X."""
     room_m: Floats
@@ -93,7 +93,7 @@ def find_floor(
     )
     walking = STYLES["walking"]
     try:
-        space = next(survey(surfaces, CameraPath(height_m=walking.height_m), walking, rng, name))
+        space = next(find_free_space(surfaces, CameraPath(height_m=walking.height_m), walking, rng, name))
     except InfluxError:
         raise refusal from None
     starts = space.stations if around is None else around
@@ -106,9 +106,9 @@ def find_floor(
     heights = np.sort(feet[:, 2])
     height = heights[(np.abs(heights[:, None] - heights) < 0.001).sum(axis=1).argmax()]
     # Rays are good to a few micrometres, and a floor at zero should leave the scene's axes as they are.
-    scene = Lowered(surfaces, round(float(height), 4) + 0.0)
+    scene = FloorSurfaces(surfaces, round(float(height), 4) + 0.0)
     feet = feet[np.abs(feet[:, 2] - height) < _LEVEL_M, :2]
-    centre, half = np.median(feet, axis=0), (_MOST_SIDE_M if space.indoors else _OPEN_SIDE_M) / 2
+    centre, half = np.median(feet, axis=0), (_MAX_SIDE_M if space.indoors else _OPEN_SIDE_M) / 2
     low, high = (
         np.maximum(feet.min(axis=0) - 8, centre - half),
         np.minimum(feet.max(axis=0) + 8, centre + half),
@@ -124,12 +124,12 @@ def find_floor(
     votes = np.full(shape, 1e-4)
     np.add.at(votes, floor.cells(feet), 1)
     floor = replace(floor, walkable=_largest(walkable, votes))
-    if floor.area_m2 < _LEAST_AREA_M2:
+    if floor.area_m2 < _MIN_AREA_M2:
         raise refusal
     return floor
 
 
-def _room(scene: Lowered, places: Floats) -> Floats:
+def _room(scene: FloorSurfaces, places: Floats) -> Floats:
     level = np.abs(scene.cast(on_floor(places, HEADROOM_M), -UP).distance - HEADROOM_M) < _LEVEL_M
     level = np.pad(level[1:-1, 1:-1], 1)
     # Rays from above miss walls and thin things. Spheres find them, and one large sphere spares many small ones.

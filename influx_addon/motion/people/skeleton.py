@@ -30,17 +30,17 @@ JOINTS_M = np.array(
 )
 """Where each bone turns, at rest."""
 
-# Bone, the two ends of a rod at rest, and its radius.
-_RODS = [
+# Bone, the two ends of a capsule at rest, and its radius.
+_CAPSULES = [
     (PELVIS, (0, -0.06, 0.95), (0, 0.06, 0.95), 0.115),
     (CHEST, (0, -0.045, 1.05), (0, -0.06, 1.36), 0.11),
     (CHEST, (0, 0.045, 1.05), (0, 0.06, 1.36), 0.11),
     (HEAD, (0.005, 0, 1.59), (0.005, 0, 1.66), 0.088),
     *(
-        rod
+        capsule
         for n, side in enumerate(SIDES)
         for hip, shoulder in [(side * HIP_Y_M, side * SHOULDER_Y_M)]
-        for rod in (
+        for capsule in (
             (THIGH[n], (0, hip, 0.85), (0, hip, 0.52), 0.076),
             (SHIN[n], (0, hip, 0.48), (0, hip, 0.11), 0.054),
             (FOOT[n], (-0.02, hip, 0.042), (0.15, hip, 0.042), 0.044),
@@ -49,13 +49,13 @@ _RODS = [
         )
     ),
 ]
-ROD_BONES = np.array([rod[0] for rod in _RODS])
-ROD_ENDS_M = np.array([rod[1:3] for rod in _RODS], float)
-ROD_RADII_M = np.array([rod[3] for rod in _RODS])
-"""Round-ended rods that stand in for the body where it blocks light."""
+CAPSULE_BONES = np.array([capsule[0] for capsule in _CAPSULES])
+CAPSULE_ENDS_M = np.array([capsule[1:3] for capsule in _CAPSULES], float)
+CAPSULE_RADII_M = np.array([capsule[3] for capsule in _CAPSULES])
+"""Round-ended capsules that stand in for the body where it blocks light."""
 
 
-def posed_rods(bones: Floats, scale: float) -> Floats:
-    """(rods, 2, 3) ends in the world, from each bone's 3×4 matrix."""
-    matrices = bones[ROD_BONES]
-    return scale * ROD_ENDS_M @ matrices[:, :, :3].swapaxes(1, 2) + matrices[:, None, :, 3]
+def posed_capsules(bones: Floats, scale: float) -> Floats:
+    """(capsules, 2, 3) ends in the world, from each bone's 3×4 matrix."""
+    matrices = bones[CAPSULE_BONES]
+    return scale * CAPSULE_ENDS_M @ matrices[:, :, :3].swapaxes(1, 2) + matrices[:, None, :, 3]

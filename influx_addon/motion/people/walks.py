@@ -48,7 +48,7 @@ def plan_walks(floor: Floor, appeal: Floats, scales: Floats, duration_s: float, 
     places = floor.places(floor.walkable)
     starts = _starts(floor, places, appeal, len(scales), rng)
     goals = places[rng.choice(len(places), _GOALS, p=appeal / appeal.sum())]
-    to_goal = _ways(floor, goals)
+    to_goal = _distance_fields(floor, goals)
     ticks = int(np.ceil((duration_s + 2 * _LEAD_S) / _TICK_S))
     routes = np.repeat(starts[:, None], ticks + 2 * _LEG_TICKS[-1], axis=1)
     # People stroll where there is little room.
@@ -83,7 +83,7 @@ def _starts(floor: Floor, places: Floats, appeal: Floats, count: int, rng: Gener
     return np.array(chosen)
 
 
-def _ways(floor: Floor, goals: Floats) -> Floats:
+def _distance_fields(floor: Floor, goals: Floats) -> Floats:
     """For each goal, a map of the metres to it. A metre along a wall counts for more."""
     number = np.full(floor.walkable.shape, -1)
     number[floor.walkable] = np.arange(count := int(floor.walkable.sum()))

@@ -7,7 +7,7 @@ from ..comparison import Comparison, compare
 from ..files import CALIBRATION, TRUTH_ZIP, Labels, find_truth, read_calibration
 from .alignment import check_alignment
 from .cameras import check_cameras
-from .contents import Evidence, read_folder, read_truth_files, with_map
+from .contents import Contents, read_folder, read_truth_files, with_map
 from .findings import Report
 from .people import check_people
 from .videos import check_videos
@@ -21,7 +21,7 @@ def check_folder(path: Path) -> Report:
 
 def check_plan(labels: Labels) -> Report:
     """A dataset that has no files yet, as though its videos had been rendered."""
-    return _judged(Evidence.of_plan(labels), Report())
+    return _judged(Contents.of_plan(labels), Report())
 
 
 def compare_with(path: Path, estimate: Path) -> Comparison:
@@ -32,11 +32,11 @@ def compare_with(path: Path, estimate: Path) -> Comparison:
         )
     if estimate.is_dir():
         raise InfluxError(f"{estimate} is a folder. Give --against the estimated {CALIBRATION}, or its ZIP.")
-    layout = with_map(Evidence(), path, Report()).layout
+    layout = with_map(Contents(), path, Report()).layout
     return compare(read_calibration(truth), read_calibration(estimate), layout)
 
 
-def _judged(evidence: Evidence, report: Report) -> Report:
+def _judged(contents: Contents, report: Report) -> Report:
     for check in (check_videos, check_cameras, check_alignment, check_people):
-        check(evidence, report)
+        check(contents, report)
     return report

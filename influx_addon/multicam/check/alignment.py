@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ...arrays import Bools, Floats, length
-from ...dataset.footage import listed
+from ...dataset.footage import name_list
 from .. import files, rules
 from ..calibration_file import Sensor
 from ..similarity import fit_similarity, transformed
 from .cameras import is_sound, percent
-from .contents import Evidence
+from .contents import Contents
 from .findings import Report
 
 # These are our own limits, wide enough for points that were picked by hand.
@@ -23,34 +23,34 @@ _MIN_FLATNESS = 0.02
 _MAX_SETS_COMPARED = 16
 
 
-def check_alignment(evidence: Evidence, report: Report) -> None:
-    if evidence.map_size:
-        report.passes("layout", "{}×{} px.".format(*evidence.map_size))
-        if evidence.pixels_per_metre:
-            report.passes("layout-scale", f"{evidence.pixels_per_metre:.5g} pixels per metre.")
+def check_alignment(contents: Contents, report: Report) -> None:
+    if contents.map_size:
+        report.passes("layout", "{}×{} px.".format(*contents.map_size))
+        if contents.pixels_per_metre:
+            report.passes("layout-scale", f"{contents.pixels_per_metre:.5g} pixels per metre.")
         else:
             report.advises(
                 "layout-scale",
                 f'Measure the map\'s scale, and save it in {files.LAYOUT_SCALE} as {{"pixels_per_metre": 50}}.',
             )
-    if evidence.alignment is None or not _is_usable(evidence.alignment, evidence, report):
+    if contents.alignment is None or not _is_usable(contents.alignment, contents, report):
         return
-    points = evidence.alignment.copy()
+    points = contents.alignment.copy()
     cameras = range(points.shape[1] - 1)
-    for index in set(cameras) & set(evidence.distortions):
-        lens, size = evidence.distortions[index], evidence.frame_size(index)
+    for index in set(cameras) & set(contents.distortions):
+        lens, size = contents.distortions[index], contents.frame_size(index)
         points[:, index] = files.rectified_alignment(points[:, index], lens, size)
-    sensors = evidence.sensors[: len(cameras)]
+    sensors = contents.sensors[: len(cameras)]
     if (lost := np.isnan(points[:, 0, 0] + points[:, -2, 0])).any():
         report.breaks(
             "alignment-agreement",
             f"The lens model has no ray for {_sets(lost)}. Correct {files.DISTORTION}, or pick points farther in.",
         )
-    elif _turn_alike(points, report):
+    elif _same_winding(points, report):
         if len(sensors) == len(cameras) and all(map(is_sound, sensors)):
-            _check_with_cameras(points, sensors, evidence, report)
+            _check_with_cameras(points, sensors, contents, report)
         else:
-            _check_as_planes(points, evidence, report)
+            _check_as_planes(points, contents, report)
 
 
 def _view_names(points: Floats) -> list[str]:
@@ -58,20 +58,20 @@ def _view_names(points: Floats) -> list[str]:
 
 
 def _sets(which: Bools) -> str:
-    return f"set{'s' * int(which.sum() > 1)} {listed([str(n + 1) for n in np.flatnonzero(which)])}"
+    return f"set{'s' * int(which.sum() > 1)} {name_list([str(n + 1) for n in np.flatnonzero(which)])}"
 
 
-def _is_usable(points: Floats, evidence: Evidence, report: Report) -> bool:
+def _is_usable(points: Floats, contents: Contents, report: Report) -> bool:
     sets, views = points.shape[:2]
     faults = []
     if sets < rules.MIN_ALIGNMENT_SETS:
         faults.append(f"It has {sets} of the {rules.MIN_ALIGNMENT_SETS} point sets that it needs. Add more.")
-    if evidence.camera_count and views != min(evidence.camera_count, 2) + 1:
+    if contents.camera_count and views != min(contents.camera_count, 2) + 1:
         form = "[[cam_00], [map]]" if views == 3 else "[[cam_00], [cam_01], [map]]"
         faults.append(
             f"With {'one camera' if views == 3 else 'two or more cameras'}, write each set as {form}."
         )
-    sizes = [*map(evidence.frame_size, range(views - 1)), evidence.map_size]
+    sizes = [*map(contents.frame_size, range(views - 1)), contents.map_size]
     for name, view, size in zip(_view_names(points), points.swapaxes(0, 1), sizes, strict=True):
         if size and (outside := ~rules.inside(view, size)).any():
             faults.append(
@@ -104,7 +104,7 @@ def _is_spread(view: Floats) -> bool:
     return bool((np.abs(_flatness(fours[:, np.array(_groups(4, 3))])) > _MIN_FLATNESS).all(axis=1).any())
 
 
-def _turn_alike(points: Floats, report: Report) -> bool:
+def _same_winding(points: Floats, report: Report) -> bool:
     """Every view of the floor from above sees three points go round the same way. It needs no calibration."""
     triples = np.array(_groups(len(points), 3))
     turns = _flatness(points[triples].transpose(2, 0, 1, 3))
@@ -123,7 +123,7 @@ def _turn_alike(points: Floats, report: Report) -> bool:
 
 
 def _check_with_cameras(
-    points: Floats, sensors: tuple[Sensor, ...], evidence: Evidence, report: Report
+    points: Floats, sensors: tuple[Sensor, ...], contents: Contents, report: Report
 ) -> None:
     seen = list(zip(sensors, points.swapaxes(0, 1), strict=False))
     guesses = np.array([sensor.on_floor(view) for sensor, view in seen])
@@ -145,9 +145,9 @@ def _check_with_cameras(
         return
     on_map = points[:, -1] * (1, -1)
     fit = fit_similarity(floor_m, on_map)
-    scale, layout = float(length(fit[:, 0])), evidence.layout
+    scale, layout = float(length(fit[:, 0])), contents.layout
     map_miss_px = length(transformed(fit, floor_m) - on_map)
-    stated = evidence.pixels_per_metre
+    stated = contents.pixels_per_metre
     if map_miss_px.max() > _MAX_MAP_MISS_M * scale:
         report.breaks(
             "alignment-agreement",
@@ -175,13 +175,13 @@ def _check_with_cameras(
     )
 
 
-def _check_as_planes(points: Floats, evidence: Evidence, report: Report) -> None:
+def _check_as_planes(points: Floats, contents: Contents, report: Report) -> None:
     """With no calibration, each camera must still see the map through one homography."""
     report.passes("alignment-agreement", "The points fit one flat floor in every view.")
     on_map, framed = points[:, -1], []
-    grid = (np.indices((100, 100)).reshape(2, -1).T + 0.5) / 100 * (evidence.map_size or 0)
+    grid = (np.indices((100, 100)).reshape(2, -1).T + 0.5) / 100 * (contents.map_size or 0)
     for index, view in enumerate(points.swapaxes(0, 1)[:-1]):
-        size, matrix = evidence.frame_size(index), _homography(on_map, view)
+        size, matrix = contents.frame_size(index), _homography(on_map, view)
         misses = length(_through(matrix, on_map, on_map) - view)
         if not misses.max() <= 2 * _MAX_MISS_SHARE * size[0]:
             report.advises(
@@ -191,7 +191,7 @@ def _check_as_planes(points: Floats, evidence: Evidence, report: Report) -> None
             )
             return
         framed.append(rules.inside(_through(matrix, grid, on_map), size))
-    if len(framed) == 2 and evidence.map_size and not evidence.calibration:
+    if len(framed) == 2 and contents.map_size and not contents.calibration:
         share = float(rules.overlaps(np.array(framed))[0])
         found = f"By the alignment points, cam_01 sees about {percent(share)} of what cam_00 sees of the map"
         if share < rules.MIN_OVERLAP:
@@ -199,7 +199,7 @@ def _check_as_planes(points: Floats, evidence: Evidence, report: Report) -> None
                 "overlap", f"{found}. Unless walls hide the rest, turn them to share {rules.MIN_OVERLAP:.0%}."
             )
         report.passes(
-            "overlap", f"{found}." + " Later pairs take a calibration." * (evidence.camera_count > 2)
+            "overlap", f"{found}." + " Later pairs take a calibration." * (contents.camera_count > 2)
         )
 
 

@@ -5,10 +5,10 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Floats, length
-from ...dataset.footage import listed
+from ...dataset.footage import name_list
 from .. import rules
 from ..calibration_file import Layout, Sensor, camera_index
-from .contents import Evidence
+from .contents import Contents
 from .findings import Report
 
 # Loose enough for a file whose numbers were rounded to four places.
@@ -17,25 +17,25 @@ _ROOM_RADII_M = (8, 12, 18)
 _WALK_MARGIN_M = 1.0
 
 
-def check_cameras(evidence: Evidence, report: Report) -> None:
-    if not (calibration := evidence.calibration):
+def check_cameras(contents: Contents, report: Report) -> None:
+    if not (calibration := contents.calibration):
         return
     for gap in calibration.gaps:
         report.breaks("calibration", f"{gap}. Add what is missing.")
     faults = [_fault(*pair) for pair in zip(calibration.sensors, calibration.stated_matrices, strict=True)]
     for fault in filter(None, faults):
         report.breaks("calibration", fault)
-    sensors = evidence.sensors
+    sensors = contents.sensors
     report.passes("calibration", f"{len(sensors)} pinhole camera{'s' * (len(sensors) > 1)} above the floor.")
-    if _ids_match(evidence, report):
-        for index, clip in evidence.clips.items():
+    if _ids_match(contents, report):
+        for index, clip in contents.clips.items():
             if clip.size != sensors[index].size and sensors[index].id not in calibration.unsized:
                 sizes = "{}×{}, but {} is {}×{}".format(*sensors[index].size, clip.name, *clip.size)
                 report.breaks(
                     "calibration", f"{sensors[index].id} is for {sizes}. Scale K and the frame size."
                 )
     if len(sensors) > 1 and not any(faults):
-        _check_overlap(evidence, report)
+        _check_overlap(contents, report)
 
 
 def is_sound(sensor: Sensor) -> bool:
@@ -68,33 +68,33 @@ def _fault(sensor: Sensor, stated: Floats | None) -> str:
     return ""
 
 
-def _ids_match(evidence: Evidence, report: Report) -> bool:
-    ids = [sensor.id for sensor in evidence.sensors]
+def _ids_match(contents: Contents, report: Report) -> bool:
+    ids = [sensor.id for sensor in contents.sensors]
     if [camera_index(id) for id in ids] != list(range(len(ids))):
         report.breaks(
             "sensor-ids",
-            f"The ids are {listed(ids)}. Use Camera, Camera_01, … or cam_00, cam_01, …, with no gap.",
+            f"The ids are {name_list(ids)}. Use Camera, Camera_01, … or cam_00, cam_01, …, with no gap.",
         )
-    elif len(ids) != evidence.camera_count:
+    elif len(ids) != contents.camera_count:
         report.breaks(
             "sensor-ids",
-            f"Sensors: {len(ids)}. Videos: {evidence.video_count}. Give each video its own sensor.",
+            f"Sensors: {len(ids)}. Videos: {contents.video_count}. Give each video its own sensor.",
         )
     else:
-        report.passes("sensor-ids", f"{listed(ids)}.")
+        report.passes("sensor-ids", f"{name_list(ids)}.")
         return True
     return False
 
 
-def _check_overlap(evidence: Evidence, report: Report) -> None:
-    sensors, floor = evidence.sensors, evidence.layout or _walked_floor(evidence)
+def _check_overlap(contents: Contents, report: Report) -> None:
+    sensors, floor = contents.sensors, contents.layout or _walked_floor(contents)
     shares = rules.framed_overlaps(sensors, floor)
     report.measures["overlaps"] = shares.tolist()
     for (sensor, following), share in zip(pairwise(sensors), shares, strict=True):
         if share >= rules.MIN_OVERLAP:
             continue
         found = f"{following.id} sees {percent(share)} of {sensor.id}'s floor"
-        if not evidence.layout and _overlaps_in_some_room(sensor, following):
+        if not contents.layout and _overlaps_in_some_room(sensor, following):
             report.advises(
                 "overlap",
                 f"{found}, but no file says where the walls are, and in a smaller room it would see the "
@@ -112,11 +112,11 @@ def percent(share: float) -> str:
     return f"{int(100 * share)}%"
 
 
-def _walked_floor(evidence: Evidence) -> Layout | None:
+def _walked_floor(contents: Contents) -> Layout | None:
     """Where no map says how far the floor reaches, the people's walks do."""
-    if not (evidence.truth and len(evidence.truth.locations_m)):
+    if not (contents.truth and len(contents.truth.locations_m)):
         return None
-    places = evidence.truth.locations_m[:, :2]
+    places = contents.truth.locations_m[:, :2]
     (x, y), (width, depth) = places.min(axis=0) - _WALK_MARGIN_M, np.ptp(places, axis=0) + 2 * _WALK_MARGIN_M
     return Layout(100, (x, y), (round(100 * width), round(100 * depth)))
 

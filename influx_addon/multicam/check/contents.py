@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ...arrays import Floats
-from ...dataset.footage import listed
-from ...dataset.frame_files import whole_png
+from ...dataset.footage import name_list
+from ...dataset.frame_files import checked_png_bytes
 from ...errors import InfluxError
 from .. import files
 from ..calibration_file import MAX_CAMERAS, Calibration, Layout, Sensor, in_order, parse_calibration
@@ -25,7 +25,7 @@ _VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".ts", ".mts
 
 
 @dataclass(frozen=True)
-class Evidence:
+class Contents:
     video_count: int = 0
     clips: dict[int, Clip] = field(default_factory=dict)
     """The readable videos, by their place in the order."""
@@ -38,7 +38,7 @@ class Evidence:
     truth: GroundTruth | None = None
 
     @classmethod
-    def of_plan(cls, labels: files.Labels) -> "Evidence":
+    def of_plan(cls, labels: files.Labels) -> "Contents":
         sensors, times_s = labels.sensors, np.arange(labels.truth.frame_count) / labels.fps
         return cls(
             len(sensors),
@@ -76,7 +76,7 @@ class Evidence:
         return self.sensors[index].size if index < len(self.sensors) else FRAME_SIZE
 
 
-def read_folder(folder: Path, report: Report) -> Evidence:
+def read_folder(folder: Path, report: Report) -> Contents:
     if (folder / WORK).is_dir() and not (folder / files.TRUTH_ZIP).exists():
         raise InfluxError(
             f"{folder} is not finished. Let `multicam render` end, or run the same command again."
@@ -86,36 +86,36 @@ def read_folder(folder: Path, report: Report) -> Evidence:
         with report.reading("video-format"):
             clips[index] = read_clip(video)
             report.passes("video-format", "Every video is a whole MP4.")
-    evidence = read_truth_files(folder, report)
-    for index in range(len(videos) or len(evidence.sensors)):
+    contents = read_truth_files(folder, report)
+    for index in range(len(videos) or len(contents.sensors)):
         if path := files.find_distortion(folder, index):
             with report.reading("distortion"):
                 try:
                     distortions[index] = files.read_distortion(path)
                 except InfluxError as error:
                     raise InfluxError(f"{files.camera_name(index)}: {error}") from None
-    evidence = replace(evidence, video_count=len(videos), clips=clips, distortions=distortions)
-    evidence = with_map(evidence, folder, report)
+    contents = replace(contents, video_count=len(videos), clips=clips, distortions=distortions)
+    contents = with_map(contents, folder, report)
     with report.reading("alignment"):
         if not (folder / files.ALIGNMENT).exists():
             raise InfluxError(
                 f"There is no {files.ALIGNMENT}. Pick points on the floor, and on the floor map."
             )
-        evidence = replace(evidence, alignment=files.read_alignment(folder / files.ALIGNMENT))
-    return evidence
+        contents = replace(contents, alignment=files.read_alignment(folder / files.ALIGNMENT))
+    return contents
 
 
-def with_map(evidence: Evidence, folder: Path, report: Report) -> Evidence:
+def with_map(contents: Contents, folder: Path, report: Report) -> Contents:
     with report.reading("layout"):
-        evidence = replace(evidence, map_size=_map_size(folder / files.LAYOUT_IMAGE))
+        contents = replace(contents, map_size=_map_size(folder / files.LAYOUT_IMAGE))
     if (folder / files.LAYOUT_SCALE).exists():
         with report.reading("layout-scale"):
             scale, origin_m = files.read_layout_scale(folder / files.LAYOUT_SCALE)
-            evidence = replace(evidence, pixels_per_metre=scale, origin_m=origin_m)
-    return evidence
+            contents = replace(contents, pixels_per_metre=scale, origin_m=origin_m)
+    return contents
 
 
-def read_truth_files(path: Path, report: Report) -> Evidence:
+def read_truth_files(path: Path, report: Report) -> Contents:
     """The ground truth in a folder, in a ZIP, or in a `calibration.json` alone."""
     cameras, people = files.find_truth(path, files.CALIBRATION), files.find_truth(path, files.TRUTH)
     if path.is_dir() and (cameras or people) and cameras != path / files.TRUTH_ZIP:
@@ -132,7 +132,7 @@ def read_truth_files(path: Path, report: Report) -> Evidence:
         with report.reading("ground-truth"):
             truth = files.read_truth(people)
     scale = calibration.pixels_per_metre if calibration else None
-    return Evidence(pixels_per_metre=scale, calibration=calibration, truth=truth)
+    return Contents(pixels_per_metre=scale, calibration=calibration, truth=truth)
 
 
 def _find_videos(folder: Path, report: Report) -> list[Path]:
@@ -145,11 +145,11 @@ def _find_videos(folder: Path, report: Report) -> list[Path]:
     elif wrong := [f"{v.name} (as {name})" for v, name in zip(videos, wanted, strict=True) if v.name != name]:
         report.breaks(
             "video-names",
-            f"Videos are numbered from cam_00.mp4, with no gap. Rename {listed(wrong)}, or add what is missing.",
+            f"Videos are numbered from cam_00.mp4, with no gap. Rename {name_list(wrong)}, or add what is missing.",
         )
     if others := [path.name for path in found if path not in videos]:
         report.advises(
-            "video-names", f"Not named as a camera, so left out: {listed(others)}. Rename or move it."
+            "video-names", f"Not named as a camera, so left out: {name_list(others)}. Rename or move it."
         )
     if videos:
         report.passes("video-names", " to ".join(dict.fromkeys([wanted[0], wanted[-1]])) + ".")
@@ -170,7 +170,7 @@ def _map_size(path: Path) -> Size:
     try:
         if not (0 < width < 2**16 and 0 < height < 2**16):
             raise ValueError("it is not a PNG")
-        whole_png(path, (height, width))
+        checked_png_bytes(path, (height, width))
     except ValueError as error:
         raise InfluxError(
             f"Cannot read {path.name}: {error}. Export the floor map again, as a PNG."

@@ -5,13 +5,13 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...dataset.footage import listed
+from ...dataset.footage import name_list
 from .. import rules
 from ..calibration_file import Sensor, camera_index
 from ..files import CALIBRATION, TRUTH, camera_name
 from ..truth_file import GroundTruth
 from .cameras import is_sound
-from .contents import Evidence
+from .contents import Contents
 from .findings import Report
 from .videos import too_short
 
@@ -21,21 +21,23 @@ _BODY_REACH_M, _BODY_HEIGHT_M = 0.5, 2.1
 _MAX_STRAY_SHARE = 0.05
 
 
-def check_people(evidence: Evidence, report: Report) -> None:
-    if not (truth := evidence.truth):
+def check_people(contents: Contents, report: Report) -> None:
+    if not (truth := contents.truth):
         return
-    ids = [sensor.id for sensor in evidence.sensors] or _ids_of_videos(truth, evidence.video_count)
+    ids = [sensor.id for sensor in contents.sensors] or _ids_of_videos(truth, contents.video_count)
     if unknown := [id[:40] for id in truth.sensor_ids if id not in ids]:
-        report.breaks("sensor-ids", f"{TRUTH} has boxes for {listed(unknown)}. Key them by {listed(ids)}.")
+        report.breaks(
+            "sensor-ids", f"{TRUTH} has boxes for {name_list(unknown)}. Key them by {name_list(ids)}."
+        )
         return
     boxes = np.full((len(truth.frames), len(ids), 4), np.nan, np.float32)
     boxes[:, [ids.index(id) for id in truth.sensor_ids]] = truth.boxes_px
     order = np.lexsort((truth.frames, truth.people))
-    _check_frames(truth, order, evidence, report)
+    _check_frames(truth, order, contents, report)
     for index, id in enumerate(ids):
         rows = np.flatnonzero(~np.isnan(boxes[:, index, 0]))
         _check_boxes(
-            id, index, boxes[rows, index], truth.frames[rows], truth.locations_m[rows], evidence, report
+            id, index, boxes[rows, index], truth.frames[rows], truth.locations_m[rows], contents, report
         )
     if ids:
         _measure_tracklets(*_end_to_end(truth, order, ~np.isnan(boxes[..., 0])), report)
@@ -55,7 +57,7 @@ def _ids_of_videos(truth: GroundTruth, count: int) -> list[str]:
     return [known.get(index, camera_name(index)) for index in range(count or len(truth.sensor_ids))]
 
 
-def _check_frames(truth: GroundTruth, order: Ints, evidence: Evidence, report: Report) -> None:
+def _check_frames(truth: GroundTruth, order: Ints, contents: Contents, report: Report) -> None:
     twice = (np.diff(truth.people[order]) == 0) & (np.diff(truth.frames[order]) == 0)
     if twice.any():
         row = order[twice.argmax()]
@@ -63,7 +65,7 @@ def _check_frames(truth: GroundTruth, order: Ints, evidence: Evidence, report: R
             "ground-truth",
             f"Frame {truth.frames[row]} has object id {truth.people[row]} twice. Give each person their own.",
         )
-    frames = max((clip.frames for clip in evidence.clips.values()), default=truth.frame_count)
+    frames = max((clip.frames for clip in contents.clips.values()), default=truth.frame_count)
     lengths = f"{TRUTH} ends at frame {truth.frame_count - 1:,}, and the videos at {frames - 1:,}."
     if truth.frame_count > frames:
         report.breaks("ground-truth", f"{lengths} Count frames from 0, and trim both alike.")
@@ -71,15 +73,15 @@ def _check_frames(truth: GroundTruth, order: Ints, evidence: Evidence, report: R
         report.advises("ground-truth", f"{lengths} Label the rest, or trim the videos.")
     if truth.other_types:
         report.advises(
-            "ground-truth", f'Only the object type "person" counts, not {listed(truth.other_types)}.'
+            "ground-truth", f'Only the object type "person" counts, not {name_list(truth.other_types)}.'
         )
     report.passes("ground-truth", f"{len(np.unique(truth.people))} people in {truth.frame_count:,} frames.")
 
 
 def _check_boxes(
-    id: str, index: int, boxes: Floats, frames: Ints, locations_m: Floats, evidence: Evidence, report: Report
+    id: str, index: int, boxes: Floats, frames: Ints, locations_m: Floats, contents: Contents, report: Report
 ) -> None:
-    low, high, size = boxes[:, :2], boxes[:, 2:], np.array(evidence.frame_size(index))
+    low, high, size = boxes[:, :2], boxes[:, 2:], np.array(contents.frame_size(index))
     wrong = ((high < low) | (low < -_EDGE_PX) | (high > size + _EDGE_PX)).any(axis=1)
     if wrong.any():
         report.breaks(
@@ -87,7 +89,7 @@ def _check_boxes(
             f"{wrong.sum():,} of {id}'s boxes are inside out or leave the frame, the first in frame "
             f"{frames[wrong].min()}. Write [x1, y1, x2, y2] around what is visible.",
         )
-    elif evidence.sensors and is_sound(sensor := evidence.sensors[index]):
+    elif contents.sensors and is_sound(sensor := contents.sensors[index]):
         stray = ~_on_their_people(sensor, low, high, locations_m)
         if stray.sum() > _MAX_STRAY_SHARE * len(stray):
             report.breaks(
@@ -115,7 +117,7 @@ def _on_their_people(sensor: Sensor, low: Floats, high: Floats, locations_m: Flo
 
 
 def _end_to_end(truth: GroundTruth, order: Ints, seen: Bools) -> tuple[Bools, Floats, Ints]:
-    """Everyone's rows as one person's, with a blank after each unbroken run: sightings, locations and who.
+    """Everyone's rows as one person's, with a blank after each unbroken run: observations, locations and who.
 
     A recording may hold thousands of people for a few seconds each, too many for a table of frames by people.
     """

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats
-from ...dataset.frame_files import is_whole_mp4
+from ...dataset.frame_files import is_complete_mp4
 from ...errors import InfluxError
-from ...io.containers import open_movie
+from ...io.containers import open_container
 from ..lens_models import Size
 
-_GLIMPSES = 6
-_GLIMPSE_SIZE = (480, 270)
+_THUMBNAILS = 6
+_THUMBNAIL_SIZE = (480, 270)
 _CHANGE_LEVELS = 20
 # Walkers change a few percent of a frame, and a camera that turns changes every edge in it.
 _STILL_SHARE, _MOVED_SHARE = 1e-4, 0.03
@@ -41,21 +41,21 @@ def read_clip(path: Path) -> Clip:
     fault = InfluxError(
         f"{path.name} is damaged, cut short or not an MP4. Export it again as MP4 with H.264."
     )
-    if not is_whole_mp4(path):
+    if not is_complete_mp4(path):
         raise fault
     try:
-        with open_movie(path) as movie:
+        with open_container(path) as movie:
             stream = movie.streams.video[0]
             packets = [(p.pts, p.is_keyframe, p.is_discard) for p in movie.demux(stream) if p.size]
             # A cut without re-encoding leaves frames before its start, which players skip.
             stamps = np.sort([stamp for stamp, _, skipped in packets if not skipped])
             keys = np.sort([stamp for stamp, is_key, _ in packets if is_key])
-            chosen = keys[np.linspace(0, len(keys) - 1, _GLIMPSES).astype(int)]
+            chosen = keys[np.linspace(0, len(keys) - 1, _THUMBNAILS).astype(int)]
             frames = [_key_frame(movie, stamp) for stamp in dict.fromkeys(chosen.tolist())]
             times_s = (stamps - stamps[0]) * float(stream.time_base)
             # The mean rate, since a coarse clock rounds each frame's time.
             fps = (len(stamps) - 1) / times_s[-1] if times_s[-1] else float(stream.guessed_rate or 30)
-            first, *others = (frame.reformat(*_GLIMPSE_SIZE, "gray").to_ndarray() for frame in frames)
+            first, *others = (frame.reformat(*_THUMBNAIL_SIZE, "gray").to_ndarray() for frame in frames)
     except (av.FFmpegError, IndexError, StopIteration, TypeError):
         raise fault from None
     size = frames[0].width, frames[0].height
@@ -68,7 +68,7 @@ def read_clip(path: Path) -> Clip:
         size[::-1] if round(frames[0].rotation / 90) % 2 else size,
         times_s,
         float(fps),
-        max(shifts, default=0) * size[0] / _GLIMPSE_SIZE[0] if others else None,
+        max(shifts, default=0) * size[0] / _THUMBNAIL_SIZE[0] if others else None,
         len(frames) > 2 and max(changes) < _STILL_SHARE,
     )
 

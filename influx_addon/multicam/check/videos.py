@@ -7,15 +7,15 @@ import numpy as np
 from ...progress import clock
 from .. import rules
 from ..files import camera_name
-from .contents import Evidence
+from .contents import Contents
 from .findings import Report
 from .video_probe import Clip
 
 _MAX_SHIFT_PX = 3.0
 
 
-def check_videos(evidence: Evidence, report: Report) -> None:
-    clips = list(evidence.clips.values())
+def check_videos(contents: Contents, report: Report) -> None:
+    clips = list(contents.clips.values())
     report.measures["videos"] = [
         {"name": clip.name, "size": list(clip.size), "frames": clip.frames, "fps": clip.fps} for clip in clips
     ]
@@ -25,7 +25,7 @@ def check_videos(evidence: Evidence, report: Report) -> None:
         _check_length(min(clips, key=lambda clip: clip.frames), report)
     if len(clips) > 1:
         _check_in_step(clips, report)
-    _check_lenses(evidence, report)
+    _check_lenses(contents, report)
 
 
 def _check_clip(clip: Clip, report: Report) -> None:
@@ -86,9 +86,9 @@ def _check_in_step(clips: list[Clip], report: Report) -> None:
     report.passes("synchronised", f"{usual.frames:,} frames at {usual.fps:.5g} fps in each.")
 
 
-def _check_lenses(evidence: Evidence, report: Report) -> None:
-    for index, lens in evidence.distortions.items():
-        name, size = camera_name(index), evidence.frame_size(index)
+def _check_lenses(contents: Contents, report: Report) -> None:
+    for index, lens in contents.distortions.items():
+        name, size = camera_name(index), contents.frame_size(index)
         if lens.folds(size):
             report.advises(
                 "distortion",

@@ -1,4 +1,4 @@
-"""One camera's frames, and the boxes of what they show of each person."""
+"""Compositing one camera's frames, with the bounding box of each person in them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from ...arrays import Floats, Ints
 from .bodies import Body
 from .canvas import SAMPLES, Canvas, Pixels, Window
 from .plates import Light, Plate
-from .rasteriser import Spans, scan
+from .rasteriser import Spans, rasterise
 from .shadow_catcher import ShadowCatcher
-from .shadow_maps import Shadow
+from .shadow_maps import ShadowMap
 
 _NEAREST_M = 0.05
 # Halving by pairs after this filter is close to Cycles' own pixel filter.
@@ -30,14 +30,14 @@ class _Fragments:
     nearness: Floats
 
 
-class Painter:
+class Compositor:
     def __init__(self, canvas: Canvas, plate: Plate, light: Light) -> None:
         self.canvas, self._catcher = canvas, ShadowCatcher(canvas, plate, light)
         self._nearness = plate.nearness.copy()
         self._people = np.zeros((*plate.nearness.shape, 4), np.uint8)
         self._matrix = np.diag([SAMPLES, SAMPLES, 1]) @ canvas.sensor.matrix
 
-    def paint(self, bodies: Sequence[Body], shadows: Sequence[Sequence[Shadow]]) -> tuple[Pixels, Floats]:
+    def paint(self, bodies: Sequence[Body], shadows: Sequence[Sequence[ShadowMap]]) -> tuple[Pixels, Floats]:
         """The canvas, and each person's box in the rectified frame, which is NaN if they are not seen."""
         room = self._catcher.shaded(bodies, shadows)
         boxes, windows = self._draw(bodies)
@@ -84,7 +84,7 @@ class Painter:
         if not ahead.any() or (places.max(axis=1) < 0).any() or (places.min(axis=1) > (width, height)).any():
             return None
         triangles = body.triangles if ahead.all() else body.triangles[ahead[body.triangles].all(axis=1)]
-        spans = scan(
+        spans = rasterise(
             places, np.vstack([nearness.astype(np.float32), body.shown.T]), triangles, (width, height)
         )
         span, steps = spans.samples()

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...arrays import Floats, unit
-from ...io.atomic import whole_file
+from ...io.atomic import atomic_write
 from .canvas import Pixels
 
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
@@ -26,7 +26,7 @@ _TONE_STOPS = (-11.0, 6.0)
 @dataclass(frozen=True)
 class Arrays:
     def save(self, path: Path) -> None:
-        with whole_file(path) as partial, partial.open("wb") as file:
+        with atomic_write(path) as partial, partial.open("wb") as file:
             np.savez(file, **{field.name: getattr(self, field.name) for field in fields(self)})
 
     @classmethod
@@ -88,7 +88,7 @@ def tone_lattice() -> Floats:
     return np.stack(np.meshgrid(levels, levels, levels, indexing="ij"), axis=-1)
 
 
-def harmonics_of(normals: Floats) -> Floats:
+def spherical_harmonics(normals: Floats) -> Floats:
     """(..., 9): a constant, the normal itself, and five terms of the second order."""
     x, y, z = np.moveaxis(normals, -1, 0)
     return np.stack([np.ones_like(x), x, y, z, x * y, y * z, z * x, x * x - y * y, 3 * z * z - 1], axis=-1)

@@ -1,4 +1,4 @@
-"""Triangles to samples, on whole arrays."""
+"""Scanline rasterisation of triangles, on whole arrays."""
 
 from dataclasses import dataclass
 
@@ -24,7 +24,7 @@ class Spans:
         return _spread(self.counts)
 
 
-def scan(places: Floats, values: Floats, triangles: Ints, size: tuple[int, int]) -> Spans:
+def rasterise(places: Floats, values: Floats, triangles: Ints, size: tuple[int, int]) -> Spans:
     """The samples of a raster that the triangles cover, leaving out those seen from behind.
 
     `places` are (2, vertices), with y down, and `values` (channels, vertices). Triangles that share an edge

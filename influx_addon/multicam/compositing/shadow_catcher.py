@@ -8,10 +8,10 @@ import numpy as np
 
 from ...arrays import Floats, dot
 from ...motion.people.floor import on_floor
-from .bodies import ALBEDO, SPHERE_RADII_M, Body, blocked
+from .bodies import ALBEDO, SPHERE_RADII_M, Body, sphere_occlusion
 from .canvas import SAMPLES, Canvas, Pixels, Window
 from .plates import Light, Plate
-from .shadow_maps import Shadow
+from .shadow_maps import ShadowMap
 
 # A lamp with a smaller share anywhere casts faint shadows, which are worked out at half the resolution.
 _STRONG_SHARE = 0.45
@@ -59,7 +59,7 @@ class _Grid:
         ).astype(int)
         return (slice(top, bottom), slice(left, right)) if right - left > 1 and bottom - top > 1 else None
 
-    def cast(self, shadows: Sequence[Shadow], share: Pixels, peaks: Pixels) -> None:
+    def cast(self, shadows: Sequence[ShadowMap], share: Pixels, peaks: Pixels) -> None:
         """Take away what one lamp's shadows hide of it. Where two of them cross, it is lost only once."""
         windows = []
         for shadow in shadows:
@@ -102,7 +102,7 @@ class ShadowCatcher:
         self._bend = ((far - near) / np.log(1 / 4)).astype(np.float32)
         self._slope = (near - self._bend * np.log(1 / 2)).astype(np.float32)
 
-    def shaded(self, bodies: Sequence[Body], shadows: Sequence[Sequence[Shadow]]) -> Any:
+    def shaded(self, bodies: Sequence[Body], shadows: Sequence[Sequence[ShadowMap]]) -> Any:
         """The plate with the shadows on it. Where there is none, it is the plate to the last bit."""
         coarse, finest = self._coarse, self._finest
         coarse.lost[:] = finest.lost[:] = 0
@@ -122,8 +122,8 @@ class ShadowCatcher:
         offsets = self._coarse.points[window] - foot
         fade = 1 - dot(offsets[..., :2], offsets[..., :2]) / _DIMMED_M**2
         near = (fade > 0) & (offsets[..., 2] < _AROUND[-1, 2])
-        spheres = body.rods.mean(axis=1) - foot, body.scale * SPHERE_RADII_M
-        hidden = blocked(offsets[near], self._normals[window][near], *spheres)[0].sum(axis=0)
+        spheres = body.capsules.mean(axis=1) - foot, body.scale * SPHERE_RADII_M
+        hidden = sphere_occlusion(offsets[near], self._normals[window][near], *spheres)[0].sum(axis=0)
         part = np.zeros(near.shape, np.float32)
         part[near] = (1 - ALBEDO) * (1 - np.exp(-hidden)) * np.minimum(2 * fade[near], 1)
         self._coarse.take(window, self._bounced, part)

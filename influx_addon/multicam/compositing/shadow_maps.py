@@ -1,4 +1,4 @@
-"""A walker as one lamp sees them: a small picture of how much of the lamp they hide, for any camera to look up."""
+"""Shadow maps: how much of one lamp a walker hides, for any camera to look up."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,15 +17,15 @@ from .plates import Light
 
 _TEXEL_M = (0.014, 0.05)
 _LONGEST_M = 15.0
-_MOST_BLUR_M = 0.6
-# A shadow softens with the distance from what casts it, so the rods are blurred in layers, by their height.
+_MAX_BLUR_M = 0.6
+# A shadow softens with the distance from what casts it, so the capsules are blurred in layers, by their height.
 _LAYER_HEIGHTS_M = np.array([0.06, 0.3, 0.8, 1.35])
-_LAYERS = np.abs(skeleton.ROD_ENDS_M[..., 2].mean(axis=1)[:, None] - _LAYER_HEIGHTS_M).argmin(axis=1)
+_LAYERS = np.abs(skeleton.CAPSULE_ENDS_M[..., 2].mean(axis=1)[:, None] - _LAYER_HEIGHTS_M).argmin(axis=1)
 _CORNERS = np.array(list(product((0, 1), repeat=3)))
 
 
 @dataclass(frozen=True)
-class Shadow:
+class ShadowMap:
     body: Body
     towards: Floats
     """From the body's centre to the lamp, of length 1."""
@@ -37,12 +37,12 @@ class Shadow:
     @cached_property
     def blurs_m(self) -> Floats:
         throws = np.minimum(_LAYER_HEIGHTS_M / max(self.towards[2], 1e-3), 3 * _LAYER_HEIGHTS_M + 0.5)
-        return np.minimum(throws * self.radius_rad / 2, _MOST_BLUR_M)
+        return np.minimum(throws * self.radius_rad / 2, _MAX_BLUR_M)
 
     @cached_property
     def hull(self) -> Floats:
         """Points around all that lies in this shadow, down to the floor."""
-        ends = self.body.rods.reshape(-1, 3)
+        ends = self.body.capsules.reshape(-1, 3)
         reach = 0.12 + 2 * self.blurs_m[-1]
         box = np.array([ends.min(axis=0) - reach, ends.max(axis=0) + reach])
         corners = box[_CORNERS, range(3)]
@@ -68,13 +68,16 @@ class Shadow:
         axes = np.array([across, np.cross(self.towards, across), -self.nearness * self.towards])
         matrix = np.column_stack([axes, UP - axes @ self.body.centre])
         texel = float(np.clip(self.blurs_m[1] / 1.5, *_TEXEL_M))
-        image = self.body.rods @ axes.T + matrix[:, 3]
+        image = self.body.capsules @ axes.T + matrix[:, 3]
         # A lamp within arm's length would blow a limb up without bound.
         sizes = 1 / np.maximum(image[..., 2:], 0.4) / texel
-        ends, radii = image[..., :2] * sizes, self.body.scale * skeleton.ROD_RADII_M * sizes.mean(axis=(1, 2))
+        ends, radii = (
+            image[..., :2] * sizes,
+            self.body.scale * skeleton.CAPSULE_RADII_M * sizes.mean(axis=(1, 2)),
+        )
         low = (ends.min(axis=1) - radii[:, None]).min(axis=0) - 1
         shape = np.ceil((ends.max(axis=1) + radii[:, None]).max(axis=0) + 2 - low).astype(int)
-        covers = _rods(ends - low, radii, shape)
+        covers = _capsule_coverage(ends - low, radii, shape)
         margin = int(2.5 * self.blurs_m[-1] / texel) + 1
         picture, covered = np.zeros(shape[::-1] + 2 * margin, np.float32), np.zeros(shape[::-1], np.float32)
         for layer, blur_m in enumerate(self.blurs_m):
@@ -91,7 +94,7 @@ class Shadow:
 _NO_MAP: Any = None
 
 
-def shadows_of(bodies: Sequence[Body], light: Light) -> list[list[Shadow]]:
+def shadow_maps_of(bodies: Sequence[Body], light: Light) -> list[list[ShadowMap]]:
     """For each lamp, and last for the glow, everyone's shadow. Each is drawn only once a camera needs it."""
     shadows = []
     for *place, finite, radius in light.lamps:
@@ -99,14 +102,14 @@ def shadows_of(bodies: Sequence[Body], light: Light) -> list[list[Shadow]]:
         reaches = np.maximum(length(offsets), 0.3)
         shadows.append(
             [
-                Shadow(body, way, finite / reach, radius / reach)
+                ShadowMap(body, way, finite / reach, radius / reach)
                 for body, way, reach in zip(bodies, unit(offsets), reaches, strict=True)
             ]
         )
     return [*shadows, [_in_the_glow(body, light.at(light.glow, body.centre)) for body in bodies]]
 
 
-def _in_the_glow(body: Body, lean: Floats) -> Shadow:
+def _in_the_glow(body: Body, lean: Floats) -> ShadowMap:
     """The glow taken as an even sky and one large, far lamp. The sky alone would lean half way up."""
     offset = lean - UP / 2
     # The lamp's part solves |offset + part·UP/2| = part.
@@ -114,13 +117,13 @@ def _in_the_glow(body: Body, lean: Floats) -> Shadow:
     towards = unit(offset + (part / 2 + 1e-6) * UP)
     on_floor = part * max(towards[2], 0.3)
     strength = on_floor / (on_floor + (1 - part) / 2) * np.interp(part, (0.15, 0.35), (0, 1))
-    return Shadow(
+    return ShadowMap(
         body, towards, 0, 0.3 - 0.25 * part, float(strength * np.interp(towards[2], (-0.1, 0.1), (0, 1)))
     )
 
 
-def _rods(ends: Floats, radii: Floats, size: Ints) -> Floats:
-    """(rods, rows, columns): how much of each texel each round-ended rod covers. Lengths are in texels."""
+def _capsule_coverage(ends: Floats, radii: Floats, size: Ints) -> Floats:
+    """(capsules, rows, columns): how much of each texel each capsule covers. Lengths are in texels."""
     (x0, y0), (x1, y1) = np.moveaxis(ends, 0, -1).astype(np.float32)[..., None, None]
     x, y = np.arange(size[0], dtype=np.float32) - x0, np.arange(size[1], dtype=np.float32)[:, None] - y0
     dx, dy = x1 - x0, y1 - y0

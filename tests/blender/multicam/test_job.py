@@ -43,7 +43,7 @@ def command(scene, folder, *overrides):
 @pytest.fixture(scope="module")
 def dataset(yard_file, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(video_segments, "REEL_FRAMES", 3)
+        patch.setattr(video_segments, "SEGMENT_FRAMES", 3)
         folder = tmp_path_factory.mktemp("dataset")
         assert command(yard_file, folder) == 0
     return folder
@@ -84,7 +84,7 @@ def test_an_interrupted_run_shows_no_dataset_and_goes_on_to_the_same_bytes(
             if task == "Filming" and done == 5:
                 raise KeyboardInterrupt
 
-    monkeypatch.setattr(video_segments, "REEL_FRAMES", 3)
+    monkeypatch.setattr(video_segments, "SEGMENT_FRAMES", 3)
     settings = yards.preset(frames=7, size=(96, 54), walkers=2, samples=1)
     with pytest.raises(KeyboardInterrupt):
         yards.render(open_scene(yard_file), settings, tmp_path, Impatient())

@@ -32,7 +32,7 @@ def changes():
 def traced(changes, scene, settings, work, plan=None):
     plan = plan or job.plan_scene(scene, settings, Progress())
     tripod = job.light_scene(changes, scene, settings, plan, {}, Progress())
-    return plan, tripod, *job.trace_room(tripod, plan, work, Progress())
+    return plan, tripod, *job.trace_plates(tripod, plan, work, Progress())
 
 
 def rectified(image, lens_file):
@@ -79,7 +79,7 @@ def markers_in(scene, folder, *overrides):
     settings = yards.preset(UNLIT, *overrides, frames=1, size=(384, 216), cameras=1, walkers=1, samples=8)
     with Changes() as changes:
         plan, _, painters, light = traced(changes, scene, settings, folder / "work")
-    video_segments.film(plan, painters, light, folder / "work", Progress())
+    video_segments.render_segments(plan, painters, light, folder / "work", Progress())
     video_segments.assemble(plan, folder / "work", folder)
     expected = files.read_calibration(folder / files.TRUTH_ZIP).sensors[0].project(places)
     (frame,), _ = next(video_segments.frames_of(plan, painters, light, [0]))
@@ -216,7 +216,7 @@ def test_walkers_and_their_shadows_are_close_to_those_of_cycles(changes, scene, 
     tripod.take(plan.sensors[0])
     empty = tripod.shown_pixels()
     (ours,), _ = next(video_segments.frames_of(plan, painters, light, [0]))
-    (full,) = job.tracing_whole(changes, tripod, plan, painters)(bodies)
+    (full,) = job.path_traced_walkers(changes, tripod, plan, painters)(bodies)
     people = np.zeros(empty.shape[:2], np.uint8)
     for body in bodies:
         cv2.fillConvexPoly(people, cv2.convexHull(plan.sensors[0].project(body.points).astype(np.int32)), 1)

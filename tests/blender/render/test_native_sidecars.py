@@ -169,10 +169,10 @@ OBSTACLES = [
 def test_untrue_labels_are_not_written_and_the_reason_is_given_once(shot, tmp_path, capsys, word, spoil):
     for frame in (7, 8):
         (tmp_path / f"shot_{frame:04d}.exr.npz").write_text("of an earlier render")
-    assert native_sidecars.obstacle(shot) is None
+    assert native_sidecars.unsupported_reason(shot) is None
     spoil(shot)
     bpy.context.view_layer.update()
-    assert word in native_sidecars.obstacle(shot)
+    assert word in native_sidecars.unsupported_reason(shot)
     animate()
     frames = list(tmp_path.glob("*.exr"))
     assert frames

@@ -180,11 +180,11 @@ def test_an_edited_key_counts_as_the_artists(scene):
     add_room()
     chosen = preset(frames=30)
     set_up_shot(scene, chosen, Notes())
-    assert authorship.follows_from(scene, chosen)
-    assert not any(authorship.by_artist(scene.camera, part) for part in authorship.PARTS)
+    assert authorship.is_reproducible_from(scene, chosen)
+    assert not any(authorship.is_hand_edited(scene.camera, part) for part in authorship.PARTS)
     keys.curves(scene.camera.data, ['["lfl"]'])[0].keyframe_points[0].co.y += 1
-    assert [part for part in authorship.PARTS if authorship.by_artist(scene.camera, part)] == ["zoom"]
-    assert not authorship.follows_from(scene, chosen)
+    assert [part for part in authorship.PARTS if authorship.is_hand_edited(scene.camera, part)] == ["zoom"]
+    assert not authorship.is_reproducible_from(scene, chosen)
 
 
 def test_detaching_gives_back_the_cuts_that_a_planned_path_took_out(scene):

@@ -99,7 +99,7 @@ def test_crash_zoom_starts_from_the_zoom_as_it_is_and_eases_to_the_next_key(scen
     assert lfl[np.r_[11:21, 60:71]] == pytest.approx(before[np.r_[11:21, 60:71]], rel=1e-5)
     assert lfl[[23, 26]] == pytest.approx([np.sqrt(before[20] * 120), 120], rel=1e-5)
     assert np.abs(np.diff(np.log(lfl[26:]))).max() < 0.08
-    assert authorship.by_artist(camera, "zoom")
+    assert authorship.is_hand_edited(camera, "zoom")
 
 
 def tracks_a_target(camera):

@@ -7,9 +7,9 @@ from influx_addon.calibration.estimation.degeneracy import undetermined, zooming
 from influx_addon.calibration.estimation.features.tracks import Tracks
 from influx_addon.calibration.estimation.focal_search import GRID, search_focal
 from influx_addon.calibration.estimation.sfm.bundle_adjustment import Fit
-from influx_addon.calibration.estimation.sfm.initialisation import from_one_spot, plain_lenses
+from influx_addon.calibration.estimation.sfm.initialisation import init_pure_rotation, pinhole_lenses
 from influx_addon.calibration.estimation.sfm.priors import fixed_lens
-from influx_addon.calibration.estimation.shared_lens import conclude, linked_views, search_views
+from influx_addon.calibration.estimation.shared_lens import connected_views, refine_shared_lens, search_views
 from influx_addon.progress import Progress
 
 COARSE_PX = GRID[::4] * 640
@@ -22,7 +22,7 @@ def tracks_along(path, focals_px=(500,) * 5, **options):
 
 
 def solved(tracks, grid_px=COARSE_PX):
-    return conclude(tracks, *search_views(tracks, grid_px, Progress()), 1, "abcdefgh")
+    return refine_shared_lens(tracks, *search_views(tracks, grid_px, Progress()), 1, "abcdefgh")
 
 
 @pytest.mark.parametrize("path", [stroll, pan])
@@ -45,7 +45,7 @@ def test_travel_with_no_rotation_is_refused():
 @pytest.mark.parametrize(("path", "cause"), [(slide, "without turning"), (stroll, "too alike")])
 def test_the_cause_is_read_from_the_tracks_where_the_fit_takes_travel_for_a_pan(path, cause):
     tracks, log_focal = tracks_along(path), np.log(3000)
-    scene = from_one_spot(tracks, plain_lenses(np.full(5, log_focal)))
+    scene = init_pure_rotation(tracks, pinhole_lenses(np.full(5, log_focal)))
     fit = Fit(tracks, scene, fixed_lens(tracks, log_focal, held=True), np.full(len(tracks.view), 0.2))
     assert cause in str(undetermined(fit, "it is uncertain"))
 
@@ -105,4 +105,4 @@ def test_a_fixed_lens_that_comes_closer_is_no_zoom_and_nor_is_a_view_that_fits_n
 def test_two_views_that_overlap_among_several_that_do_not_are_too_few():
     two = tracks_along(stroll).in_views(np.arange(2))
     with pytest.raises(Unknowable, match="Too few views"):
-        linked_views(Tracks.of(two.view, two.point, two.pixels, 5, two.size))
+        connected_views(Tracks.of(two.view, two.point, two.pixels, 5, two.size))

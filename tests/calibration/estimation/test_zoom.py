@@ -6,11 +6,11 @@ from influx_addon.calibration.estimation import Unknowable
 from influx_addon.calibration.estimation.features.frame_selection import choose_frames
 from influx_addon.calibration.estimation.features.klt_tracking import Keyframes, track_video
 from influx_addon.calibration.estimation.results import as_intrinsics
-from influx_addon.calibration.estimation.sfm.bundle_adjustment import adjust
-from influx_addon.calibration.estimation.sfm.incremental_sfm import settled
-from influx_addon.calibration.estimation.sfm.initialisation import plain_lenses
+from influx_addon.calibration.estimation.sfm.bundle_adjustment import bundle_adjust
+from influx_addon.calibration.estimation.sfm.incremental_sfm import adjust_to_convergence
+from influx_addon.calibration.estimation.sfm.initialisation import pinhole_lenses
 from influx_addon.calibration.estimation.sfm.priors import zoom_lens
-from influx_addon.calibration.estimation.sfm.reconstruction import Scene, placed
+from influx_addon.calibration.estimation.sfm.reconstruction import Reconstruction, triangulated
 from influx_addon.calibration.estimation.zoom import check_no_zoom, solve_zoom
 from influx_addon.progress import Progress
 
@@ -53,10 +53,12 @@ def test_a_fit_through_a_long_lens_that_was_stopped_early_settles_on_the_true_fo
     places, log_focals = np.array([0.3 * stroll(time)[1] for time in times]), np.log(1800 * 1.4**times)
     poses = list(zip(turns, places, strict=True))
     tracks = cloud_tracks(poses, np.exp(log_focals), np.random.default_rng(0), noise_px=0.03)
-    start = placed(tracks, Scene(turns.transpose(0, 2, 1), places, plain_lenses(log_focals + 0.4), None))
-    early = adjust(tracks, start, zoom_lens(tracks, 3 * np.arange(10), log_focals), 1)
+    start = triangulated(
+        tracks, Reconstruction(turns.transpose(0, 2, 1), places, pinhole_lenses(log_focals + 0.4), None)
+    )
+    early = bundle_adjust(tracks, start, zoom_lens(tracks, 3 * np.arange(10), log_focals), 1)
     assert np.abs(early.scene.lenses[:, 0] - log_focals).min() > 0.2
-    assert settled(early).scene.lenses[:, 0] == pytest.approx(log_focals, abs=0.05)
+    assert adjust_to_convergence(early).scene.lenses[:, 0] == pytest.approx(log_focals, abs=0.05)
 
 
 def test_a_zoom_is_told_from_a_fixed_lens_that_moves_closer():

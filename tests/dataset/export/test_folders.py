@@ -10,7 +10,7 @@ from batches import contents
 from board_pictures import save_video
 from room_videos import command, frame_file, write_room
 
-from influx_addon.io.video import write_movie
+from influx_addon.io.video import encode_video
 
 FORMATS = ("colmap", "nerfstudio", "stmap")
 
@@ -115,7 +115,7 @@ def test_a_strangers_list_of_videos_removes_nothing_outside_the_folder(videos, t
 
 
 def test_a_movie_without_a_trailer_is_known_by_its_encoding(videos, tmp_path):
-    write_movie(sorted(videos.glob("both/long/Image/*.png")), 12, tmp_path / "old.mp4")
+    encode_video(sorted(videos.glob("both/long/Image/*.png")), 12, tmp_path / "old.mp4")
     assert export(videos / "both/short", "mp4", tmp_path / "old.mp4") == 0
     theirs = save_video(tmp_path / "take.mp4", [np.zeros((18, 32), np.uint8)])
     assert export(videos / "both/short", "mp4", theirs) == 1

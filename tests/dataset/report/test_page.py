@@ -13,7 +13,7 @@ from room_videos import command, edit, edit_record, frame_file, read, write_room
 from watching import until
 
 from influx_addon.dataset.report.statistics import sharpness
-from influx_addon.io.video import write_movie
+from influx_addon.io.video import encode_video
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"> #?%20&$style"
 
@@ -24,7 +24,7 @@ def data_in(path):
 
 
 def with_movie(folder, fps=12):
-    write_movie(sorted(folder.glob("Image/*.png")), fps, folder / "preview.mp4")
+    encode_video(sorted(folder.glob("Image/*.png")), fps, folder / "preview.mp4")
     return folder
 
 

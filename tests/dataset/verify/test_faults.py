@@ -14,7 +14,7 @@ from room_videos import command, edit, edit_record, frame_file, optics, read, se
 from influx_addon.dataset.catalog import find_videos
 from influx_addon.errors import InfluxError
 from influx_addon.io.locking import locked
-from influx_addon.io.video import write_movie
+from influx_addon.io.video import encode_video
 
 
 @pytest.fixture(scope="module")
@@ -234,7 +234,7 @@ def test_a_lost_record_is_named(video, verify):
 
 def test_a_cut_preview_is_set_aside_alone(video, verify):
     preview = video / "preview.mp4"
-    write_movie(sorted(video.glob("Image/*.png")), 12, preview)
+    encode_video(sorted(video.glob("Image/*.png")), 12, preview)
     assert verify(video)[0] == 0
     preview.write_bytes(cut(preview.read_bytes()))
     assert "Set aside 1 file." in verify(video, "--repair")[2]

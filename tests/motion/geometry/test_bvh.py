@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from influx_addon.motion.geometry.bvh import BoxTree
+from influx_addon.motion.geometry.bvh import Bvh
 
 
 @given(st.integers(1, 300), st.integers(0, 999))
@@ -12,7 +12,7 @@ def test_the_tree_finds_the_boxes_that_a_search_of_all_finds(count, seed):
     high, last = low + rng.uniform(0.1, 3, (count, 3)), first + rng.integers(0, 2, count)
     points, directions, frames = rng.uniform(-6, 6, (20, 3)), rng.normal(size=(20, 3)), rng.integers(0, 4, 20)
     present = (first <= frames[:, None]) & (frames[:, None] <= last)
-    tree = BoxTree(low, high, first, last)
+    tree = Bvh(low, high, first, last)
 
     near = np.linalg.norm(np.clip(points[:, None], low, high) - points[:, None], axis=2) <= 1
     assert set(zip(*tree.around(points, frames, 1)[:2], strict=True)) == set(

@@ -3,14 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
-from influx_addon.multicam.compositing.rasteriser import scan
+from influx_addon.multicam.compositing.rasteriser import rasterise
 
 SIZE = 40, 30
 
 
 def drawn(places, triangles):
     """How often each sample is covered, and the value 2x − y there."""
-    spans = scan(places.T, (places @ np.float32([2, -1]))[None], triangles, SIZE)
+    spans = rasterise(places.T, (places @ np.float32([2, -1]))[None], triangles, SIZE)
     span, step = spans.samples()
     where, counts, values = (
         (spans.rows[span], spans.firsts[span] + step),

@@ -14,17 +14,17 @@ from ...changes import Changes
 from ...scene.timeline import metres_per_unit
 from ..renderer import Renderer
 from . import comparison
-from .baker import Oven
-from .cache import Store, cache_folder
+from .baker import Baker
+from .cache import TileCache, cache_folder
 from .material_nodes import baked_material
-from .meshes import Workshop, with_uv
-from .plan import Job, Planner
-from .shader_graph import Graphs
+from .meshes import ScratchScene, with_uv
+from .plan import BakeJob, BakePlanner
+from .shader_graph import ShaderGraphs
 
 
 @dataclass(frozen=True)
 class _Baked:
-    job: Job
+    job: BakeJob
     original: Any
     material: Any
 
@@ -41,17 +41,17 @@ def bake_materials(
 
     Given such a list as `earlier`, it bakes the same again, so that a resumed video matches its first frames.
     """
-    scene, graphs = renderer.scene, Graphs()
+    scene, graphs = renderer.scene, ShaderGraphs()
     never = settings.bake == "never" or settings.quality == "reference" or earlier == []
-    planner = Planner(
+    planner = BakePlanner(
         scene, graphs, labels, renderer.samples, always=settings.bake == "always", earlier=earlier
     )
     if never or renderer.layer.material_override or not planner.finds_costly_materials():
         return []
     progress.note("Finding how finely the camera sees the scene's procedural materials")
     with Changes() as bench:
-        workshop = Workshop(bench)
-        jobs = planner.jobs(workshop, settings.bake_memory_mb * 2**20)
+        scratch_scene = ScratchScene(bench)
+        jobs = planner.jobs(scratch_scene, settings.bake_memory_mb * 2**20)
         if left := planner.over_budget:
             needed_mb = math.ceil(sum(job.bytes for job in (*jobs, *left)) / 2**20)
             progress.note(
@@ -65,9 +65,9 @@ def bake_materials(
         before = comparison.render_views(renderer, labels, {}) if earlier is None else None
         # Cycles lets go of the scene, which it must read again in any case.
         bench.set(scene.render, use_persistent_data=False)
-        store = Store(cache_folder())
+        store = TileCache(cache_folder())
         path = column(labels, "T")[:: 1 + len(labels) // 24, :3, 3] / metres_per_unit(scene)
-        baked = _bake(changes, Oven(workshop, graphs, store, renderer, path), jobs, progress)
+        baked = _bake(changes, Baker(scratch_scene, graphs, store, renderer, path), jobs, progress)
         store.trim()
         if store.failure:
             progress.note(
@@ -77,11 +77,11 @@ def bake_materials(
     _install(changes, baked)
     if before is not None:
         after = comparison.render_views(renderer, labels, {number: e.material for number, e in baked.items()})
-        baked = _fall_back(baked, comparison.differing(before, after), progress)
+        baked = _fall_back(baked, comparison.changed_parts(before, after), progress)
     return sorted(entry.job.name for entry in baked.values())
 
 
-def _bake(changes: Changes, oven: Oven, jobs: Sequence[Job], progress: Progress) -> dict[int, _Baked]:
+def _bake(changes: Changes, baker: Baker, jobs: Sequence[BakeJob], progress: Progress) -> dict[int, _Baked]:
     folder = Path(changes.enter_context(tempfile.TemporaryDirectory(prefix="influx-")))
     total, done, baked = sum(job.tile_count for job in jobs), 0, {}
 
@@ -92,12 +92,12 @@ def _bake(changes: Changes, oven: Oven, jobs: Sequence[Job], progress: Progress)
 
     count(0)
     for number, job in enumerate(jobs, 1):
-        held, texels = oven.texels(job.skin, job.slot, job.recipe, job.detail, count)
+        held, texels = baker.texels(job.skin, job.slot, job.recipe, job.detail, count)
         if len(held):
             original = job.skin.obj.material_slots[job.slot].material
             material = baked_material(changes, original, job.recipe, held, texels, folder)
             baked[number] = _Baked(job, original, material)
-    megabytes, cached = sum(job.bytes for job in jobs) / 2**20, oven.reused / (oven.reused + oven.baked)
+    megabytes, cached = sum(job.bytes for job in jobs) / 2**20, baker.reused / (baker.reused + baker.baked)
     progress.note(f"Materials baked: {len(baked)}, in {megabytes:.0f} MB, {cached:.0%} from the cache")
     return baked
 

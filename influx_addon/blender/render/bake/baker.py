@@ -1,4 +1,4 @@
-"""Cycles evaluates a material at the texels of some tiles."""
+"""The baker: Cycles evaluates a material at the texels of some tiles."""
 
 import hashlib
 from collections.abc import Callable
@@ -12,10 +12,10 @@ from ...changes import Changes
 from ...versions import BAKED_SPAN
 from ..renderer import Renderer
 from . import tiles
-from .cache import Store
+from .cache import TileCache
 from .material_nodes import NEAREST, UV_NAME, Emitter
-from .meshes import Skin, Workshop
-from .shader_graph import ACTIVE_UV, Graphs, Recipe
+from .meshes import ScratchScene, TriangleSurface
+from .shader_graph import ACTIVE_UV, BakeRecipe, ShaderGraphs
 from .texel_density import Detail
 
 _METHOD = 3
@@ -36,13 +36,18 @@ def texel_samples(pixel_samples: int) -> int:
     return 4 if pixel_samples < 32 else 8 if pixel_samples < 64 else 16
 
 
-class Oven:
+class Baker:
     def __init__(
-        self, workshop: Workshop, graphs: Graphs, store: Store, like: Renderer, path: Floats
+        self,
+        scratch_scene: ScratchScene,
+        graphs: ShaderGraphs,
+        store: TileCache,
+        like: Renderer,
+        path: Floats,
     ) -> None:
         """`like` is the video's renderer, and `path` holds places of its camera in the scene's units."""
-        self._workshop, self._graphs, self._store, self._path = workshop, graphs, store, path
-        scene = workshop.scene
+        self._scratch_scene, self._graphs, self._store, self._path = scratch_scene, graphs, store, path
+        scene = scratch_scene.scene
         scene.render.engine, self._device = "CYCLES", like.scene.cycles.device
         scene.render.threads_mode, scene.render.threads = (
             like.scene.render.threads_mode,
@@ -53,7 +58,12 @@ class Oven:
         self.baked = self.reused = 0
 
     def texels(
-        self, skin: Skin, slot: int, recipe: Recipe, detail: Detail, done: Callable[[int], None]
+        self,
+        skin: TriangleSurface,
+        slot: int,
+        recipe: BakeRecipe,
+        detail: Detail,
+        done: Callable[[int], None],
     ) -> tuple[Ints, Any]:
         """The tiles, of the base and of `detail`, that the material covers, and their texels by layer.
 
@@ -64,7 +74,7 @@ class Oven:
         corners = {name: corners[name] for name in sorted({UV_NAME, *recipe.attributes} & set(corners))}
         corners["position"] = skin.vertices[skin.triangles[mine]]
         space = np.array([skin.obj.data.texspace_location, skin.obj.data.texspace_size])
-        cycles = self._workshop.scene.cycles
+        cycles = self._scratch_scene.scene.cycles
         how = (_METHOD, bpy.app.version_string, self._device, cycles.samples, list(corners))
         content = hashlib.sha256(repr(how).encode() + self._graphs.digest(material.node_tree))
         for values in (skin.matrix, space, *corners.values(), *(self._path if recipe.distances else ())):
@@ -91,13 +101,18 @@ class Oven:
         return np.concatenate(held), np.concatenate(layers, axis=1)
 
     def _bake(
-        self, emitter: Emitter, recipe: Recipe, skin: Skin, corners: dict[str, Floats], batch: Ints
+        self,
+        emitter: Emitter,
+        recipe: BakeRecipe,
+        skin: TriangleSurface,
+        corners: dict[str, Floats],
+        batch: Ints,
     ) -> Any:
         texels = np.full((len(recipe.layers), len(batch), tiles.SIDE, tiles.SIDE, 4), np.nan, np.float16)
-        pieces = tiles.cut(corners[UV_NAME].astype(float), batch)
+        pieces = tiles.clip_to_tiles(corners[UV_NAME].astype(float), batch)
         if not len(pieces.tile):
             return texels
-        cycles = self._workshop.scene.cycles
+        cycles = self._scratch_scene.scene.cycles
         cpu_us = recipe.texel_us * cycles.samples * len(batch) * tiles.SIDE**2
         cycles.device = self._device if cpu_us > _GPU_START_US * len(recipe.layers) else "CPU"
         values = {name: pieces.blend(at_corners) for name, at_corners in corners.items()}
@@ -118,7 +133,7 @@ class Oven:
             mesh.materials.append(emitter.material)
             obj = bpy.data.objects.new("InFlux bake", mesh)
             obj.matrix_world = skin.obj.matrix_world
-            self._workshop.enter(changes, obj)
+            self._scratch_scene.enter(changes, obj)
             flat = None
             for index, layer in enumerate(recipe.layers):
                 baked = _emitted(emitter, index, len(batch))
@@ -128,7 +143,7 @@ class Oven:
                     texels[index, ..., 3] = np.maximum(1 - 1e-5 - dot(baked, baked), 0)
                     baked -= flat * dot(baked, flat)[..., None]
                 texels[index, ..., :3] = baked
-                tiles.fill_gaps(texels[index])
+                tiles.dilate_texels(texels[index])
         return np.where(np.isnan(texels[..., :1]), texels, np.nan_to_num(texels))
 
 

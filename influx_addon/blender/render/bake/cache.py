@@ -20,7 +20,7 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / usual) / "influx-rig" / "bake"
 
 
-class Store:
+class TileCache:
     """Any number of processes may share one folder. An entry that cannot be read or written is a miss."""
 
     def __init__(self, folder: Path, limit_bytes: int = LIMIT_BYTES) -> None:

@@ -12,9 +12,9 @@ from ...changes import Changes
 from ...versions import DIFFUSE_COLOUR_PASS
 from ..renderer import Renderer
 
-_FEWEST_VIEWS, _WANTED_PIXELS, _FRAMES_PER_VIEW = 4, 100_000, 12
+_MIN_VIEWS, _WANTED_PIXELS, _FRAMES_PER_VIEW = 4, 100_000, 12
 _PART_PASS = "InFluxPart"
-_FEWEST_PIXELS = 64
+_MIN_PIXELS = 64
 _BRIGHTNESS = 0.04
 _DARKEST_ALBEDO = 0.02
 
@@ -35,9 +35,7 @@ def render_views(renderer: Renderer, labels: Sequence[Label], materials: Mapping
     """From the widest lens to the longest, at full size, since bumps depend on the size of a pixel."""
     by_zoom = np.argsort(column(labels, "CFL"), kind="stable")
     views = min(_WANTED_PIXELS // int(np.prod(labels[0].HW)), len(labels) // _FRAMES_PER_VIEW)
-    chosen = np.unique(
-        by_zoom[np.linspace(0, len(labels) - 1, max(views, _FEWEST_VIEWS)).round().astype(int)]
-    )
+    chosen = np.unique(by_zoom[np.linspace(0, len(labels) - 1, max(views, _MIN_VIEWS)).round().astype(int)])
     passes = ("Combined", "Denoising Albedo", DIFFUSE_COLOUR_PASS)
     names = [f"{name}.{channel}" for name in passes for channel in "RGB"]
     frames = []
@@ -62,7 +60,7 @@ def render_views(renderer: Renderer, labels: Sequence[Label], materials: Mapping
     return Views(values[..., :3], values[..., 3:6], values[..., 6:9], values[..., 9].round().astype(int))
 
 
-def differing(before: Views, after: Views) -> set[int]:
+def changed_parts(before: Views, after: Views) -> set[int]:
     """The numbers of the parts that changed. 0 stands for all else, such as what a mirror shows."""
     # Both renders draw the same random numbers, so most of their noise cancels.
     typical = before.light.mean(axis=(1, 2, 3), keepdims=True) + 1e-12
@@ -72,7 +70,7 @@ def differing(before: Views, after: Views) -> set[int]:
     found = set()
     for number in np.unique(after.part).tolist():
         mine = after.part == number
-        if mine.sum() < _FEWEST_PIXELS:
+        if mine.sum() < _MIN_PIXELS:
             continue
         brighter = _moved(old[mine], new[mine]) or _moved(
             *(views.diffuse[mine].mean(axis=-1) + _DARKEST_ALBEDO for views in (before, after))

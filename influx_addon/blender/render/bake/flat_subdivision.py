@@ -6,11 +6,11 @@ import numpy as np
 
 from ....arrays import Floats
 from ...changes import Changes
-from ...scene.shading import feeding, uses_nodes
-from .meshes import ATTRIBUTE_FIELDS, Workshop, read_field, still_objects
+from ...scene.shading import upstream_nodes, uses_nodes
+from .meshes import ATTRIBUTE_FIELDS, ScratchScene, read_field, static_objects
 
 _TRIED_LEVEL = 2
-_FEWEST_SAVED_FACES, _MOST_FACES = 30_000, 5000
+_MIN_SAVED_FACES, _MAX_FACES = 30_000, 5000
 _TOLERANCE = 2e-5
 
 
@@ -20,8 +20,8 @@ def skip_flat_subdivision(changes: Changes, scene: Any) -> list[str]:
     if not suspects:
         return []
     with Changes() as bench:
-        workshop = Workshop(bench)
-        flat = [obj for obj in still_objects(scene) if obj in suspects and _stays_flat(workshop, obj)]
+        scratch_scene = ScratchScene(bench)
+        flat = [obj for obj in static_objects(scene) if obj in suspects and _stays_flat(scratch_scene, obj)]
     for obj in flat:
         changes.set(obj.modifiers[0], render_levels=1)
     return [obj.name_full for obj in flat]
@@ -37,7 +37,7 @@ def _is_suspect(obj: Any) -> bool:
         and modifier.use_limit_surface
         and not (obj.cycles.use_adaptive_subdivision if adaptive is None else adaptive)
         and modifier.render_levels > _TRIED_LEVEL
-        and _FEWEST_SAVED_FACES / 4**modifier.render_levels < len(obj.data.polygons) <= _MOST_FACES
+        and _MIN_SAVED_FACES / 4**modifier.render_levels < len(obj.data.polygons) <= _MAX_FACES
         and all(m.displacement_method == "BUMP" and not _sees_triangles(m) for m in materials)
     )
 
@@ -46,18 +46,18 @@ def _sees_triangles(material: Any) -> bool:
     return any(
         node.type in ("WIREFRAME", "SCRIPT")
         or any(socket.is_linked and socket.name in ("Pointiness", "Parametric") for socket in node.outputs)
-        for node in feeding(material, "Surface", "Volume", "Displacement")
+        for node in upstream_nodes(material, "Surface", "Volume", "Displacement")
     )
 
 
-def _stays_flat(workshop: Workshop, obj: Any) -> bool:
+def _stays_flat(scratch_scene: ScratchScene, obj: Any) -> bool:
     """Whether each face keeps its plane, area and normal, and its attributes are linear across it."""
     with Changes() as changes:
         twin = obj.copy()
         twin.parent, twin.hide_viewport = None, False
         twin.modifiers[0].levels, twin.modifiers[0].show_viewport = _TRIED_LEVEL, True
-        workshop.enter(changes, twin)
-        mesh = twin.evaluated_get(workshop.layer.depsgraph).data
+        scratch_scene.enter(changes, twin)
+        mesh = twin.evaluated_get(scratch_scene.layer.depsgraph).data
         vertex = read_field(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
         points = read_field(mesh.vertices, "co", 3, np.float32)[vertex].astype(float)
         normals = read_field(mesh.corner_normals, "vector", 3, np.float32)

@@ -12,7 +12,7 @@ import numpy as np
 from ....arrays import Floats, Ints, dot
 from ...changes import Changes
 from . import tiles
-from .shader_graph import Place, Recipe, Tap
+from .shader_graph import BakeRecipe, BakeTarget, Place
 
 UV_NAME = "InFlux bake"
 NEAREST = "InFlux nearest"
@@ -78,7 +78,7 @@ def _math(tree: Any, operation: str, *inputs: Any) -> Any:
 class Emitter:
     """A material that gives off one layer of a recipe at a time, into `target`'s image."""
 
-    def __init__(self, changes: Changes, material: Any, recipe: Recipe) -> None:
+    def __init__(self, changes: Changes, material: Any, recipe: BakeRecipe) -> None:
         copy = self._copy = _Copy(changes, material)
         self.material = copy.material
         self.material.cycles.emission_sampling = "NONE"
@@ -102,7 +102,7 @@ class Emitter:
         self.target = copy.root.nodes.active = _node(copy.root, "TexImage")
         self.target.select = True
 
-    def _value(self, layer: Sequence[Tap]) -> Any:
+    def _value(self, layer: Sequence[BakeTarget]) -> Any:
         root, kind = self._copy.root, layer[0].kind
         socket_type = {"VALUE": "NodeSocketFloat", "RGBA": "NodeSocketColor", "NORMAL": "NodeSocketVector"}[
             kind
@@ -135,14 +135,14 @@ def _displacement_bump(tree: Any, displacement: Any) -> Any:
 
 
 def baked_material(
-    changes: Changes, material: Any, recipe: Recipe, held: Ints, texels: Any, folder: Path
+    changes: Changes, material: Any, recipe: BakeRecipe, held: Ints, texels: Any, folder: Path
 ) -> Any:
-    """A copy that reads (layers, tiles, SIDE, SIDE, 4) `texels`, as `Oven.texels` gives them."""
+    """A copy that reads (layers, tiles, SIDE, SIDE, 4) `texels`, as `Baker.texels` gives them."""
     copy = _Copy(changes, material)
     table = _image(changes, tiles.page_table(held), folder)
     places: dict[Any, Any] = {}
     for layer, values in zip(recipe.layers, texels, strict=True):
-        coded, span, start = tiles.to_bytes(_slopes(values) if layer[0].kind == "NORMAL" else values[..., :3])
+        coded, span, start = tiles.quantise(_slopes(values) if layer[0].kind == "NORMAL" else values[..., :3])
         image, read = _image(changes, tiles.to_atlas(coded), folder), {}
         for channel, tap in enumerate(layer):
             for end in tap.inputs or [None]:
@@ -201,7 +201,7 @@ def _texel(tree: Any, image: Any, place: Any) -> Any:
     return _node(tree, "TexImage", place, image=image, interpolation="Closest", extension="EXTEND").outputs
 
 
-def _outputs(tree: Any, tap: Tap, texel: Any, span: Floats, start: Floats) -> Any:
+def _outputs(tree: Any, tap: BakeTarget, texel: Any, span: Floats, start: Floats) -> Any:
     root = _vector(tree, "MULTIPLY_ADD", texel[0], span[:3], start[:3])
     value = _vector(tree, "MULTIPLY", root, _vector(tree, "ABSOLUTE", root))
     if tap.kind != "NORMAL":

@@ -14,8 +14,8 @@ from .material_nodes import UV_NAME
 from .shader_graph import ACTIVE_UV
 
 _KEEP_UVS = {"SUBSURF", "TRIANGULATE", "EDGE_SPLIT", "WEIGHTED_NORMAL"}
-_MOST_FACES = 100_000
-_MOST_UV_MAPS = 8
+_MAX_FACES = 100_000
+_MAX_UV_MAPS = 8
 ATTRIBUTE_FIELDS = {
     "FLOAT": ("value", 1),
     "INT": ("value", 1),
@@ -28,7 +28,7 @@ ATTRIBUTE_FIELDS = {
 
 
 @dataclass(frozen=True)
-class Skin:
+class TriangleSurface:
     """An object's surface. Arrays are (triangles, 3, n), at the corners, unless they say otherwise."""
 
     obj: Any
@@ -46,7 +46,7 @@ class Skin:
         return self.vertices @ self.matrix[:3, :3].T + self.matrix[:3, 3]
 
 
-def still_objects(scene: Any) -> list[Any]:
+def static_objects(scene: Any) -> list[Any]:
     """Meshes that render once, in one place and one shape throughout, by name."""
     shown, waiting = set(), [view_layer(scene).layer_collection]
     while waiting:
@@ -54,7 +54,7 @@ def still_objects(scene: Any) -> list[Any]:
         if not (layer.exclude or layer.collection.hide_render or layer.holdout):
             shown |= set(layer.collection.objects)
             waiting += layer.children
-    plain = [obj for obj in shown if obj.type == "MESH" and _is_plain(obj) and _stands_still(obj)]
+    plain = [obj for obj in shown if obj.type == "MESH" and _is_plain(obj) and _is_static(obj)]
     users = bpy.data.user_map()
 
     def is_used(block: Any) -> bool:
@@ -87,20 +87,20 @@ def _is_plain(obj: Any) -> bool:
         obj.is_editable
         and obj.mode == "OBJECT"
         and not obj.hide_render
-        and 0 < len(mesh.polygons) <= 10 * _MOST_FACES
-        and len(mesh.uv_layers) < _MOST_UV_MAPS
+        and 0 < len(mesh.polygons) <= 10 * _MAX_FACES
+        and len(mesh.uv_layers) < _MAX_UV_MAPS
         and not (mesh.shape_keys or mesh.animation_data or mesh.texture_mesh)
         and all(modifier.type in _KEEP_UVS for modifier in obj.modifiers if modifier.show_render)
         and obj.matrix_world.to_3x3().normalized().is_orthogonal_axis_vectors
     )
 
 
-def _stands_still(obj: Any) -> bool:
+def _is_static(obj: Any) -> bool:
     if obj.animation_data or obj.constraints or obj.rigid_body or obj.is_instancer:
         return False
     parent = obj.parent
     return parent is None or (
-        obj.parent_type == "OBJECT" and parent.type in ("EMPTY", "MESH") and _stands_still(parent)
+        obj.parent_type == "OBJECT" and parent.type in ("EMPTY", "MESH") and _is_static(parent)
     )
 
 
@@ -114,7 +114,7 @@ def has_attributes(obj: Any, names: Collection[str]) -> bool:
     )
 
 
-class Workshop:
+class ScratchScene:
     """A scene of its own, so that work on one object never evaluates the user's."""
 
     def __init__(self, changes: Changes) -> None:
@@ -135,7 +135,7 @@ class Workshop:
             )
         )
 
-    def skin(self, scene: Any, obj: Any, attributes: Collection[str] | None) -> Skin:
+    def skin(self, scene: Any, obj: Any, attributes: Collection[str] | None) -> TriangleSurface:
         """`obj` as it renders in `scene`, less finely subdivided. With `attributes` it is unwrapped too."""
         base_uv = None if attributes is None else self._unwrap(obj)
         with Changes() as changes:
@@ -148,7 +148,7 @@ class Workshop:
                 modifier.show_viewport = modifier.show_render
                 if modifier.type == "SUBSURF" and modifier.show_render:
                     fine = base_uv is not None and modifier.subdivision_type != "SIMPLE"
-                    most = max(1, int(np.log2(_MOST_FACES / faces) / 2)) if fine else 2
+                    most = max(1, int(np.log2(_MAX_FACES / faces) / 2)) if fine else 2
                     if scene.render.use_simplify:
                         most = min(most, scene.render.simplify_subdivision_render)
                     modifier.levels = min(modifier.render_levels, most)
@@ -173,7 +173,7 @@ class Workshop:
                         index[attribute.domain]
                     ]
             slot = read_field(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
-            return Skin(
+            return TriangleSurface(
                 obj,
                 np.array(obj.matrix_world),
                 read_field(mesh.attributes["position"].data, "vector", 3, np.float32),

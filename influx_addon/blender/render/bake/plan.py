@@ -11,31 +11,31 @@ from ....dataset.labels import Label
 from ...scene.timeline import metres_per_unit
 from . import tiles
 from .baker import BATCH_TILES, texel_samples
-from .meshes import Skin, Workshop, has_attributes, still_objects
-from .shader_graph import Graphs, Recipe
-from .texel_density import Detail, Survey
+from .meshes import ScratchScene, TriangleSurface, has_attributes, static_objects
+from .shader_graph import BakeRecipe, ShaderGraphs
+from .texel_density import DensitySurvey, Detail
 
 # Microseconds on one core.
 _PLAIN_SAMPLE_US = 4
-_LEAST_SAVED_US = 1
+_MIN_SAVED_US = 1
 _OBJECT_US, _FACE_US, _CALL_US, _RAY_PER_PIXEL_US = 30e3, 30, 60e3, 0.1
 _SERIAL_WEIGHT = {"CPU": 8, "GPU": 150}
 """How many cores' worth of rendering stands still while one core prepares."""
-_SURVEY_SHARE, _WAGERED_SHARE = 0.04, 0.2
+_SURVEY_SHARE, _SPECULATIVE_SHARE = 0.04, 0.2
 """What a closer look may cost, as shares of the time that stays and of the time that a bake seems to save."""
-_LEAST_GAIN = 0.15
+_MIN_GAIN = 0.15
 _CORNER_BYTES = 80
 _COVERED = 0.7
 """The share of a tile that its material typically covers."""
 
 
 @dataclass(frozen=True)
-class Job:
+class BakeJob:
     """One material on one object."""
 
-    skin: Skin
+    skin: TriangleSurface
     slot: int
-    recipe: Recipe
+    recipe: BakeRecipe
     detail: Detail
     mesh_bytes: int
     """Objects that shared a mesh each get their own."""
@@ -63,13 +63,13 @@ def _name(obj: Any, slot: int) -> str:
     return f"{obj.name_full}/{slot}"
 
 
-class Planner:
+class BakePlanner:
     """Each step costs more than the one before, and is taken only if the video is long enough to repay it."""
 
     def __init__(
         self,
         scene: Any,
-        graphs: Graphs,
+        graphs: ShaderGraphs,
         labels: Sequence[Label],
         samples: int,
         *,
@@ -83,20 +83,20 @@ class Planner:
         self._samples = samples * self._pixels
         self._weight = _SERIAL_WEIGHT[scene.cycles.device]
         self._objects: list[Any] = []
-        self._recipes: dict[Any, dict[int, Recipe]] = {}
+        self._recipes: dict[Any, dict[int, BakeRecipe]] = {}
         self._fixed_us = 0.0
-        self.over_budget: list[Job] = []
+        self.over_budget: list[BakeJob] = []
         """What `jobs` found worth baking, and had no memory for."""
 
     def finds_costly_materials(self) -> bool:
         """Reads node graphs only."""
         if not self._forced and self._samples * _PLAIN_SAMPLE_US < 20 * self._weight * _CALL_US:
             return False
-        self._objects = still_objects(self._scene)
+        self._objects = static_objects(self._scene)
         for obj in self._objects:
             for index, slot in enumerate(obj.material_slots):
                 recipe = self._graphs.recipe(slot.material)
-                worth = recipe and (self._always or recipe.saved_us > _LEAST_SAVED_US)
+                worth = recipe and (self._always or recipe.saved_us > _MIN_SAVED_US)
                 if recipe and worth and has_attributes(obj, recipe.attributes):
                     self._recipes.setdefault(obj, {})[index] = recipe
         if not self._recipes:
@@ -107,13 +107,13 @@ class Planner:
         areas = [np.dot(obj.dimensions, np.roll(obj.dimensions, 1)) + 1e-12 for obj in self._objects]
         saved = [[r.saved_us for r in self._recipes.get(obj, {}).values()] or [0] for obj in self._objects]
         guess_us = 3 * np.average([np.mean(each) for each in saved], weights=areas)
-        stake_us = self._samples * (_SURVEY_SHARE * _PLAIN_SAMPLE_US + _WAGERED_SHARE * guess_us)
-        return self._forced or bool(guess_us > _LEAST_SAVED_US and self._fixed_us < stake_us)
+        stake_us = self._samples * (_SURVEY_SHARE * _PLAIN_SAMPLE_US + _SPECULATIVE_SHARE * guess_us)
+        return self._forced or bool(guess_us > _MIN_SAVED_US and self._fixed_us < stake_us)
 
-    def jobs(self, workshop: Workshop, budget_bytes: float) -> list[Job]:
+    def jobs(self, scratch_scene: ScratchScene, budget_bytes: float) -> list[BakeJob]:
         """The best gain per byte first, until the budget is spent."""
-        skins = [workshop.skin(self._scene, obj, self._attributes(obj)) for obj in self._objects]
-        survey = Survey(skins, self._graphs.passes_on, metres_per_unit(self._scene))
+        skins = [scratch_scene.skin(self._scene, obj, self._attributes(obj)) for obj in self._objects]
+        survey = DensitySurvey(skins, self._graphs.passes_on, metres_per_unit(self._scene))
         recipes = {
             (n, slot): recipe
             for n, skin in enumerate(skins)
@@ -123,15 +123,15 @@ class Planner:
         hits = survey.hits_per_sample(self._labels, np.random.default_rng(0))
         saved_us = {part: self._samples * hits[part] * recipe.saved_us for part, recipe in recipes.items()}
         plain_us = self._samples * _PLAIN_SAMPLE_US + sum(saved_us.values())
-        least_us = -np.inf if self._forced else _LEAST_GAIN * plain_us + self._fixed_us
-        if sum(saved_us.values()) < least_us:
+        min_us = -np.inf if self._forced else _MIN_GAIN * plain_us + self._fixed_us
+        if sum(saved_us.values()) < min_us:
             return []
         ranked, sharing = [], Counter(obj.data for obj in self._objects)
         for part, detail in survey.details(self._labels, list(recipes), np.random.default_rng(1)).items():
             skin = skins[part[0]]
             corners = len(skin.obj.data.loops) * (sharing[skin.obj.data] > 1) // len(self._recipes[skin.obj])
-            job = Job(skin, part[1], recipes[part], detail, _CORNER_BYTES * corners)
-            if job.tile_count <= tiles.MOST_TILES and (detail.tiles[:, 0] <= tiles.FINEST).all():
+            job = BakeJob(skin, part[1], recipes[part], detail, _CORNER_BYTES * corners)
+            if job.tile_count <= tiles.MAX_TILES and (detail.tiles[:, 0] <= tiles.FINEST).all():
                 ranked.append(
                     (saved_us[part] - job.cost_us(self._samples // self._pixels, self._weight), job)
                 )
@@ -146,7 +146,7 @@ class Planner:
             else:
                 chosen.append(job)
                 gain_us, budget_bytes = gain_us + gain, budget_bytes - job.bytes
-        return chosen if gain_us > least_us else []
+        return chosen if gain_us > min_us else []
 
     def _attributes(self, obj: Any) -> set[str] | None:
         recipes = self._recipes.get(obj)

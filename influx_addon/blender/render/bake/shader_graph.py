@@ -8,30 +8,30 @@ from typing import Any
 
 import bpy
 
-from ...scene.shading import glows, uses_nodes
+from ...scene.shading import is_emissive, uses_nodes
 
 Place = tuple[tuple[Any, ...], Any]
 """A socket or a node, after the group nodes that lead to it."""
 
 ACTIVE_UV = ""
-MOST_LAYERS = 8
+MAX_LAYERS = 8
 _LOOKUP_US = 0.15
 _WIRING = {"GROUP", "GROUP_INPUT", "REROUTE"}
 _TEXTURES = {f"TEX_{name}" for name in ("NOISE", "VORONOI", "WAVE", "MAGIC", "BRICK", "GABOR")}
 # Anything that is not listed may depend on the view, on time or on a file, and stays in the material.
-_STILL = {
+_STATIC = {
     *_TEXTURES,
     *("TEX_WHITE_NOISE", "TEX_CHECKER", "TEX_GRADIENT", "VALUE", "RGB", "UVMAP", "DISPLACEMENT"),
     *("MATH", "VECT_MATH", "MIX", "MIX_RGB", "MAP_RANGE", "CLAMP", "MAPPING", "VECTOR_ROTATE"),
     *("SEPXYZ", "COMBXYZ", "SEPARATE_COLOR", "COMBINE_COLOR", "RGBTOBW", "VALTORGB", "INVERT"),
     *("CURVE_FLOAT", "CURVE_RGB", "CURVE_VEC", "HUE_SAT", "GAMMA", "BRIGHTCONTRAST"),
 }
-_STILL_OUTPUTS = {"TEX_COORD": ("Generated", "UV", "Object"), "NEW_GEOMETRY": ("Position",)}
+_STATIC_OUTPUTS = {"TEX_COORD": ("Generated", "UV", "Object"), "NEW_GEOMETRY": ("Position",)}
 _NODE_BASICS = {prop.identifier for prop in bpy.types.Node.bl_rna.properties} - {"mute", "name", "bl_idname"}
 
 
 @dataclass(frozen=True)
-class Tap:
+class BakeTarget:
     """One value to bake, and the inputs that take it. The Displacement output's bump has neither."""
 
     kind: str
@@ -41,8 +41,8 @@ class Tap:
 
 
 @dataclass(frozen=True)
-class Recipe:
-    layers: tuple[tuple[Tap, ...], ...]
+class BakeRecipe:
+    layers: tuple[tuple[BakeTarget, ...], ...]
     """What each RGB texture holds: a colour, a normal or up to three values."""
     attributes: frozenset[str]
     distances: tuple[Place, ...]
@@ -54,7 +54,7 @@ class Recipe:
     texel_us: float
 
 
-class Graphs:
+class ShaderGraphs:
     """Reads materials through their groups. No material may be edited while it is in use."""
 
     def __init__(self) -> None:
@@ -66,13 +66,13 @@ class Graphs:
         self.digest = cache(self._digest)
         self.passes_on = cache(self._passes_on)
 
-    def _recipe(self, material: Any) -> Recipe | None:
+    def _recipe(self, material: Any) -> BakeRecipe | None:
         output = material.node_tree.get_output_node("CYCLES") if uses_nodes(material) else None
         if output is None:
             return None
         surface, displacement = (((), output.inputs[name]) for name in ("Surface", "Displacement"))
         nodes = self._nodes([surface, displacement])
-        if not any(node.type in _TEXTURES for _, node in nodes) or glows(material):
+        if not any(node.type in _TEXTURES for _, node in nodes) or is_emissive(material):
             return None
         # True displacement and cut-outs are geometry, which the labels describe.
         if displacement[1].is_linked and material.displacement_method != "BUMP":
@@ -92,9 +92,9 @@ class Graphs:
         except RecursionError:
             return None
         values = [tap for tap in taps if tap.kind == "VALUE"]
-        layers: list[tuple[Tap, ...]] = [(tap,) for tap in taps if tap.kind != "VALUE"]
+        layers: list[tuple[BakeTarget, ...]] = [(tap,) for tap in taps if tap.kind != "VALUE"]
         layers += [tuple(values[first : first + 3]) for first in range(0, len(values), 3)]
-        if not 0 < len(layers) <= MOST_LAYERS:
+        if not 0 < len(layers) <= MAX_LAYERS:
             return None
         feeds = [[tap.inputs[0] if tap.source else displacement for tap in layer] for layer in layers]
         plain = [
@@ -107,7 +107,7 @@ class Graphs:
         # A bump evaluates its height three times.
         bump_us = 3 * self._cost_us(bumps)
         baked = self._nodes(plain + bumps)
-        return Recipe(
+        return BakeRecipe(
             tuple(layers),
             frozenset(name for _, node in baked for name in _attributes(node)),
             tuple((path, node.outputs["View Distance"]) for path, node in baked if node.type == "CAMERA"),
@@ -116,7 +116,7 @@ class Graphs:
             bump_us + sum(2 + self._cost_us([end for end in ends if end in plain]) for ends in feeds),
         )
 
-    def _taps(self, surface: Place, displacement: Place, cuts: list[Place]) -> list[Tap]:
+    def _taps(self, surface: Place, displacement: Place, cuts: list[Place]) -> list[BakeTarget]:
         found: dict[Any, list[Place]] = defaultdict(list)
         bumped = self._is_costly(displacement) and not self._moves(displacement)
         heights = [] if bumped else [displacement]
@@ -141,8 +141,8 @@ class Graphs:
         # The slope of a texture's flat texels is useless to a bump that stays.
         kept = self._upstream(heights + cuts)
         free = [(kind, tuple(end for end in ends if end not in kept)) for (kind, _), ends in found.items()]
-        taps = [Tap(kind, self._source(ends[0]), ends) for kind, ends in free if ends]
-        return taps + [Tap("NORMAL", None, ())] * bumped
+        taps = [BakeTarget(kind, self._source(ends[0]), ends) for kind, ends in free if ends]
+        return taps + [BakeTarget("NORMAL", None, ())] * bumped
 
     def _source(self, end: Place) -> Place | None:
         socket = self._links(end[1].id_data).get(end[1])
@@ -184,7 +184,7 @@ class Graphs:
         if source[1].node.type == "CAMERA":
             return not (octaves and source[1].name == "View Distance")
         octaves |= source in self._octave_counts
-        return not _is_still(source[1]) or any(self._moves(before, octaves) for before in self._before(end))
+        return not _is_static(source[1]) or any(self._moves(before, octaves) for before in self._before(end))
 
     def _is_still_bump(self, end: Place) -> bool:
         source = self._source(end)
@@ -266,7 +266,7 @@ def _plain(value: Any) -> Any:
     )
 
 
-def _is_still(socket: Any) -> bool:
+def _is_static(socket: Any) -> bool:
     node = socket.node
     if node.mute or node.type in _WIRING:
         return True
@@ -276,7 +276,7 @@ def _is_still(socket: Any) -> bool:
         return node.attribute_type == "GEOMETRY"
     if node.type == "VERTEX_COLOR":
         return bool(node.layer_name)
-    return node.type in _STILL or socket.name in _STILL_OUTPUTS.get(node.type, ())
+    return node.type in _STATIC or socket.name in _STATIC_OUTPUTS.get(node.type, ())
 
 
 def _attributes(node: Any) -> list[str]:

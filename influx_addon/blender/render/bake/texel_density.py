@@ -1,4 +1,4 @@
-"""Rays along the camera's path, which tell how often each material is hit and how finely it is seen."""
+"""Texel density: rays along the camera's path tell how often each material is hit, and how finely it is seen."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from ....dataset.labels import Label
 from ....optics.distortion import pixel_rays
 from . import tiles
 from .material_nodes import UV_NAME
-from .meshes import Skin
+from .meshes import TriangleSurface
 
 TEXEL_PX = 0.8
 """The most that a texel may span in any frame. Levels halve it, so the least is half of that."""
@@ -20,7 +20,7 @@ _TEXELS_PER_BLUR = 8
 _VEILED = 8
 """How much coarser a surface may be behind each layer of cloth."""
 _SPACING_PX = 14
-_FEWEST_VIEWS = 8
+_MIN_VIEWS = 8
 _SHARE_RAYS = 4000
 _MEASURED_PIXELS = 50_000_000
 """A video with more pixels keeps only some of its hits to measure a pixel's size by."""
@@ -49,9 +49,9 @@ class _Hits:
     distance: Floats
 
 
-class Survey:
+class DensitySurvey:
     def __init__(
-        self, skins: Sequence[Skin], passes_on: Callable[[Any], tuple[bool, ...]], unit_m: float
+        self, skins: Sequence[TriangleSurface], passes_on: Callable[[Any], tuple[bool, ...]], unit_m: float
     ) -> None:
         self._skins, self._unit_m = skins, unit_m
         vertices = np.cumsum([0, *(len(skin.vertices) for skin in skins)])
@@ -90,7 +90,7 @@ class Survey:
         """The tiles that the frames need, directly, through glass and in mirrors."""
         found: dict[Part, list[tuple[Ints, Floats, Floats]]] = {part: [] for part in parts}
         # A long video's frames fill the gaps between each other's rays.
-        labels = list(labels) * -(-_FEWEST_VIEWS // len(labels))
+        labels = list(labels) * -(-_MIN_VIEWS // len(labels))
         step = 1 + len(labels) * labels[0].HW[0] * labels[0].HW[1] // _MEASURED_PIXELS
         for first in range(0, len(labels), 40):
             seen = [view for label in labels[first : first + 40] for view in self._seen(label, rng)]

@@ -13,14 +13,14 @@ from ....arrays import Floats, Ints
 SIDE = 32
 """Texels along a tile."""
 FINEST = 12
-MOST_TILES = 255**2
+MAX_TILES = 255**2
 _CODES = 2 ** (FINEST + 1)
 BASE = np.array([[1, 0, 0], [1, 0, 1], [1, 1, 0], [1, 1, 1]])
 """The tiles that every surface gets, whatever the camera does."""
 
 
 @dataclass(frozen=True)
-class Pieces:
+class TileTriangles:
     """Triangles that each lie in one tile."""
 
     triangle: Ints
@@ -67,7 +67,7 @@ def _code(tiles: Ints) -> Ints:
     return tiles.astype(np.int64) @ [_CODES**2, _CODES, 1]
 
 
-def cut(uv: Floats, tiles: Ints) -> Pieces:
+def clip_to_tiles(uv: Floats, tiles: Ints) -> TileTriangles:
     """The parts of (triangles, 3, 2) UV triangles that lie in each of the sorted `tiles`."""
     triangle, tile = _overlaps(uv, tiles)
     local = uv[triangle] * 2.0 ** tiles[tile, :1, None] - tiles[tile, None, 1:]
@@ -76,7 +76,7 @@ def cut(uv: Floats, tiles: Ints) -> Pieces:
     for axis in (0, 1):
         corners, pair = _clip(corners, pair, corners[..., axis])
         corners, pair = _clip(corners, pair, 1 - corners[..., axis])
-    return Pieces(triangle[pair], tile[pair], corners[..., 2:])
+    return TileTriangles(triangle[pair], tile[pair], corners[..., 2:])
 
 
 def _overlaps(uv: Floats, tiles: Ints) -> tuple[Ints, Ints]:
@@ -152,7 +152,7 @@ def page_table(tiles: Ints) -> Any:
     return table
 
 
-def fill_gaps(texels: Any) -> None:
+def dilate_texels(texels: Any) -> None:
     """Give texels that no triangle covered, which are NaN, a value from close by in their own tile."""
     ragged = np.flatnonzero(np.isnan(texels[..., 0]).any(axis=(1, 2)))
     some = texels[ragged]
@@ -163,7 +163,7 @@ def fill_gaps(texels: Any) -> None:
     texels[ragged] = some
 
 
-def to_bytes(texels: Any) -> tuple[Any, Floats, Floats]:
+def quantise(texels: Any) -> tuple[Any, Floats, Floats]:
     """Bytes b, with a span and a start for each channel: a value is s·|s|, where s = start + span·b/255.
 
     The square keeps dark colours and faint bumps fine.

@@ -13,7 +13,7 @@ from .formats import ALEMBIC, FBX, GLTF, OBJ, PLY, STL, USD, SceneFormat
 from .gltf import import_gltf
 from .obj import import_obj
 from .ply import import_ply
-from .point_clouds import give_points_a_surface
+from .point_clouds import mesh_point_clouds
 from .stl import import_stl
 from .usd import import_usd
 from .vertex_colours import rescale_byte_colours, show_vertex_colours
@@ -36,6 +36,6 @@ def import_file(path: Path, scene_format: SceneFormat) -> None:
     _IMPORTERS[scene_format](path)
     if scene_format in (OBJ, PLY):
         rescale_byte_colours()
-    give_points_a_surface(path.name)
+    mesh_point_clouds(path.name)
     # glTF and USD say how a material and vertex colours combine, and their importers follow that.
     show_vertex_colours(over_materials=scene_format not in (GLTF, USD))

@@ -18,7 +18,7 @@ _GRID = 2**20
 _STRIDES = np.array([_GRID**2, _GRID, 1])
 
 
-def give_points_a_surface(name: str) -> None:
+def mesh_point_clouds(name: str) -> None:
     """Do nothing where the file has a surface of its own, beside which loose points are only leftovers."""
     clouds = [mesh for mesh in bpy.data.meshes if mesh.vertices and not mesh.edges]
     if not clouds or any(mesh.polygons for mesh in bpy.data.meshes):

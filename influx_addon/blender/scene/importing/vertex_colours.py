@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ....arrays import Floats
-from ..shading import feeding, uses_nodes
+from ..shading import upstream_nodes, uses_nodes
 
 MAX_GREY_SPREAD = 0.02
 MAX_LINEAR_COLOUR = 4
@@ -67,7 +67,7 @@ def _is_unpainted(colours: Floats) -> bool:
 
 
 def _base_colour(material: Any) -> Any:
-    shaders = (node for node in feeding(material, "Surface") if node.type == "BSDF_PRINCIPLED")
+    shaders = (node for node in upstream_nodes(material, "Surface") if node.type == "BSDF_PRINCIPLED")
     return next((shader.inputs["Base Color"] for shader in shaders), None)
 
 

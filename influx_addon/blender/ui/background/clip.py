@@ -10,7 +10,7 @@ import bpy
 
 from ....dataset import layout
 from ....errors import InfluxError
-from ....io.atomic import whole_file
+from ....io.atomic import atomic_write
 from ....io.signatures import sign
 from ....preset.schema import Preset
 from ....progress import Progress
@@ -74,6 +74,6 @@ def _write_preview(source: Any, preset: Preset, folder: Path) -> None:
             raise InfluxError(
                 f"The frames are in {folder}, but no movie of them: {str(error).strip()}"
             ) from error
-        with whole_file(folder / layout.PREVIEW) as partial:
+        with atomic_write(folder / layout.PREVIEW) as partial:
             shutil.copyfile(movie, partial)
             sign(partial, "render")

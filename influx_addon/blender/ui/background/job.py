@@ -23,7 +23,7 @@ _ADD_ON = __name__.removesuffix(".blender.ui.background.job")
 _POLL_S = 0.25
 
 
-def this_blender() -> list[str]:
+def blender_command() -> list[str]:
     """The start of a command that runs the Python code after it in this Blender, with this add-on."""
     # Naming the add-on matters right after it was installed, while the saved preferences lack it.
     return [bpy.app.binary_path, "-b", "--addons", _ADD_ON, "--python-exit-code", "1", "--python-expr"]
@@ -38,14 +38,14 @@ def is_trusted() -> bool:
     return bool(allowed) and not bpy.app.autoexec_fail
 
 
-class Job:
+class RenderJob:
     def __init__(
         self, scene: Any, preset: Preset, folder: Path, launcher: Sequence[str], use_scripts: bool
     ) -> None:
         self.folder, self.status, self._read = folder, worker.Status(), 0
         self._scratch = scratch = Path(tempfile.mkdtemp(prefix="influx-", dir=bpy.app.tempdir))
         blend = _save_copy(scratch)
-        order = worker.Order(
+        order = worker.RenderRequest(
             str(blend),
             bpy.data.filepath,
             scene.name,
@@ -54,7 +54,7 @@ class Job:
             use_scripts,
             bpy.app.autoexec_fail,
         )
-        (scratch / worker.ORDER).write_text(json.dumps(asdict(order)), encoding="utf-8")
+        (scratch / worker.REQUEST).write_text(json.dumps(asdict(order)), encoding="utf-8")
         (scratch / worker.PRESET).write_text(as_yaml(preset), encoding="utf-8")
         (scratch / worker.STATUS).touch()
         code = f"import importlib; importlib.import_module({worker.__name__!r}).main({str(scratch)!r})"
@@ -113,10 +113,10 @@ def _save_copy(scratch: Path) -> Path:
     return copy
 
 
-_latest: Job | None = None
+_latest: RenderJob | None = None
 
 
-def latest() -> Job | None:
+def latest() -> RenderJob | None:
     return _latest
 
 
@@ -124,7 +124,7 @@ def is_running() -> bool:
     return _latest is not None and _latest.running
 
 
-def watch(job: Job) -> None:
+def watch(job: RenderJob) -> None:
     """Make a job the one that the panels show."""
     global _latest
     forget()

@@ -18,11 +18,11 @@ from ...scene.timeline import SOURCE_NAME
 from ..operators.base import explain
 from .clip import render_clip
 
-ORDER, PRESET, STATUS = "order.json", "preset.yaml", "status.jsonl"
+REQUEST, PRESET, STATUS = "order.json", "preset.yaml", "status.jsonl"
 
 
 @dataclass(frozen=True)
-class Order:
+class RenderRequest:
     blend: str
     original: str
     """The file that `blend` is a copy of, if it was ever saved."""
@@ -68,7 +68,10 @@ class _StatusFile(Progress):
 def main(scratch: str) -> None:
     """Carry out the order in the folder `scratch`, and write the status there."""
     exit_with_parent()
-    order, status = Order(**json.loads(Path(scratch, ORDER).read_bytes())), _StatusFile(Path(scratch, STATUS))
+    order, status = (
+        RenderRequest(**json.loads(Path(scratch, REQUEST).read_bytes())),
+        _StatusFile(Path(scratch, STATUS)),
+    )
     try:
         if order.original:
             _copy_baked_physics(Path(order.original), Path(order.blend))

@@ -22,7 +22,7 @@ def listed(words: Iterable[str]) -> str:
     return f"{', '.join(first)} and {last}" if first else last
 
 
-class Action(Operator):
+class BaseOperator(Operator):
     """An operator whose `act` does the work and says what was done."""
 
     def act(self, context: Any) -> str:
@@ -49,7 +49,7 @@ class Action(Operator):
             self.report({level}, message if bpy.app.background else in_panel_words(message))
 
 
-class Edit(Action):
+class EditOperator(BaseOperator):
     """An operator that changes the scene."""
 
     bl_options = {"REGISTER", "UNDO"}

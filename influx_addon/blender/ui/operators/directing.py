@@ -13,7 +13,7 @@ from ...shot import moves
 from ...shot.path_keys import plan_path
 from .. import selection, shot
 from ..settings import parsed, write_values
-from .base import Edit
+from .base import EditOperator
 from .rigging import fresh_seed, seed_property
 
 
@@ -36,7 +36,7 @@ def _end_zoom() -> Any:
     )
 
 
-class _Stretch:
+class _FrameRangeOperator:
     """An edit of some frames, set up in a dialog. Objects come from the selection, frames from the playhead."""
 
     first_frame: props.IntProperty(name="First Frame", description="Where it starts", options={"SKIP_SAVE"})
@@ -94,13 +94,13 @@ class _Stretch:
                 raise InfluxError(
                     f"{self.bl_label} needs an object of this scene for {label}. Select or name one."
                 )
-        shot.rig_up(scene)
+        shot.ensure_rig(scene)
         objects = [scene.objects[getattr(self, name)] for name in self.objects]
         self.say("WARNING", *self.move(scene, (self.first_frame, self.last_frame), *objects))
         return f"{self.bl_label}: frames {self.first_frame} to {self.last_frame}"
 
 
-class INFLUX_OT_replan_frames(_Stretch, Edit):
+class INFLUX_OT_replan_frames(_FrameRangeOperator, EditOperator):
     """Plan another way between two frames. The path before and after them stays"""
 
     bl_idname = "influx.replan_frames"
@@ -115,10 +115,10 @@ class INFLUX_OT_replan_frames(_Stretch, Edit):
             self.seed = fresh_seed()
 
     def move(self, scene: Any, frames: tuple[int, int], *objects: Any) -> Sequence[str]:
-        return plan_path(scene, shot.seeded(shot.rig_up(scene), self.seed), own_lens=True, frames=frames)
+        return plan_path(scene, shot.seeded(shot.ensure_rig(scene), self.seed), own_lens=True, frames=frames)
 
 
-class INFLUX_OT_rack_focus(_Stretch, Edit):
+class INFLUX_OT_rack_focus(_FrameRangeOperator, EditOperator):
     """Pull focus from one object to another: from the selected to the active one"""
 
     bl_idname = "influx.rack_focus"
@@ -132,7 +132,7 @@ class INFLUX_OT_rack_focus(_Stretch, Edit):
         return moves.rack_focus(scene, objects[0], objects[1], frames)
 
 
-class INFLUX_OT_follow_focus(_Stretch, Edit):
+class INFLUX_OT_follow_focus(_FrameRangeOperator, EditOperator):
     """Keep an object in focus as it or the camera moves"""
 
     bl_idname = "influx.follow_focus"
@@ -145,7 +145,7 @@ class INFLUX_OT_follow_focus(_Stretch, Edit):
         return moves.follow_focus(scene, objects[0], frames)
 
 
-class INFLUX_OT_crash_zoom(_Stretch, Edit):
+class INFLUX_OT_crash_zoom(_FrameRangeOperator, EditOperator):
     """Zoom fast to a focal length, with the focus held"""
 
     bl_idname = "influx.crash_zoom"
@@ -158,7 +158,7 @@ class INFLUX_OT_crash_zoom(_Stretch, Edit):
         return moves.crash_zoom(scene, self.lfl_mm, frames)
 
 
-class INFLUX_OT_dolly_zoom(_Stretch, Edit):
+class INFLUX_OT_dolly_zoom(_FrameRangeOperator, EditOperator):
     """Zoom and move together, so that a subject keeps its size and focus while the background stretches"""
 
     bl_idname = "influx.dolly_zoom"
@@ -183,7 +183,7 @@ class _Points:
         return SETTINGS[self.key].kind
 
 
-class INFLUX_OT_take_points(_Points, Edit):
+class INFLUX_OT_take_points(_Points, EditOperator):
     """Take the points from the selected objects"""
 
     bl_idname = "influx.take_points"
@@ -205,7 +205,7 @@ class INFLUX_OT_take_points(_Points, Edit):
         return f"Set {self.key}. Plan the path to use it."
 
 
-class INFLUX_OT_clear_points(_Points, Edit):
+class INFLUX_OT_clear_points(_Points, EditOperator):
     """Let the next path go anywhere again"""
 
     bl_idname = "influx.clear_points"

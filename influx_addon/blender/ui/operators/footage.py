@@ -12,11 +12,11 @@ from ....errors import InfluxError
 from ....formats.footage_lens import Video, read_videos, take_of
 from ...rig.camera_rig import refuse_nla
 from ...scene.timeline import set_scene_values
-from ...shot.match_footage import Match, footage_size, match_lens, misfit, take_notes
+from ...shot.match_footage import Match, aspect_mismatch, footage_size, match_lens, take_notes
 from .. import shot
 from ..layouts import paragraph
 from ..settings import parsed, read_preset
-from .base import Action, Edit, explain
+from .base import BaseOperator, EditOperator, explain
 
 _DIALOG_PX = 420
 _LAST_FRAME = 1_048_574
@@ -43,7 +43,7 @@ def _switch(name: str, help: str, *, default: bool = False) -> Any:
     return props.BoolProperty(name=name, description=help, default=default, options={"SKIP_SAVE"})
 
 
-class INFLUX_OT_load_intrinsics(Edit):
+class INFLUX_OT_load_intrinsics(EditOperator):
     """Key the rig with the lens of real footage, from an estimate or a labelled log. The path stays"""
 
     bl_idname = "influx.load_intrinsics"
@@ -103,7 +103,7 @@ class INFLUX_OT_load_intrinsics(Edit):
         first = self.first_frame if self.properties.is_property_set("first_frame") else scene.frame_start
         guessed = not given and size != take.twice_centre
         match = Match(take, (size[0], size[1]), first, self.sensor_width_mm or None, guessed)
-        if not self.set_resolution and (differs := misfit(scene, match)):
+        if not self.set_resolution and (differs := aspect_mismatch(scene, match)):
             raise InfluxError(f"{differs} Change it, or turn on Set Scene's Resolution (set_resolution).")
         if self.set_frame_range and not 0 <= first <= match.frames[-1] <= _LAST_FRAME:
             raise InfluxError(f"A scene's frames lie from 0 to {_LAST_FRAME:,}. Choose another first frame.")
@@ -166,7 +166,7 @@ class INFLUX_OT_load_intrinsics(Edit):
         match = self.match(scene)
         refuse_nla(scene)
         self.fit_scene(scene, match)
-        shot.rig_up(scene)
+        shot.ensure_rig(scene)
         notes = match_lens(scene, match)
         _read.cache_clear()
         self.say("WARNING", *notes)
@@ -193,7 +193,7 @@ def _summary(match: Match) -> str:
     return f"{len(match.frames):,} frames of {size} px, from frame {match.first_frame}."
 
 
-class INFLUX_OT_browse_intrinsics(Action):
+class INFLUX_OT_browse_intrinsics(BaseOperator):
     """Match the lens of real footage: key the rig from an estimate or a labelled log. The path stays"""
 
     bl_idname = "influx.browse_intrinsics"

@@ -11,16 +11,16 @@ from bpy.types import FileHandler, Menu
 
 from ....errors import InfluxError
 from ....formats.lut import read_lut
-from ....io.atomic import whole_file
+from ....io.atomic import atomic_write
 from ....optics.lens_profile import LensProfile
 from ....preset.bundled import bundled_presets, summary
 from ....preset.files import as_overrides, as_yaml, load_preset
 from ....preset.relations import implied_by
 from ....shell_quoting import USUAL_SHELL, Shell, join_for
-from ...rig.authorship import follows_from
+from ...rig.authorship import is_reproducible_from
 from ..settings import kept, output_folder, read_preset, unused_folder, write_preset, write_values
 from ..shot import has_camera
-from .base import Action, Edit
+from .base import BaseOperator, EditOperator
 
 _SUFFIXES = (".yaml", ".yml")
 
@@ -41,12 +41,12 @@ def bundled_lenses() -> dict[str, LensProfile]:
 
 def is_directed(scene: Any) -> bool:
     """Whether the shot holds more than its settings say."""
-    return has_camera(scene) and not follows_from(scene, read_preset(scene))
+    return has_camera(scene) and not is_reproducible_from(scene, read_preset(scene))
 
 
 def save_settings(scene: Any, path: Path, *, keep_shot: bool = False) -> None:
     preset = read_preset(scene)
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         partial.write_text(as_yaml(kept(preset) if keep_shot else preset), encoding="utf-8")
 
 
@@ -76,7 +76,7 @@ class _PresetFile:
         return self.execute(context) if self.filepath else self.browse(context)
 
 
-class INFLUX_OT_load_preset(_PresetFile, Edit):
+class INFLUX_OT_load_preset(_PresetFile, EditOperator):
     """Take all settings from a YAML file, with the scene's length, frame rate and resolution"""
 
     bl_idname = "influx.load_preset"
@@ -95,7 +95,7 @@ class INFLUX_OT_load_preset(_PresetFile, Edit):
         return f"Loaded {name}: {video.frames} frames of {video.width} × {video.height} at {video.fps:g} fps"
 
 
-class INFLUX_OT_save_preset(_PresetFile, Action):
+class INFLUX_OT_save_preset(_PresetFile, BaseOperator):
     """Write all settings to a YAML file, which the command takes with --preset"""
 
     bl_idname = "influx.save_preset"
@@ -128,7 +128,7 @@ class INFLUX_OT_save_preset(_PresetFile, Action):
         return f"Saved {path.name}" + differs * ". It draws another shot than the one that is keyed now."
 
 
-class INFLUX_OT_add_preset(Action):
+class INFLUX_OT_add_preset(BaseOperator):
     """Put the present settings in this menu, for all your files"""
 
     bl_idname = "influx.add_preset"
@@ -157,7 +157,7 @@ class INFLUX_OT_add_preset(Action):
         return f"Saved {self._path()}"
 
 
-class INFLUX_OT_choose_lens(Edit):
+class INFLUX_OT_choose_lens(EditOperator):
     """Take this lens's zoom range, sensor and distortion into the settings"""
 
     bl_idname = "influx.choose_lens"
@@ -175,7 +175,7 @@ class INFLUX_OT_choose_lens(Edit):
         return "Apply Lens or Random Shot puts it on the camera"
 
 
-class INFLUX_OT_load_lut(_PresetFile, Edit):
+class INFLUX_OT_load_lut(_PresetFile, EditOperator):
     """Follow a measured lens's breathing, principal point and distortion. Its table is kept in the .blend"""
 
     bl_idname = "influx.load_lut"
@@ -190,7 +190,7 @@ class INFLUX_OT_load_lut(_PresetFile, Edit):
         return f"Loaded {lut.name}. Apply Lens or Random Shot puts it on the camera"
 
 
-class INFLUX_OT_copy_command(Action):
+class INFLUX_OT_copy_command(BaseOperator):
     """Copy the command line that renders this shot with the same labels"""
 
     bl_idname = "influx.copy_command"

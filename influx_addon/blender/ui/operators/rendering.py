@@ -18,7 +18,7 @@ from ...scene.timeline import active_camera, frame_rate
 from ..background import job
 from ..background.clip import render_clip
 from ..settings import kept, output_folder, read_preset, unused_folder
-from .base import Action, listed
+from .base import BaseOperator, listed
 from .presets import is_directed
 
 
@@ -43,14 +43,14 @@ class _Renders:
 
     def start(self, scene: Any, folder: Path) -> str:
         trusted = self.use_scripts or job.is_trusted()
-        job.watch(job.Job(scene, _recorded_preset(scene), folder, job.this_blender(), trusted))
+        job.watch(job.RenderJob(scene, _recorded_preset(scene), folder, job.blender_command(), trusted))
         painted = [image.name for image in bpy.data.images if image.is_dirty and image.source != "VIEWER"]
         return (
             f"Unsaved changes to {listed(painted)} are not rendered" if painted else f"Rendering to {folder}"
         )
 
 
-class INFLUX_OT_render(_Renders, Action):
+class INFLUX_OT_render(_Renders, BaseOperator):
     """Render the camera as it is keyed, with labels for every frame. Frames that the folder has are kept"""
 
     bl_idname = "influx.render"
@@ -73,7 +73,7 @@ class INFLUX_OT_render(_Renders, Action):
         return f"Rendered {rendered} frames: {folder}"
 
 
-class INFLUX_OT_render_to_new_folder(_Renders, Action):
+class INFLUX_OT_render_to_new_folder(_Renders, BaseOperator):
     """Leave the video in the folder as it is, and render to a numbered folder beside it"""
 
     bl_idname = "influx.render_to_new_folder"
@@ -91,7 +91,7 @@ class INFLUX_OT_render_to_new_folder(_Renders, Action):
         return self.start(context.scene, folder)
 
 
-class INFLUX_OT_cancel_render(Action):
+class INFLUX_OT_cancel_render(BaseOperator):
     """Stop rendering. The finished frames stay, and Resume goes on from them"""
 
     bl_idname = "influx.cancel_render"
@@ -106,7 +106,7 @@ class INFLUX_OT_cancel_render(Action):
         return "Stopped rendering"
 
 
-class INFLUX_OT_play_clip(Action):
+class INFLUX_OT_play_clip(BaseOperator):
     """Play the rendered clip in Blender's player"""
 
     bl_idname = "influx.play_clip"

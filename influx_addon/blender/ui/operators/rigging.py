@@ -11,7 +11,7 @@ from ...rig import controls
 from ...rig.camera_rig import bake_rig, detach_rig, key_control, refuse_nla, rigged_cameras
 from ...shot.lens_keys import LENS_PARTS, key_lens, refresh_near_and_far
 from .. import shot
-from .base import Action, Edit, listed
+from .base import BaseOperator, EditOperator, listed
 
 _PLAIN_F_NUMBER = 2.8
 _UNEXPORTED = (controls.DISTORTION, *controls.KEYED_DISTORTION, controls.TWIN)
@@ -25,18 +25,18 @@ def seed_property() -> Any:
     return props.IntProperty(name="Seed", description="Fixes this draw", min=0, options={"SKIP_SAVE"})
 
 
-class INFLUX_OT_attach_rig(Edit):
+class INFLUX_OT_attach_rig(EditOperator):
     """Give the scene's camera a lens with zoom and focus rings. The picture and its animation stay as they are"""
 
     bl_idname = "influx.attach_rig"
     bl_label = "Attach Rig"
 
     def act(self, context: Any) -> str:
-        shot.rig_up(context.scene)
+        shot.ensure_rig(context.scene)
         return f"Rigged {context.scene.camera.name}"
 
 
-class INFLUX_OT_random_shot(Edit):
+class INFLUX_OT_random_shot(EditOperator):
     """Draw a path, a zoom and a focus from the settings. Click again for the next seed"""
 
     bl_idname = "influx.random_shot"
@@ -52,7 +52,7 @@ class INFLUX_OT_random_shot(Edit):
         return f"Drew the shot of seed {context.scene.influx.video.seed}"
 
 
-class INFLUX_OT_plan_path(Edit):
+class INFLUX_OT_plan_path(EditOperator):
     """Plan a path that keeps clear of surfaces and has something in view"""
 
     bl_idname = "influx.plan_path"
@@ -74,7 +74,7 @@ class INFLUX_OT_plan_path(Edit):
         return "path.style is keep, so the path stays" if style == "keep" else f"Planned the {style} path"
 
 
-class INFLUX_OT_key_lens(Edit):
+class INFLUX_OT_key_lens(EditOperator):
     """Draw the lens from the settings, and key a random zoom and focus"""
 
     bl_idname = "influx.key_lens"
@@ -100,14 +100,14 @@ class INFLUX_OT_key_lens(Edit):
         return [part for part in shot.drawn_parts(scene) if part in self.parts]
 
     def act(self, context: Any) -> str:
-        preset = shot.rig_up(context.scene)
+        preset = shot.ensure_rig(context.scene)
         if not (parts := self.replaces(context.scene)):
             return "lens.animation is keep, so the lens stays" if self.parts else ""
         key_lens(context.scene, preset, parts=parts)
         return f"Drew the {listed(parts)}"
 
 
-class INFLUX_OT_reroll(Edit):
+class INFLUX_OT_reroll(EditOperator):
     """Draw one part of the shot again with a fresh seed"""
 
     bl_idname = "influx.reroll"
@@ -132,7 +132,7 @@ class INFLUX_OT_reroll(Edit):
         if not self.properties.is_property_set("seed"):
             self.seed = fresh_seed()
         if self.part != "path":
-            key_lens(scene, shot.seeded(shot.rig_up(scene), self.seed), parts=[self.part])
+            key_lens(scene, shot.seeded(shot.ensure_rig(scene), self.seed), parts=[self.part])
         elif scene.influx.path.style == "keep":
             raise InfluxError("path.style is keep. Choose another to draw a path.")
         else:
@@ -140,7 +140,7 @@ class INFLUX_OT_reroll(Edit):
         return f"Drew another {self.part}"
 
 
-class INFLUX_OT_refresh_near_and_far(Edit):
+class INFLUX_OT_refresh_near_and_far(EditOperator):
     """Measure near and far again, after a change to the path, the zoom or the scene"""
 
     bl_idname = "influx.refresh_near_and_far"
@@ -151,7 +151,7 @@ class INFLUX_OT_refresh_near_and_far(Edit):
         return "Measured near and far"
 
 
-class INFLUX_OT_add_depth_of_field(Edit):
+class INFLUX_OT_add_depth_of_field(EditOperator):
     """Open the aperture, so that what is out of focus blurs"""
 
     bl_idname = "influx.add_depth_of_field"
@@ -166,7 +166,7 @@ class INFLUX_OT_add_depth_of_field(Edit):
         return f"Opened the aperture to f/{_PLAIN_F_NUMBER}"
 
 
-class INFLUX_OT_bake_rig(Edit):
+class INFLUX_OT_bake_rig(EditOperator):
     """Turn the rig into plain keys on the camera, which survive USD and Alembic export"""
 
     bl_idname = "influx.bake_rig"
@@ -179,7 +179,7 @@ class INFLUX_OT_bake_rig(Edit):
         return "Baked the rig to keys"
 
 
-class INFLUX_OT_detach_rig(Edit):
+class INFLUX_OT_detach_rig(EditOperator):
     """Give the camera back the lens, the path and the animation that it had before the rig"""
 
     bl_idname = "influx.detach_rig"
@@ -198,7 +198,7 @@ class INFLUX_OT_detach_rig(Edit):
         return f"{context.scene.camera.name} is as it was before the rig"
 
 
-CLASSES: tuple[type[Action], ...] = (
+CLASSES: tuple[type[BaseOperator], ...] = (
     INFLUX_OT_attach_rig,
     INFLUX_OT_random_shot,
     INFLUX_OT_plan_path,

@@ -16,8 +16,8 @@ from ..readout import is_pinhole, metres, sharp_range_m
 from ..selection import CUBE
 from ..settings import read_value
 
-_MOST_PATH_POINTS = 300
-_MOST_REJECTED = 200
+_MAX_PATH_POINTS = 300
+_MAX_REJECTED = 200
 _MARK_M = 0.05
 _AIMS = ("TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "LIMIT_ROTATION")
 _RING = np.array([[0, 1], [1, 2], [2, 3], [3, 0]])
@@ -39,7 +39,7 @@ def guides_of(scene: Any, label: Label) -> Guides:
     guides, unit_m = Guides(), metres_per_unit(scene)
     _add_planes(guides, label, unit_m)
     guides.lines["path"] = _strip(_path(scene))
-    views = rejected_views(scene.camera)[:_MOST_REJECTED]
+    views = rejected_views(scene.camera)[:_MAX_REJECTED]
     gazes = np.stack([views[:, :3], views[:, :3] + views[:, 3:] * 4 * _MARK_M / unit_m], axis=1)
     guides.lines["rejected"] = np.concatenate([_crosses(views[:, :3], _MARK_M / unit_m), gazes])
     # The panel reports a setting that does not parse.
@@ -86,7 +86,7 @@ def _path(scene: Any) -> Floats:
         or any(constraint.enabled and constraint.type not in _AIMS for constraint in camera.constraints)
     ):
         return np.empty((0, 3))
-    count = min(scene.frame_end - scene.frame_start + 1, _MOST_PATH_POINTS)
+    count = min(scene.frame_end - scene.frame_start + 1, _MAX_PATH_POINTS)
     frames = np.linspace(scene.frame_start, scene.frame_end, count).tolist()
     points = np.tile(camera.location, (count, 1))
     for curve in curves:

@@ -7,7 +7,7 @@ from ....arrays import Floats
 from ..foliage import leaf
 from ..mesh import UP, Mesh, join, lattice, rotation, xyz
 from ..paint import Finish, Paint, blend, shades
-from ..sampling import Field, heading, pick
+from ..sampling import NoiseField, heading, pick
 from ..shapes import box, cylinder, lathe, patches, polygons, sheet
 from .decor import BLACK, PAPER, Decor
 
@@ -110,7 +110,7 @@ def _landscape(decor: Decor) -> Mesh:
     air, x = blend(air, decor.pale, 0.65), np.linspace(-0.5, 0.5, 60)
     layers = [_disc(sun, 0.1).at(rng.uniform(-0.3, 0.3), 0.27)]
     for k in range(5):
-        ridge = 0.17 - 0.13 * k + 0.04 * Field.draw(rng, 0.7, 3)(xyz(x, 0, 0))
+        ridge = 0.17 - 0.13 * k + 0.04 * NoiseField.draw(rng, 0.7, 3)(xyz(x, 0, 0))
         colour = blend(air, land * 0.4, (0.35, 0.6, 0.8, 0.92, 1.0)[k])
         layers.append(sheet(_ink(colour), xyz(x, np.stack([np.full(60, -0.5), ridge.clip(-0.49)]), 0)))
     return _stack(air, layers)

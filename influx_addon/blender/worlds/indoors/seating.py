@@ -4,7 +4,7 @@ import numpy as np
 
 from ..mesh import Mesh, join, xyz
 from ..paint import Finish, Paint
-from ..sampling import Field, pick, smoothstep
+from ..sampling import NoiseField, pick, smoothstep
 from ..shapes import box, cushion, lathe, pillow, rod, rounded, sheet
 from .decor import Decor
 
@@ -77,7 +77,7 @@ def bed(decor: Decor) -> Mesh:
         ),
         cushion(linen, (width_m, 2.0, 0.22), (0, 1.1, 0.3), 0.06, 0),
     ]
-    wrinkles = Field.draw(rng, 0.55, 3, 0.55)
+    wrinkles = NoiseField.draw(rng, 0.55, 3, 0.55)
     for paint, span_m, lift_m in (
         (decor.cloth(), (0.75, 2.14), 0.04),
         (linen, (0.68, 0.98), 0.06),
@@ -96,7 +96,9 @@ def _scatter_cushion(decor: Decor) -> Mesh:
     return soft.turned(-1.15, "x").turned(rng.normal(0, 0.12))
 
 
-def _drape(paint: Paint, width_m: float, span_m: tuple[float, float], lift_m: float, wrinkles: Field) -> Mesh:
+def _drape(
+    paint: Paint, width_m: float, span_m: tuple[float, float], lift_m: float, wrinkles: NoiseField
+) -> Mesh:
     """Cloth across the mattress that hangs down both sides. Layers share wrinkles, so they do not cross."""
     half, top = width_m / 2 + lift_m, 0.52 + lift_m
     corners = [

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from ....arrays import Floats, length
 from ..mesh import UP, Mesh, rotation, xyz
 from ..paint import Finish
-from ..sampling import Field, heading, in_disc, smoothstep
+from ..sampling import NoiseField, heading, in_disc, smoothstep
 from ..stage import Stage
 from ..trees import bush, tree
 from . import undergrowth
@@ -45,7 +45,7 @@ class Planting:
         )
         view = terrain.valley(far) * smoothstep(length(far), 260, 120)
         far = self._clear(self._thinned(far, (0.03 + 0.97 * terrain.wooded(far)) * (1 - 0.95 * view)))
-        stands = Field.draw(rng, 120)
+        stands = NoiseField.draw(rng, 120)
         for points, distant in ((near, False), (far, True)):
             kinds = np.digitize(stands(points) * distant + rng.normal(0, 1, len(points)), (0, 0.8))
             for kind, (species, colours) in enumerate(terrain.biome.trees):
@@ -81,7 +81,7 @@ class Planting:
         rng, terrain, biome = self.rng, self.terrain, self.terrain.biome
         points = self._clear(self._spaced(1.3, _DETAIL_M + 5, 0.13), 0.8, 0.08)
         lush = terrain.grassy(points) * (biome.ground is not Finish.SNOW) > rng.uniform(0.2, 0.8, len(points))
-        tall = Field.draw(rng, 8)(points) > 0.3
+        tall = NoiseField.draw(rng, 8)(points) > 0.3
         for own, tufts, height in (
             (points[lush & tall], 105, 1.15),
             (points[lush & ~tall], 135, 0.6),
@@ -123,7 +123,7 @@ class Planting:
     def _drifts(self, name: str, model: Mesh, tries: int) -> None:
         """Plants of one kind gather: about a third of the tries take root."""
         points = self._clear(in_disc(self.rng, tries, _DETAIL_M + 3), 1.2)
-        points = points[Field.draw(self.rng, 14)(points) + self.rng.normal(0, 0.5, len(points)) > 0.5]
+        points = points[NoiseField.draw(self.rng, 14)(points) + self.rng.normal(0, 0.5, len(points)) > 0.5]
         self._set(name, model, points, self.rng.uniform(0.7, 1.2, len(points)), lean=1)
 
     def _spaced(self, step_m: float, radius_m: float, jitter: float) -> Floats:

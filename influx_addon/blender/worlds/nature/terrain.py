@@ -8,7 +8,7 @@ from numpy.random import Generator
 from ....arrays import Floats, length, unit
 from ..mesh import Mesh, xyz
 from ..paint import Finish, Paint, blend, rgb
-from ..sampling import Field, heading, smoothstep
+from ..sampling import NoiseField, heading, smoothstep
 from ..shapes import patches, sheet
 from .biomes import Biome
 
@@ -21,11 +21,11 @@ class Terrain:
     """Its functions take (..., 3) points at z = 0. Water lies at z = 0, and only the lake's bed is lower."""
 
     biome: Biome
-    swell: Field
-    hills: Field
-    peaks: Field
-    woods: Field
-    sward: Field
+    swell: NoiseField
+    hills: NoiseField
+    peaks: NoiseField
+    woods: NoiseField
+    sward: NoiseField
     trail_axis: Floats
     trail_phase: float
     lake_centre: Floats
@@ -37,11 +37,11 @@ class Terrain:
         radius_m = rng.uniform(11, 40) if rng.random() < 0.55 else 0.0
         return cls(
             biome,
-            swell=Field.draw(rng, 34, 2, 0.35),
-            hills=Field.draw(rng, 330, 3, 0.42),
-            peaks=Field.draw(rng, 2600, 4, 0.5),
-            woods=Field.draw(rng, 240, 4, 0.85),
-            sward=Field.draw(rng, 13, 2, 0.7),
+            swell=NoiseField.draw(rng, 34, 2, 0.35),
+            hills=NoiseField.draw(rng, 330, 3, 0.42),
+            peaks=NoiseField.draw(rng, 2600, 4, 0.5),
+            woods=NoiseField.draw(rng, 240, 4, 0.85),
+            sward=NoiseField.draw(rng, 13, 2, 0.7),
             trail_axis=axis,
             trail_phase=rng.uniform(0, 2 * np.pi),
             lake_centre=axis * (radius_m + 9),

@@ -9,7 +9,7 @@ from ....arrays import Floats, dot, unit
 from ..foliage import arches, blades, flowers, fronds, leaf, leaves
 from ..mesh import UP, Mesh, join, rotation, xyz
 from ..paint import Finish, Paint, blend, rgb, shades
-from ..sampling import Field, directions, heading, in_disc, smoothstep
+from ..sampling import NoiseField, directions, heading, in_disc, smoothstep
 from ..shapes import ball, lathe, rod, rounded, tubes
 from .biomes import Biome
 
@@ -86,7 +86,7 @@ def litter(rng: Generator, biome: Biome, fallen: int) -> Mesh:
 def boulder(rng: Generator, biome: Biome) -> Mesh:
     """About 2 m across and half buried, with moss or snow on top."""
     stone = _stone(rng, biome.rock[0], 11)
-    cap = smoothstep(stone.points[:, 2] + 0.13 * Field.draw(rng, 0.9, 3, 0.7)(stone.points), 0.38, 0.55)
+    cap = smoothstep(stone.points[:, 2] + 0.13 * NoiseField.draw(rng, 0.9, 3, 0.7)(stone.points), 0.38, 0.55)
     growth = rgb("f0f2f5") if biome.ground is Finish.SNOW else blend(biome.ferns[0], biome.rock[0], 0.3) * 0.6
     return replace(stone, colours=blend(stone.colours, growth, 0.85 * cap), smooth=~stone.smooth)
 
@@ -121,7 +121,7 @@ def _stone(rng: Generator, colour: Floats, detail: int) -> Mesh:
     sphere = ball(Paint(Finish.ROCK, colour), 1, (0, 0, -1), detail)
     cuts = dot(sphere.points[:, None], directions(rng, 26)) / rng.uniform(0.62, 0.95, 26)
     points = sphere.points / np.maximum(cuts.max(axis=1), 0.9)[:, None]
-    rough = Field.draw(rng, 0.9, 4, 0.65)(points)[:, None]
+    rough = NoiseField.draw(rng, 0.9, 4, 0.65)(points)[:, None]
     points = points * (1 + 0.022 * rough) * [1.25, 1, 0.8]
     return replace(sphere, points=points, grain=points).tinted(1 + 0.12 * rough)
 
@@ -138,5 +138,5 @@ def _sawn(rng: Generator, bark: Paint, radii_m: Floats, length_m: float) -> Mesh
             )
         )
     whole = join(parts)
-    knobs = 1 + 0.05 * Field.draw(rng, 0.5)(whole.points * [1, 1, 0.3])
+    knobs = 1 + 0.05 * NoiseField.draw(rng, 0.5)(whole.points * [1, 1, 0.3])
     return replace(whole, points=whole.points * xyz(knobs, knobs, 1), grain=whole.points)

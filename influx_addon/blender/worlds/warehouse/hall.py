@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from ..mesh import Mesh, join, lattice, xyz
 from ..paint import Finish, Paint, rgb
-from ..sampling import Field, pick
+from ..sampling import NoiseField, pick
 from ..shapes import box, lathe, patches, sheet, tubes
 from .signs import BRIGHT, COAT_M, STEEL, paint
 
@@ -48,8 +48,8 @@ def floor(rng: Generator, hall: Hall) -> Mesh:
     xs, ys = (np.linspace(-side / 2 - 0.3, side / 2 + 0.3, 81) for side in (hall.width_m, hall.depth_m))
     concrete = Paint(Finish.CONCRETE, rgb(pick(rng, ("83837f", "88847c", "7d8186"))))
     slab = sheet(concrete, xyz(xs, ys[:, None], 0))
-    spills = np.clip(Field.draw(rng, 3.5, 2, 0.7)(slab.points) - 1.5, 0, 1)
-    shade = 1 + 0.055 * Field.draw(rng, 9, 3, 0.7)(slab.points) - 0.22 * spills
+    spills = np.clip(NoiseField.draw(rng, 3.5, 2, 0.7)(slab.points) - 1.5, 0, 1)
+    shade = 1 + 0.055 * NoiseField.draw(rng, 9, 3, 0.7)(slab.points) - 0.22 * spills
     joint = concrete.dimmed(0.45)
     across = patches(joint, (0.02, hall.depth_m, 0), xyz(xs[16:-1:16], 0, COAT_M / 2))
     along = patches(joint, (hall.width_m, 0.02, 0), xyz(0, ys[20:-1:20], COAT_M))

@@ -7,7 +7,7 @@ from ....arrays import Floats, Ints, length
 from .klt_tracking import Keyframes
 from .tracks import Tracks
 
-MOST_VIEWS = 16
+MAX_VIEWS = 16
 _WIDEST_GAP_OF_CORNER = 0.5
 # A pixel of parallax tells as much as several of plain motion.
 _PARALLAX_WEIGHT = 5.0
@@ -20,10 +20,10 @@ def choose_frames(keys: Keyframes) -> Ints:
     """
     steps = np.array([(0.0, 0.0), *(_step(keys.tracks, view) for view in range(1, keys.tracks.views))])
     way = np.cumsum(steps[:, 0] + 1e-6)
-    bins = (way / min(1.001 * way[-1] / MOST_VIEWS, _WIDEST_GAP_OF_CORNER)).astype(int)
-    worth = np.bincount(bins, steps[:, 1], MOST_VIEWS)
-    first = int(np.convolve(worth, np.ones(MOST_VIEWS), "valid").argmax())
-    runs = (np.flatnonzero(bins == number) for number in range(first, first + MOST_VIEWS))
+    bins = (way / min(1.001 * way[-1] / MAX_VIEWS, _WIDEST_GAP_OF_CORNER)).astype(int)
+    worth = np.bincount(bins, steps[:, 1], MAX_VIEWS)
+    first = int(np.convolve(worth, np.ones(MAX_VIEWS), "valid").argmax())
+    runs = (np.flatnonzero(bins == number) for number in range(first, first + MAX_VIEWS))
     return np.array([keys.frames[run[keys.sharpness[run].argmax()]] for run in runs if run.size])
 
 

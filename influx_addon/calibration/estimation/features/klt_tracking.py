@@ -1,4 +1,4 @@
-"""Follows corners through every frame of a video, and keeps the frames that add something."""
+"""KLT tracking of corners through every frame of a video, and the choice of keyframes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,13 +8,13 @@ import numpy as np
 
 from ....arrays import Bools, Floats, Ints, length
 from ....dataset.footage import Grey, sharpness
-from .optical_flow import corners, evened, lucas_kanade, settled, smoothed
-from .patch_alignment import capture
+from .optical_flow import detect_corners, lucas_kanade, normalise_contrast, refine_patches, smoothed
+from .patch_alignment import extract_patches
 from .tracks import Tracks
 
 _CORNERS = 400
-_LEAST_CORNERS = 12
-_MOST_STRETCH = 1.35
+_MIN_CORNERS = 12
+_MAX_STRETCH = 1.35
 _KEY_TRAVEL_OF_CORNER = 0.08
 _KEY_SURVIVORS = 0.7
 _KEY_GAP = 6
@@ -53,7 +53,7 @@ def track_video(pictures: Iterable[Grey]) -> Keyframes:
         size = frame.grey.shape[1], frame.grey.shape[0]
         if before is not key and before and np.isnan(frame.growth):
             keep(before)
-        if key is None or np.isnan(frame.growth) or _has_moved_on(key, frame):
+        if key is None or np.isnan(frame.growth) or _is_new_keyframe(key, frame):
             keep(key := frame)
         before = frame
     if before is not key and before:
@@ -67,7 +67,7 @@ def track_video(pictures: Iterable[Grey]) -> Keyframes:
     )
 
 
-def _has_moved_on(key: _Frame, frame: _Frame) -> bool:
+def _is_new_keyframe(key: _Frame, frame: _Frame) -> bool:
     _, old, new = np.intersect1d(key.points, frame.points, assume_unique=True, return_indices=True)
     if frame.index - key.index >= _KEY_GAP or len(old) <= _KEY_SURVIVORS * len(key.points):
         return True
@@ -78,31 +78,33 @@ def _has_moved_on(key: _Frame, frame: _Frame) -> bool:
 def _follow(pictures: Iterable[Grey]) -> Iterator[_Frame]:
     motion: Floats = np.eye(3)
     before, count, points = None, 0, np.empty(0, int)
-    patches = capture(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
+    patches = extract_patches(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
     for index, grey in enumerate(pictures):
-        picture, crisp, growth = smoothed(grey), evened(grey), np.nan
+        picture, crisp, growth = smoothed(grey), normalise_contrast(grey), np.nan
         kept = np.zeros(len(points), bool)
         if before is not None and (flow := _flow(before, crisp, patches.pixels, motion)):
             motion, guess, sound = flow
-            patches, alike = settled(picture, patches, guess, motion)
+            patches, alike = refine_patches(picture, patches, guess, motion)
             kept = sound & alike
-            if kept.sum() >= _LEAST_CORNERS:
+            if kept.sum() >= _MIN_CORNERS:
                 growth = float(np.log(np.linalg.det(motion))) / 2
         if np.isnan(growth):
             kept[:], motion = False, np.eye(3)
         stretch = np.abs(np.log(np.linalg.svd(patches.warps[kept], compute_uv=False) + 1e-9)).max(axis=1)
         stale = np.zeros(len(kept), bool)
-        stale[kept] = stretch > np.log(_MOST_STRETCH)
-        fresh = corners(picture, patches.pixels[kept], _CORNERS)
+        stale[kept] = stretch > np.log(_MAX_STRETCH)
+        fresh = detect_corners(picture, patches.pixels[kept], _CORNERS)
         points = np.concatenate([points[kept & ~stale], points[stale], count + np.arange(len(fresh))])
-        patches = patches[kept & ~stale] + capture(picture, np.concatenate([patches.pixels[stale], fresh]))
+        patches = patches[kept & ~stale] + extract_patches(
+            picture, np.concatenate([patches.pixels[stale], fresh])
+        )
         before, count = crisp, count + len(fresh)
         yield _Frame(index, points, patches.pixels, growth, grey)
 
 
 def _flow(before: Grey, now: Grey, pixels: Floats, last: Floats) -> tuple[Floats, Floats, Bools] | None:
     """The similarity between two frames, where each corner went, and whether it tracks back to its start."""
-    if len(pixels) < _LEAST_CORNERS:
+    if len(pixels) < _MIN_CORNERS:
         return None
     some, best = pixels[:: 1 + len(pixels) // 120], None
     for guess in (last, np.eye(3)):

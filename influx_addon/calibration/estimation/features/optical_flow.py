@@ -1,4 +1,4 @@
-"""Corners, and where they go in another picture. Pixel centres lie at whole numbers here, as in OpenCV."""
+"""Corner detection and sparse optical flow. Pixel centres lie at whole numbers here, as in OpenCV."""
 
 from typing import Any
 
@@ -7,11 +7,11 @@ import numpy as np
 
 from ....arrays import Bools, Floats, length
 from ....dataset.footage import Grey
-from .patch_alignment import RADIUS_PX, Patches, align
+from .patch_alignment import RADIUS_PX, Patches, align_patches
 
-_LEAST_CORNERNESS = 2e-6
-_MOST_UNEXPLAINED = 0.15
-_MOST_CORRECTION_PX = 2.0
+_MIN_CORNERNESS = 2e-6
+_MAX_UNEXPLAINED = 0.15
+_MAX_CORRECTION_PX = 2.0
 _LUCAS_KANADE: dict[str, Any] = {
     "winSize": (16, 16),
     "criteria": (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 0.03),
@@ -24,14 +24,14 @@ def smoothed(grey: Grey) -> Floats:
     return np.asarray(cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.8))
 
 
-def evened(grey: Grey) -> Any:
+def normalise_contrast(grey: Grey) -> Any:
     """Without slow changes of brightness and with faint texture raised, which suits Lucas-Kanade."""
     picture = grey.astype(np.float32)
     detail = picture - cv2.blur(picture, (41, 41))
     return cv2.convertScaleAbs(np.clip(128 + 50 * detail / (cv2.blur(np.abs(detail), (41, 41)) + 6), 0, 255))
 
 
-def warped(homography: Floats, pixels: Floats) -> tuple[Floats, Floats]:
+def apply_homography(homography: Floats, pixels: Floats) -> tuple[Floats, Floats]:
     """Where a homography takes each pixel, and its 2×2 slope there."""
     mapped = pixels @ homography[:, :2].T + homography[:, 2]
     depth = np.where(np.abs(mapped[:, 2:]) < 1e-6, 1e-6, mapped[:, 2:])
@@ -48,7 +48,7 @@ def lucas_kanade(
     The earlier picture is warped by the homography first, so that only parallax is left to be found.
     """
     alike = cv2.warpPerspective(before, homography, now.shape[::-1], borderValue=(128,))
-    starts, shift = warped(homography, pixels)[0], np.asarray(parallax, np.float32)
+    starts, shift = apply_homography(homography, pixels)[0], np.asarray(parallax, np.float32)
     ends, there, _ = cv2.calcOpticalFlowPyrLK(
         alike, now, starts, starts + shift, maxLevel=levels, **_LUCAS_KANADE
     )
@@ -58,10 +58,14 @@ def lucas_kanade(
     return np.asarray(ends), np.logical_and(there, back).ravel() & (length(returns - starts) < 1)
 
 
-def settled(picture: Floats, patches: Patches, guess: Floats, homography: Floats) -> tuple[Patches, Bools]:
+def refine_patches(
+    picture: Floats, patches: Patches, guess: Floats, homography: Floats
+) -> tuple[Patches, Bools]:
     """The patches aligned near where Lucas-Kanade put them, and whether each still looks like itself."""
-    moved, unexplained = align(picture, patches, guess, warped(homography, patches.pixels)[1] @ patches.warps)
-    alike = (unexplained < _MOST_UNEXPLAINED) & (length(moved.pixels - guess) < _MOST_CORRECTION_PX)
+    moved, unexplained = align_patches(
+        picture, patches, guess, apply_homography(homography, patches.pixels)[1] @ patches.warps
+    )
+    alike = (unexplained < _MAX_UNEXPLAINED) & (length(moved.pixels - guess) < _MAX_CORRECTION_PX)
     return moved, alike & inside(moved.pixels, picture)
 
 
@@ -71,7 +75,7 @@ def inside(pixels: Floats, picture: Any) -> Bools:
     )
 
 
-def corners(picture: Floats, taken: Floats, cell_count: int) -> Floats:
+def detect_corners(picture: Floats, taken: Floats, cell_count: int) -> Floats:
     """The best corner of each cell that has none yet. Cells keep strong texture from crowding out the faint."""
     side = max(round(np.sqrt(picture.size / cell_count)), 6)
     rows, columns = (-(-extent // side) for extent in picture.shape)
@@ -84,6 +88,6 @@ def corners(picture: Floats, taken: Floats, cell_count: int) -> Floats:
     cells = response.reshape(rows, side, columns, side).transpose(0, 2, 1, 3).reshape(rows * columns, -1)
     strength = cells.max(axis=1)
     strength[(taken[:, 1] // side * columns + taken[:, 0] // side).astype(int)] = 0
-    chosen = np.flatnonzero(strength > _LEAST_CORNERNESS)
+    chosen = np.flatnonzero(strength > _MIN_CORNERNESS)
     y, x = np.divmod(cells[chosen].argmax(axis=1), side)
     return np.column_stack([chosen % columns * side + x, chosen // columns * side + y]).astype(np.float32)

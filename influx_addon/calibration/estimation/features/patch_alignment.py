@@ -40,7 +40,7 @@ class Patches:
         )
 
 
-def capture(picture: Floats, pixels: Floats) -> Patches:
+def extract_patches(picture: Floats, pixels: Floats) -> Patches:
     warps = np.tile(np.eye(2, dtype=np.float32), (len(pixels), 1, 1))
     look, dx, dy, blur = (
         _sample(np.asarray(layer), pixels, warps)
@@ -62,7 +62,7 @@ def capture(picture: Floats, pixels: Floats) -> Patches:
     return Patches(pixels, warps, looks, np.linalg.inv(normal).astype(np.float32))
 
 
-def align(picture: Floats, patches: Patches, pixels: Floats, warps: Floats) -> tuple[Patches, Floats]:
+def align_patches(picture: Floats, patches: Patches, pixels: Floats, warps: Floats) -> tuple[Patches, Floats]:
     """The patches refined from a guess, and the share of each one's contrast that is left unexplained."""
     for _ in range(_STEPS):
         seen = _centred(_sample(picture, pixels, warps)) * _WINDOW

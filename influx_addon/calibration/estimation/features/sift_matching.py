@@ -15,11 +15,11 @@ from ..sfm.colmap_mapper import add_views, workspace
 from .tracks import Tracks
 
 _FEATURES = 3000
-_LEAST_CONTRAST = 0.008
+_MIN_CONTRAST = 0.008
 _VERIFICATION = {"detect_watermark": False, "ransac": {"random_seed": 0}}
 
 
-def match_pictures(pictures: Sequence[Grey], progress: Progress) -> Tracks:
+def match_images(pictures: Sequence[Grey], progress: Progress) -> Tracks:
     """Features and matches are found once, whatever focal lengths are tried afterwards."""
     (height, width), found = pictures[0].shape, []
     for grey in pictures:
@@ -47,12 +47,12 @@ def match_pictures(pictures: Sequence[Grey], progress: Progress) -> Tracks:
         geometry.inlier_matches.astype(int) + offsets[np.array(pycolmap.pair_id_to_image_pair(pair)) - 1]
         for pair, geometry in zip(pairs, geometries, strict=True)
     ]
-    return _chained(features, np.concatenate([np.empty((0, 2), int), *links]), (width, height))
+    return _build_tracks(features, np.concatenate([np.empty((0, 2), int), *links]), (width, height))
 
 
 def _features(grey: Grey) -> tuple[Floats, Grey]:
     """Pixels with centres at +0.5, and RootSIFT descriptors on pycolmap's scale. OpenCV's SIFT is the faster."""
-    sift = cv2.SIFT.create(_FEATURES, contrastThreshold=_LEAST_CONTRAST, enable_precise_upscale=True)
+    sift = cv2.SIFT.create(_FEATURES, contrastThreshold=_MIN_CONTRAST, enable_precise_upscale=True)
     keypoints, found = sift.detectAndCompute(grey, None)
     descriptors = np.asarray(found if keypoints else np.empty((0, 128)))
     rooted = 512 * np.sqrt(descriptors / np.maximum(descriptors.sum(axis=1, keepdims=True), 1))
@@ -60,7 +60,7 @@ def _features(grey: Grey) -> tuple[Floats, Grey]:
     return pixels, np.minimum(rooted.round(), 255).astype(np.uint8)
 
 
-def _chained(features: Sequence[Floats], links: Ints, size: tuple[int, int]) -> Tracks:
+def _build_tracks(features: Sequence[Floats], links: Ints, size: tuple[int, int]) -> Tracks:
     """`links` pair features, which are numbered through all views."""
     view = np.repeat(np.arange(len(features)), [len(each) for each in features])
     # SIFT lists a spot once for each of its orientations.

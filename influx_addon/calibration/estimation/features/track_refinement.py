@@ -1,4 +1,4 @@
-"""More tracks than SIFT finds, and more exact ones, by aligning patches where its matches lead.
+"""Track refinement: more tracks than SIFT finds, and more exact ones, by guided patch alignment.
 
 A long lens bends its rays so little that tenths of a pixel decide the focal length, and a wide one stretches
 its corners past what SIFT can match.
@@ -14,33 +14,45 @@ from scipy.spatial import KDTree
 from ....arrays import Floats, Ints, length
 from ....dataset.footage import Grey
 from ....progress import Progress
-from .optical_flow import corners, evened, inside, lucas_kanade, settled, smoothed, warped
-from .patch_alignment import Patches, capture
+from .optical_flow import (
+    apply_homography,
+    detect_corners,
+    inside,
+    lucas_kanade,
+    normalise_contrast,
+    refine_patches,
+    smoothed,
+)
+from .patch_alignment import Patches, extract_patches
 from .tracks import Tracks
 
 _CORNERS = 1200
 _NEIGHBOURS = 6
-_LEAST_GUIDES = 8
+_MIN_GUIDES = 8
 _ENOUGH_SHARED = 60
 _EPIPOLAR_PX = 1.5
 
 
-def sharpened(matched: Tracks, pictures: Sequence[Grey], progress: Progress) -> Tracks:
+def refine_tracks(matched: Tracks, pictures: Sequence[Grey], progress: Progress) -> Tracks:
     """SIFT's own tracks stay only where two neighbouring views would otherwise share too few."""
     crisp, middle, shared = (
-        [evened(grey) for grey in pictures],
+        [normalise_contrast(grey) for grey in pictures],
         np.array(matched.size) / 2 - 0.5,
         matched.shared(),
     )
     smooth = [smoothed(grey) for grey in pictures]
     view, point, pixels = np.empty(0, int), np.empty(0, int), np.empty((0, 2))
     for first in range(matched.views):
-        patches = capture(smooth[first], corners(smooth[first], pixels[view == first], _CORNERS))
+        patches = extract_patches(
+            smooth[first], detect_corners(smooth[first], pixels[view == first], _CORNERS)
+        )
         found: list[tuple[int, Ints, Floats]] = [(first, np.arange(len(patches.pixels)), patches.pixels)]
         for other in np.argsort(-shared[first], kind="stable")[:_NEIGHBOURS]:
-            if shared[first, other] >= _LEAST_GUIDES:
+            if shared[first, other] >= _MIN_GUIDES:
                 a, b = (matched.pixels[rows] + middle for rows in matched.pair(first, other))
-                found.append((other, *_found_again(patches, crisp[first], crisp[other], smooth[other], a, b)))
+                found.append(
+                    (other, *_guided_matches(patches, crisp[first], crisp[other], smooth[other], a, b))
+                )
         count = point.max(initial=-1) + 1
         view = np.concatenate([view, *(np.full(len(which), each) for each, which, _ in found)])
         point = np.concatenate([point, *(count + which for _, which, _ in found)])
@@ -62,7 +74,7 @@ def sharpened(matched: Tracks, pictures: Sequence[Grey], progress: Progress) -> 
     )
 
 
-def _found_again(
+def _guided_matches(
     patches: Patches, before: Grey, now: Grey, smooth: Floats, a: Floats, b: Floats
 ) -> tuple[Ints, Floats]:
     """Which patches show in another picture, and where. The matches from `a` to `b` lead the way."""
@@ -71,17 +83,17 @@ def _found_again(
     if homography is None or not len(patches.pixels):
         return nothing
     nearest = KDTree(a).query(patches.pixels, 3)[1]
-    parallax = np.median(np.subtract(b, warped(homography, a)[0])[nearest], axis=1)
-    ends, slopes = warped(homography, patches.pixels)
+    parallax = np.median(np.subtract(b, apply_homography(homography, a)[0])[nearest], axis=1)
+    ends, slopes = apply_homography(homography, patches.pixels)
     area = np.linalg.det(slopes)
     tried = inside(ends + parallax, now) & (area > 0.1) & (area < 10)
-    if tried.sum() < _LEAST_GUIDES:
+    if tried.sum() < _MIN_GUIDES:
         return nothing
     some = patches[tried]
     guess, sound = lucas_kanade(before, now, some.pixels, homography, 2, parallax[tried])
-    moved, alike = settled(smooth, some, guess, homography)
+    moved, alike = refine_patches(smooth, some, guess, homography)
     # Perspective is seldom that of the homography, so the warps get a second round to settle in.
-    moved, still = settled(smooth, moved, moved.pixels, np.eye(3))
+    moved, still = refine_patches(smooth, moved, moved.pixels, np.eye(3))
     good = sound & still & (alike | (length(moved.pixels - guess) < 1))
     starts, places = some.pixels[good], moved.pixels[good]
     fits = cv2.findFundamentalMat(np.r_[starts, a], np.r_[places, b], cv2.USAC_MAGSAC, _EPIPOLAR_PX)[1]

@@ -1,4 +1,4 @@
-"""Sightings of scene points, whichever way they were found."""
+"""Feature tracks: observations of scene points, whichever way they were found."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +10,7 @@ from ....arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Tracks:
-    """One row for each sighting, sorted by point and then by view. A point has two sightings or more.
+    """One row for each observation, sorted by point and then by view. A point has two observations or more.
 
     Pixels count from the picture's middle, in pictures of `size`, which may be smaller than the footage.
     """
@@ -63,7 +63,7 @@ class Tracks:
         return replace(self, view=self.view[kept], point=self.point[kept], pixels=self.pixels[kept])
 
     def in_views(self, views: Ints) -> "Tracks":
-        """The sightings in some views, which are given in rising order and numbered anew."""
+        """The observations in some views, which are given in rising order and numbered anew."""
         kept = self.where(np.isin(self.view, views))
         return replace(kept, view=np.searchsorted(views, kept.view), views=len(views))
 
@@ -80,7 +80,7 @@ class Tracks:
         return a[in_a], b[in_b]
 
     def thinned(self, per_view: int) -> "Tracks":
-        """About `per_view` sightings in each view: the longest tracks, spread over the picture."""
+        """About `per_view` observations in each view: the longest tracks, spread over the picture."""
         column, row = np.clip((self.pixels / self.size + 0.5) * 4, 0, 3).astype(int).T
         cell = self.view * 16 + row * 4 + column
         # Points are numbered across the picture, so equal lengths take turns by a scramble of the number.

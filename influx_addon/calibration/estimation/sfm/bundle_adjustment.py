@@ -11,17 +11,17 @@ from scipy.linalg import LinAlgError, block_diag, cho_factor, cho_solve
 
 from ....arrays import Bools, Floats
 from ..features.tracks import Tracks
-from .colmap_mapper import LEAST_SHARED
+from .colmap_mapper import MIN_SHARED
 from .priors import LensPrior
-from .reconstruction import LENS, POSE, Projection, Scene
+from .reconstruction import LENS, POSE, Projection, Reconstruction
 
 TRUNCATION_PX = 1.5
 _VIEW = POSE + LENS
 _CHUNK = 160
 _RIVAL_Z = 2.0
-_LEAST_EXPLAINED = 0.5
+_MIN_EXPLAINED = 0.5
 # The noise is taken as no less than this, so that exact tracks cannot outvote every prior.
-_LEAST_NOISE_PX = 0.03
+_MIN_NOISE_PX = 0.03
 _LOSS_OF_NOISE = 3.0
 _GROSS_OF_NOISE = 12.0
 # Inverse depths are about 1. One below 0 lies past the horizon, and one far above lies inside the camera.
@@ -32,19 +32,19 @@ _DEPTH_WEIGHT = 0.003
 @dataclass(frozen=True)
 class Fit:
     tracks: Tracks
-    scene: Scene
+    scene: Reconstruction
     prior: LensPrior
     errors_px: Floats
 
     @property
     def freedom(self) -> Floats:
-        """The share of each sighting's variance that is left once its point has been fitted."""
+        """The share of each observation's variance that is left once its point has been fitted."""
         return (1 - (2 + self.tracks.parallax) / 2 / self.tracks.lengths)[self.tracks.owner]
 
     @property
     def noise_px(self) -> float:
         """Per axis."""
-        return max(float(np.median(self.errors_px / np.sqrt(self.freedom))) / 1.177, _LEAST_NOISE_PX)
+        return max(float(np.median(self.errors_px / np.sqrt(self.freedom))) / 1.177, _MIN_NOISE_PX)
 
     @property
     def score(self) -> float:
@@ -53,7 +53,7 @@ class Fit:
 
     @property
     def merit(self) -> float:
-        """The sum of τ² − min(e², τ²). It compares fits of different views, since a sighting left out adds 0."""
+        """The sum of τ² − min(e², τ²). It compares fits of different views, since an observation left out adds 0."""
         return len(self.errors_px) * (TRUNCATION_PX**2 - self.score)
 
     def losses(self, noise_px: float) -> Floats:
@@ -74,13 +74,19 @@ class Fit:
         return self.lead_over(other) < _RIVAL_Z
 
     def fitting(self) -> Bools:
-        """Whether enough of each view's sightings fit."""
+        """Whether enough of each view's observations fit."""
         explained = np.bincount(self.tracks.view[self.errors_px < TRUNCATION_PX], minlength=self.tracks.views)
-        return explained >= np.maximum(_LEAST_EXPLAINED * self.tracks.per_view, LEAST_SHARED)
+        return explained >= np.maximum(_MIN_EXPLAINED * self.tracks.per_view, MIN_SHARED)
 
 
-def adjust(
-    tracks: Tracks, scene: Scene, prior: LensPrior, steps: int, *, rough: bool = False, slack_px: float = 0
+def bundle_adjust(
+    tracks: Tracks,
+    scene: Reconstruction,
+    prior: LensPrior,
+    steps: int,
+    *,
+    rough: bool = False,
+    slack_px: float = 0,
 ) -> Fit:
     """A rough start is first bettered with its depths nearly held, and the first view's pose always is.
 
@@ -92,7 +98,7 @@ def adjust(
     for step in range(steps):
         noise = max(Fit(tracks, scene, prior, seen.errors_px).noise_px, slack_px / 2**step)
         cost = _cost(seen, scene, theta, noise)
-        system = _System(tracks, scene, seen, prior, theta, noise, stiffness)
+        system = _NormalEquations(tracks, scene, seen, prior, theta, noise, stiffness)
         hoped = damping
         for _ in range(6):
             try:
@@ -124,7 +130,7 @@ def lens_covariance(fit: Fit) -> Floats:
     """
     tracks, prior = fit.tracks, fit.prior
     theta = prior.nearest(fit.scene.lenses)
-    system = _System(tracks, fit.scene, Projection(tracks, fit.scene), prior, theta, fit.noise_px, 0)
+    system = _NormalEquations(tracks, fit.scene, Projection(tracks, fit.scene), prior, theta, fit.noise_px, 0)
     unknowns = system.mapping.shape[1]
     response = np.linalg.solve(system.matrix(1e-12), np.eye(unknowns)[:, unknowns - len(theta) :])
     by_view = (system.mapping @ response).reshape(tracks.views, _VIEW, -1)
@@ -141,19 +147,19 @@ def _loss(errors_px: Floats, noise_px: float) -> Floats:
     return _LOSS_OF_NOISE**2 * np.log1p((errors_px / (_LOSS_OF_NOISE * noise_px)) ** 2)
 
 
-def _cost(seen: Projection, scene: Scene, theta: Floats, noise_px: float) -> float:
+def _cost(seen: Projection, scene: Reconstruction, theta: Floats, noise_px: float) -> float:
     near = scene.points[:, 2]
     depths = _BEHIND_WEIGHT * np.minimum(near, 0) ** 2 + _DEPTH_WEIGHT * (near - 1) ** 2
     return float(_loss(seen.errors_px, noise_px).sum() + depths.sum() + theta @ theta)
 
 
-class _System:
+class _NormalEquations:
     """The normal equations at one scene, reduced to the poses and θ."""
 
     def __init__(
         self,
         tracks: Tracks,
-        scene: Scene,
+        scene: Reconstruction,
         seen: Projection,
         prior: LensPrior,
         theta: Floats,

@@ -11,9 +11,9 @@ import numpy as np
 from ....arrays import Floats, Ints
 from ..colmap import pycolmap
 from ..features.tracks import Tracks
-from .reconstruction import CENTRE, FOCAL, Scene, radial_coefficients
+from .reconstruction import CENTRE, FOCAL, Reconstruction, radial_coefficients
 
-LEAST_SHARED = 15
+MIN_SHARED = 15
 _OPTIONS = {
     "multiple_models": False,
     "min_model_size": 2,
@@ -35,7 +35,7 @@ _OPTIONS = {
     "mapper": {
         "init_min_num_inliers": 30,
         "init_min_tri_angle": 3.0,
-        "abs_pose_min_num_inliers": LEAST_SHARED,
+        "abs_pose_min_num_inliers": MIN_SHARED,
     },
 }
 
@@ -59,7 +59,7 @@ def add_views(database: pycolmap.Database, camera: pycolmap.Camera, features: Se
         database.write_keypoints(view + 1, pixels.astype(np.float32))
 
 
-def map_views(tracks: Tracks, lens: Floats) -> tuple[Ints, Scene] | None:
+def map_views(tracks: Tracks, lens: Floats) -> tuple[Ints, Reconstruction] | None:
     """The views that could be placed, and their poses."""
     with workspace() as folder:
         _write_database(tracks, lens, folder / "map.db")
@@ -69,7 +69,7 @@ def map_views(tracks: Tracks, lens: Floats) -> tuple[Ints, Scene] | None:
     images = sorted(maps[0].reg_image_ids())
     poses = np.array([maps[0].image(image).cam_from_world().matrix() for image in images])
     centres = -np.einsum("nij,ni->nj", poses[..., :3], poses[..., 3])
-    return np.array(images) - 1, Scene(
+    return np.array(images) - 1, Reconstruction(
         poses[..., :3], centres, np.tile(lens, (len(images), 1)), np.empty((0, 3))
     )
 
@@ -89,7 +89,7 @@ def _write_database(tracks: Tracks, lens: Floats, path: Path) -> None:
             matches = np.column_stack(
                 [np.searchsorted(tracks.rows_of_view[view], rows) for view, rows in ends]
             )
-            if len(matches) >= LEAST_SHARED:
+            if len(matches) >= MIN_SHARED:
                 geometry = pycolmap.TwoViewGeometry()
                 geometry.config = pycolmap.TwoViewGeometryConfiguration.CALIBRATED
                 geometry.inlier_matches = matches.astype(np.uint32)

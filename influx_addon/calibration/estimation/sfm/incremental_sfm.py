@@ -1,7 +1,7 @@
-"""Solves a stretch of a zooming video by adding a few keyframes at a time.
+"""Incremental structure from motion over a window of a zooming video, a few keyframes at a time.
 
-Through a long lens, a scene turned inside out fits nearly as well as the true one: the camera then seems to back
-away while it zooms in. So a stretch is grown from several starts, and the caller compares what they reach.
+Through a long lens, a scene with reversed depths fits nearly as well as the true one: the camera then seems to back
+away while it zooms in. So a window is solved from several initialisations, and the caller compares them.
 """
 
 from dataclasses import dataclass, replace
@@ -10,20 +10,20 @@ import numpy as np
 
 from ....arrays import Floats, Ints
 from ..features.tracks import Tracks
-from .bundle_adjustment import Fit, adjust
-from .initialisation import from_one_spot, inside_out, plain_lenses, turn_between
+from .bundle_adjustment import Fit, bundle_adjust
+from .initialisation import depth_reversed, init_pure_rotation, pinhole_lenses, relative_rotation
 from .priors import LensPrior, zoom_lens
-from .reconstruction import FOCAL, Scene, placed
+from .reconstruction import FOCAL, Reconstruction, triangulated
 
 _FIRST_VIEWS = 8
 _MORE_VIEWS = 3
 _FOCALS_OF_CORNER = (0.8, 2.0, 5.0)
 _SLACK_PX = 1.5
-_SETTLING_ROUNDS, _SETTLED = 6, 0.01
+_CONVERGENCE_ROUNDS, _CONVERGED = 6, 0.01
 
 
 @dataclass(frozen=True)
-class Stretch:
+class IncrementalSfm:
     tracks: Tracks
     frames: Ints
     log_scales: Floats
@@ -34,20 +34,20 @@ class Stretch:
         tracks, fits = self._first(_FIRST_VIEWS), []
         zoom = self.log_scales[: tracks.views] - self.log_scales[: tracks.views].mean()
         for focal in _FOCALS_OF_CORNER:
-            scene = from_one_spot(tracks, plain_lenses(zoom + np.log(focal * tracks.corner_px)))
-            fits.append(adjust(tracks, scene, self._prior(tracks, scene), 12, rough=True))
+            scene = init_pure_rotation(tracks, pinhole_lenses(zoom + np.log(focal * tracks.corner_px)))
+            fits.append(bundle_adjust(tracks, scene, self._prior(tracks, scene), 12, rough=True))
         best = best_of(fits)
-        return [self._grown(seed) for seed in (best, inside_out(best, best.prior, 12))]
+        return [self._grown(seed) for seed in (best, depth_reversed(best, best.prior, 12))]
 
-    def from_start(self, known: Scene) -> Fit:
-        """Grown from the cameras that another stretch found for this one's first views."""
+    def from_start(self, known: Reconstruction) -> Fit:
+        """Grown from the cameras that another window found for this one's first views."""
         return self._grown(self._fitted(self._first(len(known.lenses)), known, 4))
 
-    def from_end(self, known: Scene) -> Fit:
+    def from_end(self, known: Reconstruction) -> Fit:
         """The same from its last views."""
         tracks = self.tracks
         views = tracks.views - 1 - tracks.view
-        backwards = Stretch(
+        backwards = IncrementalSfm(
             Tracks.of(views, tracks.point, tracks.pixels, tracks.views, tracks.size),
             -self.frames[::-1],
             self.log_scales[::-1],
@@ -58,22 +58,22 @@ class Stretch:
     def _first(self, count: int) -> Tracks:
         return self.tracks.in_views(np.arange(min(count, self.tracks.views)))
 
-    def _prior(self, tracks: Tracks, scene: Scene) -> LensPrior:
+    def _prior(self, tracks: Tracks, scene: Reconstruction) -> LensPrior:
         return zoom_lens(tracks, self.frames[: tracks.views], scene.lenses[:, FOCAL])
 
-    def _fitted(self, tracks: Tracks, cameras: Scene, steps: int) -> Fit:
-        return adjust(
-            tracks, placed(tracks, cameras), self._prior(tracks, cameras), steps, slack_px=_SLACK_PX / 2
+    def _fitted(self, tracks: Tracks, cameras: Reconstruction, steps: int) -> Fit:
+        return bundle_adjust(
+            tracks, triangulated(tracks, cameras), self._prior(tracks, cameras), steps, slack_px=_SLACK_PX / 2
         )
 
     def _grown(self, fit: Fit) -> Fit:
         while fit.tracks.views < self.tracks.views:
             more = self._first(fit.tracks.views + _MORE_VIEWS)
             scene = self._extended(fit, more)
-            fit = adjust(more, scene, self._prior(more, scene), 5, slack_px=_SLACK_PX)
-        return adjust(fit.tracks, fit.scene, self._prior(fit.tracks, fit.scene), 20)
+            fit = bundle_adjust(more, scene, self._prior(more, scene), 5, slack_px=_SLACK_PX)
+        return bundle_adjust(fit.tracks, fit.scene, self._prior(fit.tracks, fit.scene), 20)
 
-    def _extended(self, fit: Fit, tracks: Tracks) -> Scene:
+    def _extended(self, fit: Fit, tracks: Tracks) -> Reconstruction:
         """New views stand where the last one does, turned and zoomed as the picture moves."""
         old, last = fit.scene, fit.tracks.views - 1
         kept = np.minimum(np.arange(tracks.views), last)
@@ -81,24 +81,27 @@ class Stretch:
         scene.lenses[:, FOCAL] += self.log_scales[: tracks.views] - self.log_scales[kept]
         for view in range(last + 1, tracks.views):
             scene.rotations[view] = (
-                turn_between(tracks, scene.lenses, view - 1, view) @ scene.rotations[view - 1]
+                relative_rotation(tracks, scene.lenses, view - 1, view) @ scene.rotations[view - 1]
             )
         recent = old.points[fit.tracks.owner[fit.tracks.rows_of_view[last]], 2]
-        points = placed(
+        points = triangulated(
             tracks, scene, np.full(len(tracks.starts), np.median(recent) if recent.size else 1)
         ).points
         points[np.isin(tracks.point[tracks.starts], fit.tracks.point)] = old.points
         return replace(scene, points=points)
 
 
-def settled(fit: Fit) -> Fit:
+def adjust_to_convergence(fit: Fit) -> Fit:
     """Adjusted on, with its points placed anew, until its focal lengths move by under 1%.
 
     Through a long lens the fit creeps along a narrow valley, and where it is stopped early its σ means nothing.
     """
-    for _ in range(_SETTLING_ROUNDS):
-        before, fit = fit, best_of([fit, adjust(fit.tracks, placed(fit.tracks, fit.scene), fit.prior, 30)])
-        if np.abs(fit.scene.lenses - before.scene.lenses)[:, FOCAL].max() < _SETTLED:
+    for _ in range(_CONVERGENCE_ROUNDS):
+        before, fit = (
+            fit,
+            best_of([fit, bundle_adjust(fit.tracks, triangulated(fit.tracks, fit.scene), fit.prior, 30)]),
+        )
+        if np.abs(fit.scene.lenses - before.scene.lenses)[:, FOCAL].max() < _CONVERGED:
             break
     return fit
 

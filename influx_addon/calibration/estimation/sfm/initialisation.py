@@ -1,4 +1,4 @@
-"""Scenes to start an adjustment from, made without a map."""
+"""Initial reconstructions for bundle adjustment, made without a map."""
 
 from dataclasses import replace
 
@@ -6,20 +6,20 @@ import numpy as np
 
 from ....arrays import Floats, length, unit
 from ..features.tracks import Tracks
-from .bundle_adjustment import Fit, adjust
+from .bundle_adjustment import Fit, bundle_adjust
 from .priors import LensPrior
-from .reconstruction import FOCAL, LENS, Scene, placed, rays
+from .reconstruction import FOCAL, LENS, Reconstruction, rays, triangulated
 
 _USUAL_DEPTHS = (0.05, 0.95)
 
 
-def plain_lenses(log_focals: Floats) -> Floats:
+def pinhole_lenses(log_focals: Floats) -> Floats:
     lenses = np.zeros((len(log_focals), LENS))
     lenses[:, FOCAL] = log_focals
     return lenses
 
 
-def turn_between(tracks: Tracks, lenses: Floats, first: int, second: int) -> Floats:
+def relative_rotation(tracks: Tracks, lenses: Floats, first: int, second: int) -> Floats:
     """The rotation that best takes one view's rays to another's."""
     a, b = (unit(rays(tracks.pixels[rows], lenses[tracks.view[rows]])) for rows in tracks.pair(first, second))
     weights, turn = np.ones(len(a)), np.eye(3)
@@ -31,7 +31,7 @@ def turn_between(tracks: Tracks, lenses: Floats, first: int, second: int) -> Flo
     return turn
 
 
-def from_one_spot(tracks: Tracks, lenses: Floats) -> Scene:
+def init_pure_rotation(tracks: Tracks, lenses: Floats) -> Reconstruction:
     """A camera that only turns, before points that are all equally far."""
     shared, rotations, done = (
         tracks.shared(),
@@ -41,21 +41,21 @@ def from_one_spot(tracks: Tracks, lenses: Floats) -> Scene:
     while not done.all():
         links = np.where(done[:, None] & ~done, shared, -1)
         old, new = map(int, np.unravel_index(links.argmax(), links.shape))
-        rotations[new], done[new] = turn_between(tracks, lenses, old, new) @ rotations[old], True
-    scene = Scene(rotations, np.zeros((tracks.views, 3)), lenses, np.empty((0, 3)))
-    return placed(tracks, scene, np.ones(len(tracks.starts)))
+        rotations[new], done[new] = relative_rotation(tracks, lenses, old, new) @ rotations[old], True
+    scene = Reconstruction(rotations, np.zeros((tracks.views, 3)), lenses, np.empty((0, 3)))
+    return triangulated(tracks, scene, np.ones(len(tracks.starts)))
 
 
-def at_depths(tracks: Tracks, lenses: Floats, near: Floats) -> Scene:
+def init_from_depths(tracks: Tracks, lenses: Floats, near: Floats) -> Reconstruction:
     """A camera that only turns, before points at these inverse depths, less their extremes."""
-    scene = from_one_spot(tracks, lenses)
+    scene = init_pure_rotation(tracks, lenses)
     return replace(
         scene, points=np.column_stack([scene.points[:, :2], np.clip(near, *np.quantile(near, _USUAL_DEPTHS))])
     )
 
 
-def inside_out(fit: Fit, prior: LensPrior, steps: int) -> Fit:
-    """The fit's twin with near and far exchanged, which through a long lens gives almost the same pictures."""
+def depth_reversed(fit: Fit, prior: LensPrior, steps: int) -> Fit:
+    """Depth reversal: the fit with near and far exchanged, which through a long lens gives almost the same pictures."""
     near = fit.scene.points[:, 2]
-    scene = at_depths(fit.tracks, fit.scene.lenses, np.quantile(near, _USUAL_DEPTHS).sum() - near)
-    return adjust(fit.tracks, scene, prior, steps, rough=True)
+    scene = init_from_depths(fit.tracks, fit.scene.lenses, np.quantile(near, _USUAL_DEPTHS).sum() - near)
+    return bundle_adjust(fit.tracks, scene, prior, steps, rough=True)

@@ -12,12 +12,12 @@ from .reconstruction import FOCAL, LENS
 # Standard deviations. They are loose enough to hold real lenses, and they enter the stated uncertainty.
 _LOG_FOCAL = 3.0
 _CENTRE_OF_CORNER = 0.02
-_BENDS = np.array([0.05, 0.02])
+_RADIAL = np.array([0.05, 0.02])
 _ZOOM_RATE = 0.1
 ZOOM_ACCELERATION = 0.004
 """Of the log focal length, per frame²."""
-_CENTRE_WANDER_OF_CORNER = 0.006
-_BENDS_WANDER = np.array([0.03, 0.012])
+_CENTRE_DRIFT_OF_CORNER = 0.006
+_RADIAL_DRIFT = np.array([0.03, 0.012])
 _KNOT_SPACING = 0.5
 
 
@@ -45,7 +45,7 @@ def fixed_lens(tracks: Tracks, log_focal: float, *, held: bool) -> LensPrior:
     return _prior(log_focal, ones * _LOG_FOCAL * (not held), *(ones * spread for spread in _spreads(tracks)))
 
 
-def any_focals(tracks: Tracks, log_focal: float) -> LensPrior:
+def per_view_focals(tracks: Tracks, log_focal: float) -> LensPrior:
     """A focal length of its own for each view."""
     ones = np.ones((tracks.views, 1))
     return _prior(
@@ -67,7 +67,7 @@ def zoom_lens(tracks: Tracks, frames: Ints, log_focals: Floats) -> LensPrior:
     bumps = np.exp(-0.5 * ((zoom[:, None] - knots) / _KNOT_SPACING) ** 2)
     bumps /= np.linalg.norm(bumps, axis=1, keepdims=True)
     shapes = zoom[:, None], zoom[:, None], bumps, bumps
-    wanders = (*[_CENTRE_WANDER_OF_CORNER * tracks.corner_px] * 2, *_BENDS_WANDER)
+    wanders = (*[_CENTRE_DRIFT_OF_CORNER * tracks.corner_px] * 2, *_RADIAL_DRIFT)
     others = zip(_spreads(tracks), shapes, wanders, strict=True)
     return _prior(
         np.log(tracks.size[0]),
@@ -77,7 +77,7 @@ def zoom_lens(tracks: Tracks, frames: Ints, log_focals: Floats) -> LensPrior:
 
 
 def _spreads(tracks: Tracks) -> tuple[float, ...]:
-    return (*[_CENTRE_OF_CORNER * tracks.corner_px] * 2, *_BENDS)
+    return (*[_CENTRE_OF_CORNER * tracks.corner_px] * 2, *_RADIAL)
 
 
 def _prior(log_focal: float, *bases: Floats) -> LensPrior:

@@ -1,8 +1,8 @@
-"""Cameras and points, and where each point shows in each picture.
+"""A reconstruction: cameras and points, their triangulation, and their reprojection into each image.
 
 A lens is five numbers: the logarithm of the focal length in pixels, the principal point from the picture's
-middle in pixels, and the r² and r⁴ bends. A bend is k1 or k2 with r = 1 at the picture's corner. Unlike k1 and
-k2, the bends do not change when the same pictures are tried at another focal length.
+middle in pixels, and two radial coefficients. These are k1 and k2 with r = 1 at the picture's corner. Unlike
+OpenCV's, they do not change when the same pictures are tried at another focal length.
 """
 
 from dataclasses import dataclass, replace
@@ -14,14 +14,14 @@ from ....arrays import Floats, Ints, dot, length, unit
 from ....optics.distortion import distort_xy, jacobian, undistort
 from ..features.tracks import Tracks
 
-FOCAL, CENTRE, BENDS = 0, slice(1, 3), slice(3, 5)
+FOCAL, CENTRE, RADIAL = 0, slice(1, 3), slice(3, 5)
 LENS, POSE = 5, 6
-_LEAST_DEPTH = 1e-3
-_MOST_CORNERS = 2.5
+_MIN_DEPTH = 1e-3
+_MAX_CORNERS = 2.5
 
 
 @dataclass(frozen=True)
-class Scene:
+class Reconstruction:
     """The views and points of some `Tracks`."""
 
     rotations: Floats
@@ -34,10 +34,10 @@ class Scene:
     An inverse depth holds the horizon too, so a pan from one spot is no special case.
     """
 
-    def in_views(self, views: Ints) -> "Scene":
-        return Scene(self.rotations[views], self.centres[views], self.lenses[views], self.points[:0])
+    def in_views(self, views: Ints) -> "Reconstruction":
+        return Reconstruction(self.rotations[views], self.centres[views], self.lenses[views], self.points[:0])
 
-    def rescaled(self) -> "Scene":
+    def rescaled(self) -> "Reconstruction":
         """The same pictures from a scene whose typical inverse depth is 1."""
         typical = max(float(np.median(np.abs(self.points[:, 2]))), 1e-6)
         points = self.points.copy()
@@ -47,7 +47,7 @@ class Scene:
 
 def radial_coefficients(lenses: Floats, corner_px: float) -> Floats:
     """k1 and k2 as OpenCV defines them."""
-    return lenses[..., BENDS] * (np.exp(lenses[..., FOCAL, None]) / corner_px) ** np.array([2, 4])
+    return lenses[..., RADIAL] * (np.exp(lenses[..., FOCAL, None]) / corner_px) ** np.array([2, 4])
 
 
 def rays(pixels: Floats, lenses: Floats) -> Floats:
@@ -55,17 +55,19 @@ def rays(pixels: Floats, lenses: Floats) -> Floats:
     return np.column_stack([pixels * np.exp(-lenses[:, FOCAL, None]), np.ones(len(pixels))])
 
 
-def straightened(tracks: Tracks, lenses: Floats) -> Floats:
-    """Each sighting's undistorted pixel. Past a fold in the lens it stays as it is."""
+def undistorted(tracks: Tracks, lenses: Floats) -> Floats:
+    """Each observation's undistorted pixel. Past a fold in the lens it stays as it is."""
     lens, corner = lenses[tracks.view], tracks.corner_px
-    bent = (tracks.pixels - lens[:, CENTRE]) / corner
-    straight = undistort(bent, np.pad(lens[:, BENDS], ((0, 0), (0, 2))))
-    return corner * np.where(np.isnan(straight), bent, straight)
+    distorted = (tracks.pixels - lens[:, CENTRE]) / corner
+    ideal = undistort(distorted, np.pad(lens[:, RADIAL], ((0, 0), (0, 2))))
+    return corner * np.where(np.isnan(ideal), distorted, ideal)
 
 
-def placed(tracks: Tracks, scene: Scene, inverse_depths: Floats | None = None) -> Scene:
+def triangulated(
+    tracks: Tracks, scene: Reconstruction, inverse_depths: Floats | None = None
+) -> Reconstruction:
     """The scene with a point for each track, at the given inverse depths or else where its rays meet."""
-    pixels = straightened(tracks, scene.lenses)
+    pixels = undistorted(tracks, scene.lenses)
     if not tracks.parallax:
         inverse_depths = np.ones(len(tracks.starts))
     if inverse_depths is None:
@@ -92,7 +94,7 @@ def placed(tracks: Tracks, scene: Scene, inverse_depths: Floats | None = None) -
 class Projection:
     """A scene's points in every view that sees them."""
 
-    def __init__(self, tracks: Tracks, scene: Scene) -> None:
+    def __init__(self, tracks: Tracks, scene: Reconstruction) -> None:
         self._tracks, self._scene = tracks, scene
         self._anchors = anchors = tracks.view[tracks.starts]
         self._rays = rays(scene.points[:, :2], scene.lenses[anchors])
@@ -101,17 +103,17 @@ class Projection:
         self._near = scene.points[tracks.owner, 2:]
         world = np.einsum("nij,ni->nj", scene.rotations[anchors], self._rays)[tracks.owner]
         local = np.einsum("nij,nj->ni", self._rotations, world + self._near * self._baselines)
-        self._depth = np.maximum(local[:, 2], _LEAST_DEPTH)
+        self._depth = np.maximum(local[:, 2], _MIN_DEPTH)
         self._plane = local[:, :2] / self._depth[:, None]
         self._focal = np.exp(self._lenses[:, FOCAL])
         scale = self._focal / tracks.corner_px
         # The slopes of a point behind the camera, or far outside the picture, would swamp all others.
-        self.lost = (local[:, 2] <= _LEAST_DEPTH) | (length(self._plane) * scale > _MOST_CORNERS)
+        self.lost = (local[:, 2] <= _MIN_DEPTH) | (length(self._plane) * scale > _MAX_CORNERS)
         self._plane[self.lost] = 0
-        self._straight = self._plane * scale[:, None]
-        self._bends = (*self._lenses[:, BENDS].T, np.zeros(1), np.zeros(1))
-        bent = np.column_stack(distort_xy(*self._straight.T, *self._bends))
-        self.residuals = bent * tracks.corner_px + self._lenses[:, CENTRE] - tracks.pixels
+        self._ideal = self._plane * scale[:, None]
+        self._radial = (*self._lenses[:, RADIAL].T, np.zeros(1), np.zeros(1))
+        distorted = np.column_stack(distort_xy(*self._ideal.T, *self._radial))
+        self.residuals = distorted * tracks.corner_px + self._lenses[:, CENTRE] - tracks.pixels
         self.errors_px = np.where(self.lost, tracks.corner_px, length(self.residuals))
 
     def jacobians(self) -> tuple[Floats, Floats]:
@@ -120,29 +122,29 @@ class Projection:
         The point is taken to stay in the world when its first view changes, which `stepped` then allows for.
         """
         tracks, scene, count = self._tracks, self._scene, len(self._depth)
-        xx, xy, yy = jacobian(*self._straight.T, *self._bends)
+        xx, xy, yy = jacobian(*self._ideal.T, *self._radial)
         stretch = np.stack([xx, xy, xy, yy], axis=1).reshape(count, 2, 2) * self._focal[:, None, None]
         outward = np.einsum("nij,nj->ni", stretch, self._plane)
         by_world = np.dstack([stretch, -outward]) / self._depth[:, None, None] @ self._rotations
-        r2 = dot(self._straight, self._straight)[:, None]
+        r2 = dot(self._ideal, self._ideal)[:, None]
         by_view = np.empty((count, 2, POSE + LENS))
-        by_view[..., :3] = stretch @ _turning(self._plane)
+        by_view[..., :3] = stretch @ _rotation_jacobian(self._plane)
         by_view[..., 3:6] = -self._near[:, None] * by_world
         by_view[..., 6] = outward
         by_view[..., 7:9] = np.eye(2)
-        by_view[..., 9] = self._straight * r2 * tracks.corner_px
+        by_view[..., 9] = self._ideal * r2 * tracks.corner_px
         by_view[..., 10] = by_view[..., 9] * r2
         axes = scene.rotations[:, :2].transpose(0, 2, 1) * np.exp(-scene.lenses[:, FOCAL, None, None])
         return by_view, by_world @ np.dstack([axes[self._anchors[tracks.owner]], self._baselines])
 
-    def stepped(self, views: Floats, points: Floats) -> Scene:
+    def stepped(self, views: Floats, points: Floats) -> Reconstruction:
         """The scene after a step. Points ride with their first view, which keeps a long step on course."""
         scene, step, plane = self._scene, views[self._anchors], self._rays[:, :2]
         near, focal = scene.points[:, 2], np.exp(scene.lenses[self._anchors, FOCAL, None])
         moved = np.cross(step[:, :3], self._rays)
         moved -= near[:, None] * np.einsum("nij,nj->ni", scene.rotations[self._anchors], step[:, 3:6])
         slid = focal * (moved[:, :2] + plane * (step[:, 6] - moved[:, 2])[:, None])
-        return Scene(
+        return Reconstruction(
             Rotation.from_rotvec(views[:, :3]).as_matrix() @ scene.rotations,
             scene.centres + views[:, 3:6],
             scene.lenses + views[:, POSE:],
@@ -150,7 +152,7 @@ class Projection:
         )
 
 
-def _turning(plane: Floats) -> Floats:
+def _rotation_jacobian(plane: Floats) -> Floats:
     """How a point on the plane z = 1 moves with small turns about x, y and z."""
     x, y = plane.T
     return np.stack([-x * y, 1 + x * x, -y, -1 - y * y, x * y, x], axis=1).reshape(-1, 2, 3)

@@ -10,9 +10,9 @@ bpy = pytest.importorskip("bpy")
 from staging import add_box, add_camera, link, material, pixels, preset, render  # noqa: E402
 
 from influx_addon.blender.changes import Changes  # noqa: E402
-from influx_addon.blender.render.bake.meshes import Workshop, still_objects  # noqa: E402
-from influx_addon.blender.render.bake.plan import Planner  # noqa: E402
-from influx_addon.blender.render.bake.shader_graph import Graphs  # noqa: E402
+from influx_addon.blender.render.bake.meshes import ScratchScene, static_objects  # noqa: E402
+from influx_addon.blender.render.bake.plan import BakePlanner  # noqa: E402
+from influx_addon.blender.render.bake.shader_graph import ShaderGraphs  # noqa: E402
 from influx_addon.blender.rig.readback import read_labels  # noqa: E402
 from influx_addon.blender.scene.fingerprint import fingerprint  # noqa: E402
 from influx_addon.blender.scene.timeline import set_scene_values  # noqa: E402
@@ -251,11 +251,11 @@ def test_a_short_video_and_the_reference_quality_are_plain_cycles(scene, tmp_pat
 
 def planned(scene, budget_mb=1000, samples=4096, earlier=None):
     set_scene_values(scene, preset(frames=2, size=(480, 270)))
-    planner = Planner(scene, Graphs(), read_labels(scene), samples, earlier=earlier)
+    planner = BakePlanner(scene, ShaderGraphs(), read_labels(scene), samples, earlier=earlier)
     if not planner.finds_costly_materials():
         return []
     with Changes() as changes:
-        return planner.jobs(Workshop(changes), budget_mb * 2**20)
+        return planner.jobs(ScratchScene(changes), budget_mb * 2**20)
 
 
 def test_a_bake_needs_a_costly_material_enough_samples_and_room(scene):
@@ -298,11 +298,11 @@ def test_only_objects_that_stand_still_and_render_once_are_baked(scene):
     copier = link("Copier")
     copier.instance_type, copier.instance_collection = "COLLECTION", bpy.data.collections.new("Copied")
     copier.instance_collection.objects.link(boxes["instanced"])
-    assert [obj.name for obj in still_objects(scene)] == ["child", "still"]
+    assert [obj.name for obj in static_objects(scene)] == ["child", "still"]
 
 
 def baked_inputs(made):
-    recipe = Graphs().recipe(made)
+    recipe = ShaderGraphs().recipe(made)
     taps = [tap for layer in recipe.layers for tap in layer] if recipe else []
     bumps = {"Normal" for tap in taps if tap.source is None}
     return {socket.name for tap in taps for _, socket in tap.inputs} | bumps

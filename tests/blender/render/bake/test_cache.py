@@ -3,11 +3,11 @@ import os
 import numpy as np
 import pytest
 
-from influx_addon.blender.render.bake.cache import Store, cache_folder
+from influx_addon.blender.render.bake.cache import TileCache, cache_folder
 
 
 def test_the_entries_used_longest_ago_go_first(tmp_path):
-    store = Store(tmp_path, limit_bytes=25_000)
+    store = TileCache(tmp_path, limit_bytes=25_000)
     for age, key in enumerate("cba"):
         store.put(key, np.zeros(10_000, np.uint8))
         os.utime(tmp_path / f"{key}.npz", (1000 - age, 1000 - age))
@@ -18,7 +18,7 @@ def test_the_entries_used_longest_ago_go_first(tmp_path):
 
 @pytest.mark.parametrize("damage", ["empty", "cut", "flipped", "pickled"])
 def test_a_damaged_entry_is_a_miss(tmp_path, damage):
-    store, path = Store(tmp_path), tmp_path / "a.npz"
+    store, path = TileCache(tmp_path), tmp_path / "a.npz"
     store.put("a", np.arange(1000))
     assert np.array_equal(store.get("a"), np.arange(1000))
     whole = path.read_bytes()

@@ -23,7 +23,7 @@ def test_the_pieces_of_a_covered_square_fill_each_tile_exactly_and_keep_their_wi
     rim = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float)
     fan = np.stack([rim, np.roll(rim, -1, axis=0), np.tile(rng.uniform(0.1, 0.9, 2), (4, 1))], axis=1)
     wanted = some_tiles(rng)
-    pieces = tiles.cut(fan, wanted)
+    pieces = tiles.clip_to_tiles(fan, wanted)
     local = pieces.blend(fan) * 2.0 ** wanted[pieces.tile, :1, None] - wanted[pieces.tile, None, 1:]
     assert local.min() > -1e-9 and local.max() < 1 + 1e-9 and area(local).min() > -1e-9
     assert np.allclose(np.bincount(pieces.tile, area(local)), np.ones(len(wanted)))
@@ -62,13 +62,13 @@ def test_only_a_tile_that_is_wholly_hidden_is_dropped():
 def test_one_covered_texel_fills_its_own_tile_and_no_other(seed):
     texels = np.full((2, tiles.SIDE, tiles.SIDE, 3), np.nan)
     texels[0, *np.random.default_rng(seed).integers(0, tiles.SIDE, 2)] = 7
-    tiles.fill_gaps(texels)
+    tiles.dilate_texels(texels)
     assert (texels[0] == 7).all() and np.isnan(texels[1]).all()
 
 
 def test_bytes_hold_signed_values_to_a_hundredth_and_small_ones_more_finely():
     values = np.random.default_rng(0).uniform(-1, 1, (2, 32, 32, 3))
-    coded, span, start = tiles.to_bytes(values)
+    coded, span, start = tiles.quantise(values)
     roots = start + span * coded / 255
     error = np.abs(roots * np.abs(roots) - values)
     assert error.max() < 0.01 and error[np.abs(values) < 0.01].max() < 0.001

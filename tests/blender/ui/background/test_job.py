@@ -33,7 +33,7 @@ def start(room, tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(influx_addon.__file__).parents[2]))
 
     def started(launcher=(sys.executable, "-c"), use_scripts=False):
-        job.watch(job.Job(room, read_preset(room), tmp_path / "out", launcher, use_scripts))
+        job.watch(job.RenderJob(room, read_preset(room), tmp_path / "out", launcher, use_scripts))
         return job.latest()
 
     return started
@@ -114,7 +114,7 @@ exec(sys.argv[1])
 def test_a_new_folder_on_another_drive_keeps_its_whole_path(room, tmp_path, monkeypatch):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "room.blend"))
     (tmp_path / "influx" / "room").mkdir(parents=True)
-    monkeypatch.setattr(job, "this_blender", lambda: [sys.executable, "-c", "pass"])
+    monkeypatch.setattr(job, "blender_command", lambda: [sys.executable, "-c", "pass"])
     with monkeypatch.context() as windows:
         windows.setattr("os.path.relpath", lambda path, start: ntpath.relpath(f"D:{path}", f"C:{start}"))
         bpy.ops.influx.render_to_new_folder()

@@ -11,7 +11,7 @@ from measured_lenses import bilinear_lens, lut_file
 
 from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.ui import shot
-from influx_addon.blender.ui.operators.base import Action
+from influx_addon.blender.ui.operators.base import BaseOperator
 from influx_addon.calibration.estimation import Estimate, ZoomEstimate
 from influx_addon.cli.main import main
 from influx_addon.dataset.labels import column
@@ -22,7 +22,7 @@ ops = bpy.ops.influx
 @pytest.fixture
 def load(monkeypatch):
     """Loads a file, and returns the warnings that the operator reported as one text."""
-    said, say = [], Action.say
+    said, say = [], BaseOperator.say
 
     def listen(self, level, *messages):
         said.extend(messages * (level == "WARNING"))
@@ -33,7 +33,7 @@ def load(monkeypatch):
         ops.load_intrinsics(filepath=str(path), **options)
         return "\n".join(said)
 
-    monkeypatch.setattr(Action, "say", listen)
+    monkeypatch.setattr(BaseOperator, "say", listen)
     return load
 
 

@@ -3,22 +3,24 @@ import pytest
 from filmed_rooms import cloud_tracks, stroll
 
 from influx_addon.calibration.estimation.results import as_intrinsics
-from influx_addon.calibration.estimation.sfm.bundle_adjustment import adjust, lens_covariance
-from influx_addon.calibration.estimation.sfm.initialisation import plain_lenses
+from influx_addon.calibration.estimation.sfm.bundle_adjustment import bundle_adjust, lens_covariance
+from influx_addon.calibration.estimation.sfm.initialisation import pinhole_lenses
 from influx_addon.calibration.estimation.sfm.priors import fixed_lens
-from influx_addon.calibration.estimation.sfm.reconstruction import Projection, Scene, placed
+from influx_addon.calibration.estimation.sfm.reconstruction import Projection, Reconstruction, triangulated
 
 POSES = [stroll(time) for time in np.linspace(0, 1, 5)]
 
 
 def started(tracks, focal_px):
     turns, places = map(np.array, zip(*POSES, strict=True))
-    return placed(tracks, Scene(turns.transpose(0, 2, 1), places, plain_lenses(np.log([focal_px] * 5)), None))
+    return triangulated(
+        tracks, Reconstruction(turns.transpose(0, 2, 1), places, pinhole_lenses(np.log([focal_px] * 5)), None)
+    )
 
 
 def fitted(seed, **options):
     tracks = cloud_tracks(POSES, [500] * 5, np.random.default_rng(seed), **options)
-    return adjust(tracks, started(tracks, 550), fixed_lens(tracks, np.log(550), held=False), 40)
+    return bundle_adjust(tracks, started(tracks, 550), fixed_lens(tracks, np.log(550), held=False), 40)
 
 
 def test_exact_tracks_give_back_the_lens_that_opencv_projected_them_with():
