@@ -22,7 +22,7 @@ import estimate_cases as cases
 import estimate_plain as plain
 import numpy as np
 
-from influx_addon.formats.influx_benchmark import read_truth
+from influx_addon.dataset.ground_truth import read_truth
 
 WRONG = 0.1
 Targets = Iterator[tuple[str, bool]]

@@ -9,9 +9,10 @@ import time
 from itertools import product
 from pathlib import Path
 
-from influx_addon.blender.render.video import render_video, set_up_shot
+from influx_addon.blender.render.video import render_video
 from influx_addon.blender.rig import controls
 from influx_addon.blender.scene.opening import open_scene
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
 from influx_addon.dataset.record import read_record
 from influx_addon.optics.lens_profile import LensProfile

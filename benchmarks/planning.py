@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from influx_addon.blender.render.video import set_up_shot
 from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.scene.opening import open_scene
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
 from influx_addon.dataset.labels import Label, column, intrinsics_of
 from influx_addon.errors import InfluxError

@@ -30,6 +30,7 @@ from influx_addon.blender.render import video
 from influx_addon.blender.render.device import choose_device
 from influx_addon.blender.render.renderer import Renderer
 from influx_addon.blender.scene import opening
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.dataset import layout
 from influx_addon.dataset.labels import Label, column
 from influx_addon.dataset.record import read_record
@@ -186,7 +187,7 @@ def measure(source: str, options: argparse.Namespace) -> None:
     scene = mirror_scene(options.frames) if source == "mirror" else opening.open_scene(source, options.seed)
     if options.threads:
         scene.render.threads_mode, scene.render.threads = "FIXED", options.threads
-    surfaces = video.set_up_shot(scene, preset, watch)
+    surfaces = set_up_shot(scene, preset, watch)
     watch.note(f"{source} is open and planned, which counts for neither side")
     ours = stage(out / "ours.json", lambda: time_ours(scene, preset, surfaces, out, options))
 

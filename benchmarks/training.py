@@ -16,8 +16,8 @@ from training_stages import AMOUNTS, CHECKOUT, PRESETS, read_times, render, run_
 from influx_addon.arrays import Floats
 from influx_addon.cli.columns import aligned
 from influx_addon.dataset.catalog import find_videos
+from influx_addon.dataset.ground_truth import read_truth
 from influx_addon.dataset.submission import write_submission
-from influx_addon.formats.influx_benchmark import read_truth
 from influx_addon.progress import TerminalProgress
 
 sys.path.append(str(CHECKOUT))

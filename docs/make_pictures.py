@@ -11,9 +11,10 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from influx_addon.blender.render.video import render_video, set_up_shot
+from influx_addon.blender.render.video import render_video
 from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.shot.lens_keys import key_lens
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
 from influx_addon.io.png import write_png
 from influx_addon.preset.files import load_preset

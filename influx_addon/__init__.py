@@ -6,8 +6,9 @@ __version__ = "0.1.0"
 def register() -> None:
     """Add the operators and panels to the running Blender."""
     from .blender import ui
+    from .cli.main import main
 
-    ui.register()
+    ui.register(main)
 
 
 def unregister() -> None:

@@ -1,44 +1,114 @@
-"""Imports point one way."""
+"""Imports point one way, and folders stay small."""
 
 import ast
 import subprocess
 import sys
+from collections import Counter
+from graphlib import TopologicalSorter
 from pathlib import Path
+
+import pytest
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "influx_addon"
-HEIGHT = {"cli": 4, "batch": 3, "blender": 2, "optics": 0}
-# Blender's entry point and `blender -c influx_rig` call upwards by their nature.
-ENTRY_POINTS = {("blender/ui", "cli")}
+# Lowest first.
+ORDER = (
+    "errors",
+    "arrays",
+    "progress",
+    "interrupts",
+    "shell_quoting",
+    "io",
+    "optics",
+    "formats",
+    "preset",
+    "motion",
+    "conventions",
+    "dataset",
+    "calibration",
+    "scoring",
+    "multicam",
+    "blender",
+    "batch",
+    "cli",
+)
+BLENDER_ORDER = (
+    "loading",
+    "world_names",
+    "changes",
+    "versions",
+    "worlds",
+    "scene",
+    "rig",
+    "shot",
+    "render",
+    "multicam",
+    "ui",
+)
+MAX_FILES = 20
+
+
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE).with_suffix("").parts).removesuffix(".__init__")
 
 
 def imports(path):
-    """The top-level module, or for our own the part of the package, behind each import in a file."""
+    """Whether it is our own, and the module's name, for each import in a file, those in functions too."""
     here = path.relative_to(PACKAGE).parts[:-1]
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from ((False, alias.name.split(".")[0]) for alias in node.names)
+            yield from ((False, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
-            yield False, node.module.split(".")[0]
+            yield False, node.module
         elif isinstance(node, ast.ImportFrom):
-            base = here[: len(here) - node.level + 1]
-            yield True, [*base, *(node.module or node.names[0].name).split(".")][0]
+            base = [*here[: len(here) - node.level + 1], *filter(None, [node.module])]
+            for alias in node.names:
+                submodule = ".".join([*base, alias.name])
+                yield True, submodule if submodule in MODULES else ".".join(base)
 
 
-def test_no_part_imports_a_part_above_it_and_only_blender_imports_blender():
+MODULES = {module_name(path): path for path in PACKAGE.rglob("*.py") if path.stem != "__main__"}
+# The add-on's entry point stands above everything.
+del MODULES["__init__"]
+IMPORTS = {module: set(imports(path)) for module, path in MODULES.items()}
+OWN_IMPORTS = {module: {name for ours, name in found if ours and name} for module, found in IMPORTS.items()}
+
+
+@pytest.mark.parametrize(
+    ("prefix", "order"), [("", ORDER), ("blender.", BLENDER_ORDER)], ids=["all", "blender"]
+)
+def test_a_package_imports_only_those_below_it(prefix, order):
+    part = {name: name.removeprefix(prefix).split(".")[0] for name in MODULES if name.startswith(prefix)}
+    assert set(part.values()) == set(order)
+    assert not [
+        f"{module} imports {name}"
+        for module in part
+        for name in OWN_IMPORTS[module] & part.keys()
+        if order.index(part[name]) > order.index(part[module])
+    ]
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    assert set(TopologicalSorter(OWN_IMPORTS).static_order()) == set(MODULES)
+
+
+def test_only_blender_imports_blender_and_our_own_imports_are_relative():
     faults = []
-    for path in PACKAGE.glob("*/**/*.py"):
-        folders = path.relative_to(PACKAGE).parts[:-1]
-        for ours, name in imports(path):
-            if ours and (PACKAGE / name).is_dir():
-                upwards = HEIGHT.get(name, 1) > HEIGHT.get(folders[0], 1)
-                wrong = upwards and ("/".join(folders[:2]), name) not in ENTRY_POINTS
-            else:
-                blender = name in ("bpy", "bmesh", "mathutils", "gpu") and folders[0] != "blender"
-                wrong = blender or name == "influx_addon"
-            if wrong:
-                faults.append(f"{path.relative_to(ROOT)} imports {name}")
+    for module, found in IMPORTS.items():
+        barred = {"influx_addon"} | (
+            set() if module.startswith("blender") else {"bpy", "bmesh", "mathutils", "gpu"}
+        )
+        faults += [
+            f"{module} imports {name}" for ours, name in found if not ours and name.split(".")[0] in barred
+        ]
     assert not faults
+
+
+def test_no_folder_has_too_many_source_files():
+    files = Counter(
+        path.parent for path in PACKAGE.rglob("*") if path.suffix in (".py", ".js", ".css", ".html")
+    )
+    assert not [folder for folder, count in files.items() if count > MAX_FILES]
 
 
 def test_the_package_and_the_commands_help_load_nothing_heavy():

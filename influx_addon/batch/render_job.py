@@ -30,7 +30,7 @@ def make_video(store: BatchStore, job: Job, progress: Progress) -> None:
             raise InfluxError("the main video, whose path this variant shares, is not finished")
         store.withdraw(job)
         load_blender()
-        from ..io.video import write_preview
+        from ..dataset.preview import write_preview
 
         work = store.work_folder(job)
         try:
@@ -50,6 +50,7 @@ def make_video(store: BatchStore, job: Job, progress: Progress) -> None:
 def _render(store: BatchStore, job: Job, progress: Progress) -> None:
     from ..blender.render import video
     from ..blender.scene import opening
+    from ..blender.shot.setup import set_up_shot
 
     work = store.work_folder(job)
     if not (begun := has_pixels(work)):
@@ -64,7 +65,7 @@ def _render(store: BatchStore, job: Job, progress: Progress) -> None:
 
     def shoot(take: Take) -> None:
         scene = opening.open_scene(job.source.scene, job.scene_seed)
-        surfaces = video.set_up_shot(scene, job.preset, progress, job.lenses, take)
+        surfaces = set_up_shot(scene, job.preset, progress, job.lenses, take)
         if not begun:
             _begin(store, job, video.write_plan(scene, job.preset, work, take))
         video.render_video(scene, job.preset, work, progress, surfaces, take)

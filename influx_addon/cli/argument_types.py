@@ -4,6 +4,16 @@ import re
 from argparse import ArgumentTypeError
 from pathlib import Path
 
+PAGES_MM = {
+    "a4": (210, 297),
+    "a3": (297, 420),
+    "a2": (420, 594),
+    "a1": (594, 841),
+    "a0": (841, 1189),
+    "letter": (215.9, 279.4),
+    "tabloid": (279.4, 431.8),
+}
+
 
 def size_mm(text: str) -> tuple[float, float]:
     sides = re.fullmatch(r"(\d{1,5}(?:\.\d+)?) ?[x×] ?(\d{1,5}(?:\.\d+)?)", text.strip().lower())

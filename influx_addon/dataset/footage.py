@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
-from ..errors import InfluxError
+from ..errors import InfluxError, name_list
 from ..io.containers import count_frames, open_container
 from ..io.image_sequence import natural_order
 from ..progress import Progress
@@ -137,10 +137,6 @@ def downscaled(grey: Any, longest_px: int) -> Any:
     if factor == 1 or min(grey.shape) < factor:
         return grey
     return cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
-
-
-def name_list(names: Sequence[str]) -> str:
-    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
 
 
 def _header(file: Path) -> _Photo | None:

@@ -10,8 +10,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..formats.influx_benchmark import Size, Truth, read_truth_file
 from ..io.atomic import atomic_write
 from ..optics.lut import INTRINSICS
+from .inventory import named_folders, take_inventory
 from .labels import Label
 
 
@@ -43,3 +47,25 @@ def _entry(label: Label) -> dict[str, Any]:
         "lens_metadata": {"focal_length_mm": label.LFL, "focus_distance_m": focus_from_sensor_m(label)},
         "image_size": [int(side) for side in label.HW[::-1]],
     }
+
+
+def read_truth(path: Path, size: Size | None = None, *, extrapolated: bool = False) -> dict[str, Truth]:
+    """Our folders, an InFlux ground-truth file or one lens's calibration. `size` is for videos that give none."""
+    if path.is_dir():
+        return _folder_truths(path)
+    return read_truth_file(path, size, extrapolated=extrapolated)
+
+
+def _folder_truths(root: Path) -> dict[str, Truth]:
+    inventories = ((name, take_inventory(folder)) for name, folder in named_folders(root).items())
+    return {name: _truth_of([held.label(n + 1) for n in range(held.frames)]) for name, held in inventories}
+
+
+def _truth_of(labels: list[Label]) -> Truth:
+    return Truth(
+        frames=np.arange(len(labels)),
+        intrinsics=np.array([list(named_intrinsics(label).values()) for label in labels]),
+        zoom_mm=np.array([label.LFL for label in labels]),
+        focus_mm=1000 * np.array([focus_from_sensor_m(label) for label in labels]),
+        size=(labels[0].HW[1], labels[0].HW[0]),
+    )

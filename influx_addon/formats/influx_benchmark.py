@@ -1,4 +1,4 @@
-"""Reading the truth, a method's predictions and a split."""
+"""Reading the InFlux benchmark's files: the truth, a method's predictions and a split."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -10,8 +10,6 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..dataset.ground_truth import focus_from_sensor_m, named_intrinsics
-from ..dataset.labels import Label
 from ..errors import InfluxError
 from ..io.input_files import parse_json, read_text
 from ..io.tables import FRAME, VIDEO, parse_table
@@ -58,10 +56,8 @@ class Prediction:
     """Set if a table's empty rows were taken for failed frames, which only the truth's length can confirm."""
 
 
-def read_truth(path: Path, size: Size | None = None, *, extrapolated: bool = False) -> dict[str, Truth]:
-    """Our folders, an InFlux ground-truth file or one lens's calibration. `size` is for videos that give none."""
-    if path.is_dir():
-        return _folder_truths(path)
+def read_truth_file(path: Path, size: Size | None = None, *, extrapolated: bool = False) -> dict[str, Truth]:
+    """An InFlux ground-truth file or one lens's calibration. `size` is for videos that give none."""
     text = _read(path)
     if _is_truth(text):
         return _truths(text, path, size, extrapolated)
@@ -107,24 +103,6 @@ def read_split(path: Path, split: str) -> Mapping[str, int | None]:
     if not chosen:
         raise InfluxError(f"{path} has no video in the split {split}. Choose another --split.")
     return chosen
-
-
-def _folder_truths(root: Path) -> dict[str, Truth]:
-    # It loads OpenCV, which Blender lacks and the files do not need.
-    from ..dataset.inventory import named_folders, take_inventory
-
-    inventories = ((name, take_inventory(folder)) for name, folder in named_folders(root).items())
-    return {name: _truth_of([held.label(n + 1) for n in range(held.frames)]) for name, held in inventories}
-
-
-def _truth_of(labels: list[Label]) -> Truth:
-    return Truth(
-        frames=np.arange(len(labels)),
-        intrinsics=np.array([list(named_intrinsics(label).values()) for label in labels]),
-        zoom_mm=np.array([label.LFL for label in labels]),
-        focus_mm=1000 * np.array([focus_from_sensor_m(label) for label in labels]),
-        size=(labels[0].HW[1], labels[0].HW[0]),
-    )
 
 
 def _read(path: Path) -> str:

@@ -29,11 +29,13 @@ def read_json(path: Path) -> dict[str, Any]:
     return data
 
 
-def read_lut(
-    path: Path, sensor_mm: tuple[float, float] | None = None, image_px: tuple[int, int] | None = None
+def lut_from_json(
+    data: dict[str, Any],
+    path: Path,
+    sensor_mm: tuple[float, float] | None = None,
+    image_px: tuple[int, int] | None = None,
 ) -> Lut:
-    """Our LUT, which needs only numpy, or a trials file, which needs SciPy and the two sizes."""
-    data = read_json(path)
+    """The LUT in `data`, which `read_json` took from `path`. A trials file needs SciPy and the two sizes."""
     if "exp_details" not in data:
         raise InfluxError(f"{path} is not a LUT. Make one with `influx-rig lut build`.")
     if data.get(_FORMAT_KEY, FORMAT) != FORMAT:

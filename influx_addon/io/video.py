@@ -11,11 +11,8 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from ..dataset import layout
 from ..errors import InfluxError
-from ..preset.schema import Video
 from .atomic import atomic_write
-from .locking import locked
 
 # Without these a player guesses the matrix from the frame's size, and takes the curve for a television's.
 # The matrix is BT.601's, since Chromium's software decoding of BT.709 dulls strong blues by 8 levels.
@@ -31,14 +28,6 @@ _INDEX_FIRST = {"movflags": "faststart"}
 
 Frame = av.VideoFrame | NDArray[np.uint8]
 """An array is (height, width, 3) RGB."""
-
-
-def write_preview(folder: Path, video: Video) -> None:
-    """Give a rendered video its video. A render that changes any frame deletes the old one."""
-    with locked(folder):
-        if not (folder / layout.PREVIEW).exists():
-            images = [layout.frame_path(folder, layout.IMAGE, n + 1, ".png") for n in range(video.frames)]
-            encode_video(images, video.fps, folder / layout.PREVIEW, video.pixel_aspect)
 
 
 def encode_video(images: Sequence[Path], fps: float, path: Path, pixel_aspect: float = 1.0) -> None:

@@ -227,11 +227,11 @@ class Profile(Kind):
         if isinstance(value, RealLens):
             return value
         if names_lut(value):
-            from ..formats.lut import read_lut
+            from ..formats.lut import lut_from_json, read_json
 
             if not (path := Path(value.strip()).expanduser()).is_file():
                 raise ValueError(f"names {path}, which is not a file")
-            value = _lut_data(read_lut(path))
+            value = _lut_data(lut_from_json(read_json(path), path))
         if isinstance(value, Mapping) and "vertices" in value:
             return _parse_lut(value)
         if _word(value) in ("thin", *_UNSET):

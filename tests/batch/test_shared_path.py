@@ -1,8 +1,8 @@
 import numpy as np
 from staging import Notes, add_room, preset
 
-from influx_addon.blender.render.video import set_up_shot
 from influx_addon.blender.rig.readback import read_labels
+from influx_addon.blender.shot.setup import set_up_shot
 
 
 def widest_share_of_one_plane(scene, label):

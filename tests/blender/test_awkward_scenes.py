@@ -5,8 +5,8 @@ import pytest
 from awkward_scenes import SCENES
 from staging import Notes, preset, projected
 
-from influx_addon.blender.render.video import set_up_shot
 from influx_addon.blender.rig.readback import read_labels
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.dataset.labels import column
 
 

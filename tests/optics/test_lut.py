@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from measured_lenses import FOCI_M, ZOOMS_MM, bilinear_lens, lut_file
 
-from influx_addon.formats.lut import read_lut, with_triangles
+from influx_addon.calibration.lut_file import read_lut
+from influx_addon.formats.lut import with_triangles
 from influx_addon.optics.lut import Lut, Vertex
 from influx_addon.optics.twin import twin_of
 

@@ -58,7 +58,7 @@ def unfold_panels():
     panels.subpanel = partial(lambda draw, *args, **_: draw(*args, closed=False), panels.subpanel)
     for cls in panels.CLASSES:
         cls.bl_options = set()
-    add_on("blender.ui").register()
+    add_on("blender.ui").register(add_on("cli.main").main)
 
 
 def called_while_drawing():

@@ -12,9 +12,9 @@ from batches import batch, contents
 from PIL import Image
 
 import influx_addon
+from influx_addon.calibration.lut_file import read_lut
 from influx_addon.cli.main import main
 from influx_addon.dataset.loader import VideoDataset
-from influx_addon.formats.lut import read_lut
 
 FRAMES = 4
 

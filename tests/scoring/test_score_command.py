@@ -7,9 +7,9 @@ from measured_lenses import NAMES, bilinear_lens, lut_file
 from influx_addon.calibration.estimation.results import Estimate, ZoomEstimate
 from influx_addon.cli.main import main
 from influx_addon.dataset import layout
-from influx_addon.dataset.ground_truth import write_ground_truth
+from influx_addon.dataset.ground_truth import read_truth, write_ground_truth
 from influx_addon.dataset.sidecars import as_label, read_sidecar
-from influx_addon.formats.influx_benchmark import read_prediction, read_truth
+from influx_addon.formats.influx_benchmark import read_prediction
 
 CSV = "frame,fx,fy,cx,cy\n0,1005.5,1000,1712,1101\n1,1100,1000,1712,1101\n2,1150,1000,1712,1101\n3,,,,\n"
 

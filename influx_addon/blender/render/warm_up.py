@@ -9,8 +9,9 @@ import bpy
 from ...preset.schema import Preset
 from ...progress import Progress
 from ..changes import Changes
+from ..shot.setup import set_up_shot
 from .device import choose_device
-from .video import render_video, set_up_shot
+from .video import render_video
 
 VERSION = bpy.app.version_string
 

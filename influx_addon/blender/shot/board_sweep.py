@@ -11,7 +11,6 @@ from ...calibration.boards.sweep import sweep_poses, viewing_distance_m
 from ...dataset.labels import Label, intrinsics_of
 from ...errors import InfluxError
 from ...preset.schema import Preset
-from ..render.video import ensure_perspective_camera
 from ..rig.camera_rig import attach_rig, key_control, surfaces_for
 from ..rig.readback import read_labels
 from ..scene.opening import start_empty
@@ -19,6 +18,7 @@ from ..scene.timeline import SOURCE_NAME, set_scene_values
 from ..worlds.screen import build_screen
 from .lens_keys import at_infinity, key_lens, key_near_and_far
 from .path_keys import key_poses
+from .setup import ensure_perspective_camera
 
 _FOCUS_STEPS = 40
 

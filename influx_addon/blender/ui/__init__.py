@@ -1,12 +1,12 @@
 """The add-on's interface: settings, operators, panels and the overlay."""
 
 import atexit
+from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
 import bpy
 
-from ...cli.main import main
 from ..render import native_sidecars
 from . import panels, settings
 from .background import job
@@ -25,7 +25,8 @@ _MODULES: tuple[Any, ...] = (
 _registered = ExitStack()
 
 
-def register() -> None:
+def register(main: Callable[[list[str], str], int]) -> None:
+    """`main` runs `blender -c influx_rig`, given the arguments and that name."""
     unregister()
     for module in _MODULES:
         for cls in module.CLASSES:

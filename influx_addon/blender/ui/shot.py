@@ -6,7 +6,6 @@ from typing import Any
 
 from ...motion.geometry.rays import Surfaces
 from ...preset.schema import SETTINGS, Preset
-from ..render.video import ensure_perspective_camera
 from ..rig import authorship, controls, originals
 from ..rig.camera_rig import attach_rig, refuse_nla, surfaces_for
 from ..scene import keys
@@ -15,6 +14,7 @@ from ..scene.surfaces import EmptyScene
 from ..scene.timeline import set_scene_values, shot_cameras
 from ..shot.lens_keys import LENS_PARTS, key_lens
 from ..shot.path_keys import plan_path
+from ..shot.setup import ensure_perspective_camera
 from .settings import adopt_sensor, read_preset, write_values
 
 SEEDS: Any = SETTINGS["video.seed"].kind

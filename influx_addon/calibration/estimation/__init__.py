@@ -7,8 +7,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ...dataset import layout
-from ...dataset.footage import Footage, Grey, Picture, name_list, open_footage
-from ...errors import InfluxError
+from ...dataset.footage import Footage, Grey, Picture, open_footage
+from ...errors import InfluxError, name_list
 from ...progress import Progress
 from . import degeneracy
 from .degeneracy import Unknowable

@@ -7,8 +7,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ...arrays import Floats, dot, length
-from ...dataset.footage import name_list
-from ...errors import InfluxError
+from ...errors import InfluxError, name_list
 from .features.tracks import Tracks
 from .sfm.bundle_adjustment import Fit
 from .sfm.reconstruction import FOCAL

@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import InfluxError
-from ...formats.lut import is_infinity, read_json, read_lut, with_triangles
+from ...formats.lut import is_infinity, read_json, with_triangles
 from ...optics.lut import INFINITY_MM, INTRINSICS, Lut, Vertex
+from ..lut_file import read_lut
 
 _SAME_ZOOM = 1.003
 _SAME_ROW = 1.08

@@ -5,19 +5,9 @@ from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import Any
 
-from ..argument_types import size_mm, size_px
+from ..argument_types import PAGES_MM, size_mm, size_px
 from ..overwrite_option import add_overwrite
 from .datasets import need_pip_packages
-
-PAGES_MM = {
-    "a4": (210, 297),
-    "a3": (297, 420),
-    "a2": (420, 594),
-    "a1": (594, 841),
-    "a0": (841, 1189),
-    "letter": (215.9, 279.4),
-    "tabloid": (279.4, 431.8),
-}
 
 
 def add_parser(commands: Any) -> ArgumentParser:

@@ -12,18 +12,18 @@ from ...calibration.boards.fitting import Calibration, fit_views
 from ...calibration.boards.printing import write_pdf, write_png
 from ...calibration.boards.sweep import sweep_preset
 from ...calibration.boards.views import BoardHints, choose_views, find_views
-from ...dataset.footage import name_list, open_footage
+from ...dataset.footage import open_footage
+from ...dataset.preview import write_preview
 from ...dataset.record import check_folder
 from ...dataset.replacing import replacing_video
-from ...errors import InfluxError
+from ...errors import InfluxError, name_list
 from ...io.atomic import atomic_write
 from ...io.outputs import check_writable, output_files
-from ...io.video import write_preview
 from ...optics.lut import INTRINSICS
 from ...preset.usage import ignored_settings
+from ..argument_types import PAGES_MM
 from ..footage_outputs import footage_outputs
 from ..terminal import quiet_blender
-from .board import PAGES_MM
 from .datasets import PlainProgress
 
 _MAX_SCREEN_PX = 16384

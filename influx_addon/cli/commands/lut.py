@@ -80,7 +80,7 @@ def _build(arguments: Namespace) -> None:
 
 
 def _check(arguments: Namespace) -> None:
-    from ...formats.lut import read_lut
+    from ...calibration.lut_file import read_lut
     from ...optics.lut import INFINITY_MM
     from ...scoring.metrics import EPE_PX
     from ...scoring.reliability import leave_one_out

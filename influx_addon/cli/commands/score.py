@@ -65,9 +65,11 @@ def _score(arguments: Namespace) -> None:
 
 
 def _report(arguments: Namespace) -> None:
+    from ...calibration.lut_file import read_lut
+    from ...dataset.ground_truth import read_truth
     from ...formats.image_size import with_sizes
-    from ...formats.influx_benchmark import read_prediction, read_split, read_truth
-    from ...formats.lut import read_json, read_lut
+    from ...formats.influx_benchmark import read_prediction, read_split
+    from ...formats.lut import read_json
     from ...scoring.scores import in_split, matched, over_frames, score
 
     given = arguments.image

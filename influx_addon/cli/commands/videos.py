@@ -64,11 +64,12 @@ def _shoot(
     """Returns what was done, in words. The files that the scene reads join `inputs`."""
     from ...blender.render import video
     from ...blender.scene import external_files, opening
+    from ...blender.shot.setup import set_up_shot
 
     folder = arguments.out
     scene = opening.open_scene(arguments.scene, preset.video.seed)
     inputs += external_files.files_read()
-    surfaces = video.set_up_shot(scene, preset, progress, take=take)
+    surfaces = set_up_shot(scene, preset, progress, take=take)
     if arguments.command == "plan":
         video.write_plan(scene, preset, folder, take)
         if arguments.save_blend:
@@ -77,7 +78,7 @@ def _shoot(
     rendered = video.render_video(scene, preset, folder, progress, surfaces, take)
     # Blender's own Python has no PyAV, so `blender -c` leaves the frames alone.
     if find_spec("av"):
-        from ...io.video import write_preview
+        from ...dataset.preview import write_preview
 
         write_preview(folder, preset.video)
     kept = preset.video.frames - rendered

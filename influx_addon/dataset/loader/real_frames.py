@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats, Ints
 from ...errors import InfluxError
-from ...formats.influx_benchmark import Truth, read_truth
+from ...formats.influx_benchmark import Truth
 from ...io.image_sequence import image_names, read_image_file
 from ...optics.cameras import intrinsic_matrix
+from ..ground_truth import read_truth
 from .frames import Labels
 
 # Of the picture's side. A real lens's principal point lies within a few percent of the middle.

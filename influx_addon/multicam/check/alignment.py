@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Bools, Floats, length
-from ...dataset.footage import name_list
+from ...errors import name_list
 from .. import files, rules
 from ..calibration_file import Sensor
 from ..similarity import fit_similarity, transformed

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Floats, length
-from ...dataset.footage import name_list
+from ...errors import name_list
 from .. import rules
 from ..calibration_file import Layout, Sensor, camera_index
 from .contents import Contents

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from ...arrays import Floats
-from ...dataset.footage import name_list
 from ...dataset.frame_files import checked_png_bytes
-from ...errors import InfluxError
+from ...errors import InfluxError, name_list
 from .. import files
 from ..calibration_file import MAX_CAMERAS, Calibration, Layout, Sensor, in_order, parse_calibration
 from ..folder import WORK

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Bools, Floats, Ints
-from ...dataset.footage import name_list
+from ...errors import name_list
 from .. import rules
 from ..calibration_file import Sensor, camera_index
 from ..files import CALIBRATION, TRUTH, camera_name

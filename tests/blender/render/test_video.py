@@ -10,9 +10,10 @@ from staging import Notes, add_box, add_camera, add_room, link, material, pixels
 
 from influx_addon.blender.changes import Changes
 from influx_addon.blender.render import renderer
-from influx_addon.blender.render.video import render_video, set_up_shot, write_plan
+from influx_addon.blender.render.video import render_video, write_plan
 from influx_addon.blender.scene.fingerprint import fingerprint
 from influx_addon.blender.scene.opening import check_assets, open_scene
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.dataset import layout
 from influx_addon.errors import InfluxError
 from influx_addon.io.png import write_png

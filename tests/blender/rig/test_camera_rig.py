@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from staging import Notes, add_box, add_camera, add_room, link, preset
 
-from influx_addon.blender.render.video import set_up_shot
 from influx_addon.blender.rig import authorship
 from influx_addon.blender.rig.camera_rig import attach_rig, detach_rig
 from influx_addon.blender.rig.readback import read_labels
@@ -15,6 +14,7 @@ from influx_addon.blender.scene import keys
 from influx_addon.blender.scene.timeline import set_scene_values
 from influx_addon.blender.shot import moves
 from influx_addon.blender.shot.lens_keys import key_lens, refresh_near_and_far
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.dataset.labels import column
 from influx_addon.errors import InfluxError
 

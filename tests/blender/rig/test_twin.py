@@ -22,12 +22,13 @@ from staging import (
 )
 
 import influx_addon
-from influx_addon.blender.render.video import set_up_shot, write_plan
+from influx_addon.blender.render.video import write_plan
 from influx_addon.blender.rig.camera_rig import attach_rig, bake_rig, detach_rig
 from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.scene.timeline import set_scene_values
 from influx_addon.blender.shot.lens_keys import key_lens
 from influx_addon.blender.shot.moves import dolly_zoom
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.main import main
 from influx_addon.dataset.catalog import find_videos
 from influx_addon.dataset.labels import column

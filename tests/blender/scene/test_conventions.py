@@ -7,11 +7,12 @@ from mesh_scenes import room, write_obj
 from staging import Notes, add_box, add_camera, add_room, link, preset, sidecar
 
 from influx_addon.blender.multicam.planning import plan_scene
-from influx_addon.blender.render.video import set_up_shot, write_plan
+from influx_addon.blender.render.video import write_plan
 from influx_addon.blender.scene.conventions import settle_conventions
 from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.scene.surfaces import read_surfaces
 from influx_addon.blender.scene.timeline import metres_per_unit, set_scene_values
+from influx_addon.blender.shot.setup import set_up_shot
 
 
 def settled(path, *overrides, planned=True):

@@ -6,10 +6,10 @@ import pytest
 from mathutils.bvhtree import BVHTree
 from staging import Notes, add_box, add_room, link, preset
 
-from influx_addon.blender.render.video import set_up_shot
 from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.shot.path_keys import plan_path
+from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.dataset.labels import column
 from influx_addon.errors import InfluxError
 from influx_addon.motion.lens import draw_zoom

@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from measured_lenses import FOCI_M, NAMES, ZOOMS_MM, bilinear_lens, lut_file, write_calibrations
 
+from influx_addon.calibration.lut_file import read_lut
 from influx_addon.cli.main import main
 from influx_addon.errors import InfluxError
-from influx_addon.formats.lut import read_lut
 from influx_addon.optics.twin import twin_of
 from influx_addon.preset.files import as_overrides, as_yaml, load_preset
 
@@ -43,7 +43,7 @@ def test_calibrations_with_a_hole_and_uneven_marks_become_a_lut_that_needs_only_
     assert (trials["zooms"], len(trials["focus_distances"])) == (list(ZOOMS_MM), 4)
     assert trials["exp_details"]["zoom_1_focus_distance_1"]["fx"] == -1
     code = (
-        "import sys, pathlib, numpy as n; from influx_addon.formats.lut import read_lut; "
+        "import sys, pathlib, numpy as n; from influx_addon.calibration.lut_file import read_lut; "
         "print(read_lut(pathlib.Path(sys.argv[1])).interpolate(n.array([35.]), n.array([1e3]))[0, 2], "
         "'scipy' in sys.modules)"
     )

@@ -9,8 +9,8 @@ import bpy
 from bpy import props
 from bpy.types import FileHandler, Menu
 
+from ....calibration.lut_file import read_lut
 from ....errors import InfluxError
-from ....formats.lut import read_lut
 from ....io.atomic import atomic_write
 from ....optics.lens_profile import LensProfile
 from ....preset.bundled import bundled_presets, summary
