@@ -14,7 +14,7 @@ CHECKOUT = Path(__file__).parents[1]
 
 def test_the_extension_and_its_manual_have_the_packages_version():
     assert tomllib.loads((CHECKOUT / "blender_manifest.toml").read_text())["version"] == __version__
-    assert f"influx_rig-{__version__}.zip" in (CHECKOUT / "docs" / "scripting.md").read_text()
+    assert f"influx_rig-{__version__}.zip" in (CHECKOUT / "docs/guides/scripting.md").read_text()
 
 
 @pytest.mark.program
@@ -78,4 +78,4 @@ def test_a_missing_system_library_gets_one_line_that_says_what_to_install(tmp_pa
     )
     (line,) = result.stderr.splitlines()
     assert result.returncode == 1
-    assert line[line.index("sudo apt install libx11-6") :] in (CHECKOUT / "docs" / "install.md").read_text()
+    assert line[line.index("sudo apt install libx11-6") :] in (CHECKOUT / "docs/guides/install.md").read_text()

@@ -1,4 +1,4 @@
-"""One frame's labels: the content of a sidecar. `docs/output.md` defines each."""
+"""One frame's labels: the content of a sidecar. `docs/reference/output.md` defines each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace

@@ -1,4 +1,4 @@
-"""The errors of estimated intrinsics, frame by frame. `docs/scoring.md` defines each.
+"""The errors of estimated intrinsics, frame by frame. `docs/guides/scoring.md` defines each.
 
 Intrinsics are (frames, 8) in the order of `INTRINSICS`. A failed frame is NaN.
 """

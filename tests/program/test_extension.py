@@ -80,7 +80,7 @@ def assert_is_a_video(folder, frames=3):
 
 def documented(start):
     """The arguments of the line in the manual that starts so."""
-    lines = (CHECKOUT / "docs" / "scripting.md").read_text().splitlines()
+    lines = (CHECKOUT / "docs/guides/scripting.md").read_text().splitlines()
     (line,) = (line for line in lines if line.startswith(start))
     return shlex.split(line)[1:]
 
@@ -198,7 +198,7 @@ def test_an_older_blender_refuses_distortion_and_points_to_the_loader(program, s
         pytest.skip("this Blender renders distortion")
     arguments = ["scene.blend", "--preset=shot.yaml", "--set=lens.distortion={k1: 0.05}", "--out=clip"]
     refused = program.run("-c", "influx_rig", "render", *arguments, cwd=saved, check=False)
-    assert refused.returncode == 1 and "docs/loader.md" in refused.stderr
+    assert refused.returncode == 1 and "docs/guides/loader.md" in refused.stderr
     assert not (saved / "clip").exists()
 
 

@@ -56,7 +56,7 @@ def check_support() -> None:
     if not (HAS_CUSTOM_CAMERAS and _cycles.with_osl):
         raise InfluxError(
             f"Blender {bpy.app.version_string} cannot render distortion, which needs 4.5 or later with OSL. "
-            "Set lens.distortion to none and lens.profile to thin, and let the loader distort (docs/loader.md)."
+            "Set lens.distortion to none and lens.profile to thin, and let the loader distort (docs/guides/loader.md)."
         )
 
 

@@ -203,7 +203,7 @@ def test_workers_give_the_same_samples_and_follow_the_epoch_while_they_persist(t
 @needs_torch
 def test_the_ten_line_training_loop_in_the_docs_runs(tmp_path):
     loop = re.search(
-        r"```python\n(.*?)```", (ROOT / "docs/loader.md").read_text(encoding="utf-8"), re.DOTALL
+        r"```python\n(.*?)```", (ROOT / "docs/guides/loader.md").read_text(encoding="utf-8"), re.DOTALL
     )[1]
     assert len(loop.splitlines()) <= 10
     for n in range(3):
