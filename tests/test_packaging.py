@@ -78,4 +78,6 @@ def test_a_missing_system_library_gets_one_line_that_says_what_to_install(tmp_pa
     )
     (line,) = result.stderr.splitlines()
     assert result.returncode == 1
-    assert line[line.index("sudo apt install libx11-6") :] in (CHECKOUT / "docs/guides/install.md").read_text()
+    assert (
+        line[line.index("sudo apt install libx11-6") :] in (CHECKOUT / "docs/guides/install.md").read_text()
+    )

@@ -8,8 +8,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 
 from ..progress import TerminalProgress
+from .columns import printable
 
 VERBOSE = "INFLUX_VERBOSE"
+
+
+class PlainProgress(TerminalProgress):
+    """Names come from strangers, and must not steer the terminal."""
+
+    def note(self, message: str) -> None:
+        super().note(printable(message))
 
 
 def use_utf8_output() -> None:

@@ -113,4 +113,6 @@ def test_any_typed_value_is_taken_or_refused_in_one_line(key, text):
 
 
 def test_the_reference_page_lists_every_setting_as_it_is():
-    assert settings_table() in (Path(__file__).parents[2] / "docs/reference/presets.md").read_text(encoding="utf-8")
+    assert settings_table() in (Path(__file__).parents[2] / "docs/reference/presets.md").read_text(
+        encoding="utf-8"
+    )

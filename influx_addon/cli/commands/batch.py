@@ -12,31 +12,28 @@ from ...batch.recipe import Recipe, load_recipe
 from ...batch.run import finished_scenes, run_batch
 from ...batch.store import BatchStore
 from ...errors import InfluxError
-from ...progress import Progress, TerminalProgress, clock
+from ...progress import Progress, clock
 
 
-def make_dataset(arguments: Namespace) -> None:
+def make_dataset(arguments: Namespace, progress: Progress) -> None:
     recipe = load_recipe(arguments.recipe, arguments.overrides)
     if "bpy" in sys.modules and sys.modules["bpy"].app.binary_path:
         raise InfluxError(
             "batch starts workers of its own, so it needs the command. Install it as the README says."
         )
-    progress, started = TerminalProgress(sys.stderr), time.monotonic()
-    try:
-        if arguments.dry_run:
-            _show_estimate(recipe, arguments.out, progress)
-            return
-        outcome = run_batch(
-            recipe,
-            arguments.out,
-            progress,
-            workers=arguments.workers,
-            slurm=arguments.slurm,
-            overwrite=arguments.overwrite,
-            inputs=[arguments.recipe],
-        )
-    finally:
-        progress.end_line()
+    started = time.monotonic()
+    if arguments.dry_run:
+        _show_estimate(recipe, arguments.out, progress)
+        return
+    outcome = run_batch(
+        recipe,
+        arguments.out,
+        progress,
+        workers=arguments.workers,
+        slurm=arguments.slurm,
+        overwrite=arguments.overwrite,
+        inputs=[arguments.recipe],
+    )
     for name, cause in outcome.failures.items():
         progress.note(f"{name}: {cause}")
     done = f"Rendered {outcome.made:,} videos" + (f" and kept {outcome.kept:,}" if outcome.kept else "")

@@ -1,114 +1,129 @@
-"""The arguments of `influx-rig board`. Its work loads only when it runs."""
+"""`influx-rig board make`, `calibrate` and `simulate`."""
 
-import math
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+import json
+from argparse import Namespace
 from pathlib import Path
-from typing import Any
 
-from ..argument_types import PAGES_MM, size_mm, size_px
-from ..overwrite_option import add_overwrite
-from .datasets import need_pip_packages
+from ...blender.loading import load_blender
+from ...calibration.boards.aprilgrid import AprilGrid
+from ...calibration.boards.coverage import advice, plot_coverage
+from ...calibration.boards.fitting import Calibration, fit_views
+from ...calibration.boards.printing import write_pdf, write_png
+from ...calibration.boards.sweep import sweep_preset
+from ...calibration.boards.views import BoardHints, choose_views, find_views
+from ...dataset.footage import open_footage
+from ...dataset.preview import write_preview
+from ...dataset.record import check_folder
+from ...dataset.replacing import replacing_video
+from ...errors import InfluxError, name_list
+from ...io.atomic import atomic_write
+from ...io.outputs import check_writable, output_files
+from ...optics.lut import INTRINSICS
+from ...preset.usage import ignored_settings
+from ...progress import Progress
+from ..argument_types import PAGES_MM
+from ..footage_outputs import footage_outputs
+from ..registry import preset_overrides
+from ..terminal import quiet_blender
 
-
-def add_parser(commands: Any) -> ArgumentParser:
-    """Returns the parser of `board simulate`, which is yet to get the options of a render."""
-    board = commands.add_parser(
-        "board", help="make a calibration board, or measure a lens from pictures of one"
-    )
-    board.set_defaults(work=_run)
-    actions = board.add_subparsers(dest="action", required=True, metavar="ACTION")
-    _add_make(actions.add_parser("make", help="write an AprilGrid to print or to show on a screen"))
-    _add_calibrate(
-        actions.add_parser("calibrate", help="measure intrinsics from photos or a video of a board")
-    )
-    add_overwrite(*actions.choices.values())
-    simulate = actions.add_parser("simulate", help="render a camera that is swept before a board on a screen")
-    simulate.add_argument("--zoom-mm", type=_positive, metavar="MM", help="LFL (default: the lens's widest)")
-    simulate.add_argument(
-        "--focus-m", type=_positive, metavar="M", help="focus from the sensor (default: on the screen)"
-    )
-    simulate.add_argument("--tags", type=size_px, default="11x6", metavar="CxR", help="default: %(default)s")
-    simulate.add_argument(
-        "--screen-m", type=size_mm, default="5.45x3.06", metavar="WxH", help="default: %(default)s"
-    )
-    return simulate
+_MAX_SCREEN_PX = 16384
 
 
-def _add_make(make: ArgumentParser) -> None:
-    make.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .pdf or a .png")
-    make.add_argument(
-        "--tags", type=size_px, default="6x6", metavar="CxR", help="columns and rows (default: %(default)s)"
-    )
-    make.add_argument(
-        "--tag-mm", type=_positive, metavar="MM", help="a tag's side (default: the most that fits)"
-    )
-    make.add_argument(
-        "--page",
-        type=_page,
-        metavar="NAME|WxH",
-        help=f"for a PDF: {', '.join(PAGES_MM)} or mm (default: a4, or with --tag-mm as large as the board)",
-    )
-    make.add_argument("--screen", type=size_px, metavar="WxH", help="for a PNG: pixels (default: 1920x1080)")
-    make.add_argument(
-        "--screen-width-mm", type=_positive, metavar="MM", help="for a PNG: the lit area's width"
-    )
+def make(arguments: Namespace, progress: Progress) -> None:
+    with output_files("board make", arguments.out, overwrite=arguments.overwrite):
+        progress.note(_make(arguments))
 
 
-def _add_calibrate(calibrate: ArgumentParser) -> None:
-    calibrate.add_argument(
-        "footage", type=Path, metavar="PHOTOS|VIDEO", help="shot at one zoom and one focus"
-    )
-    kind = calibrate.add_mutually_exclusive_group()
-    kind.add_argument("--aprilgrid", type=size_px, metavar="CxR", help="its tags (default: found by itself)")
-    kind.add_argument(
-        "--chessboard", type=size_px, metavar="CxR", help="its inner corners (default: found by itself)"
-    )
-    calibrate.add_argument(
-        "--gap", type=_positive, default=0.3, metavar="TAGS", help="an AprilGrid's gap (default: %(default)s)"
-    )
-    calibrate.add_argument(
-        "--hold",
-        action="append",
-        default=[],
-        choices=("aspect", "centre", "k1", "k2", "tangential"),
-        help="keep fy/fx at the pixel aspect that the file states, the principal point centred, "
-        "or a distortion term at 0; may be repeated",
-    )
-    calibrate.add_argument(
-        "--views", type=int, default=40, choices=range(3, 201), metavar="N", help="most views (default: 40)"
-    )
-    calibrate.add_argument("--zoom-mm", type=_positive, metavar="MM", help="the zoom ring, for `lut build`")
-    calibrate.add_argument(
-        "--focus-m", type=_focus, metavar="M", help="the focus ring, from the sensor, or inf; for `lut build`"
-    )
-    calibrate.add_argument("--out", type=Path, metavar="FILE", help="write the result as JSON")
-    calibrate.add_argument(
-        "--plot", type=Path, metavar="FILE", help="the coverage plot, a PNG (default: beside --out)"
-    )
-    calibrate.add_argument("--json", action="store_true", help="print the result as JSON")
+def _make(arguments: Namespace) -> str:
+    grid, path, tag_mm = AprilGrid(*arguments.tags), arguments.out, arguments.tag_mm
+    if path.suffix.lower() == ".pdf" and not (arguments.screen or arguments.screen_width_mm):
+        page_mm = arguments.page or (None if tag_mm else PAGES_MM["a4"])
+        tag_mm, (width, height) = write_pdf(grid, path, tag_mm, page_mm)
+        made = f"{tag_mm:g} mm on a page of {width:g}×{height:g} mm. Print it at 100%"
+    elif path.suffix.lower() == ".png" and not arguments.page:
+        screen_px = arguments.screen or (1920, 1080)
+        if max(screen_px) > _MAX_SCREEN_PX:
+            raise InfluxError(f"--screen takes up to {_MAX_SCREEN_PX} px a side")
+        if tag_mm and not arguments.screen_width_mm:
+            raise InfluxError("On a screen, --tag-mm needs --screen and --screen-width-mm")
+        pixel_mm = arguments.screen_width_mm and arguments.screen_width_mm / screen_px[0]
+        tag_px = write_png(grid, path, tag_mm, screen_px, pixel_mm)
+        made = (
+            f"{tag_px} px" + (f", or {tag_px * pixel_mm:.5g} mm" if pixel_mm else "") + ". Show it unscaled"
+        )
+    else:
+        raise InfluxError("--out takes a .pdf, which --page describes, or a .png, which --screen describes")
+    return f"Wrote {grid.columns}×{grid.rows} tags of {made}: {path}"
 
 
-def _run(arguments: Namespace) -> None:
-    need_pip_packages("board")
-    from . import board_actions
-
-    getattr(board_actions, arguments.action)(arguments)
-
-
-def _positive(text: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not 0 < number <= 1e6:
-        raise ArgumentTypeError(f"{text!r} is not a number above 0 and up to a million")
-    return number
+def calibrate(arguments: Namespace, progress: Progress) -> None:
+    out = arguments.out
+    plot = arguments.plot or (out and out.parent / f"{out.stem}.coverage.png")
+    with footage_outputs("board calibrate", arguments.footage, out, plot, overwrite=arguments.overwrite):
+        _calibrate(arguments, plot, progress)
 
 
-def _focus(text: str) -> float:
-    """Infinity is -1, as in InFlux's files, since JSON has no number for it."""
-    return -1 if text.lower() in ("inf", "infinity", "∞") else _positive(text)
+def _calibrate(arguments: Namespace, plot: Path | None, progress: Progress) -> None:
+    if arguments.chessboard and not 3 <= min(arguments.chessboard) <= max(arguments.chessboard) <= 200:
+        raise InfluxError("--chessboard takes 3 to 200 inner corners a side")
+    footage = open_footage(arguments.footage, progress)
+    hints = BoardHints(arguments.aprilgrid, arguments.chessboard, arguments.gap)
+    board, views = find_views(footage, hints, progress)
+    size = footage.width, footage.height
+    chosen = choose_views(views, size, arguments.views)
+    progress.note(f"Found {board} in {len(views)} of {footage.count} pictures, and chose {len(chosen)}")
+    result = fit_views(chosen, size, arguments.hold, footage.pixel_aspect)
+    if result.rejected_views:
+        progress.note(f"Left out, as at odds with the rest or too sparse: {name_list(result.rejected_views)}")
+    for note in advice(result):
+        progress.note(note)
+    setting = {key: value for key in ("zoom_mm", "focus_m") if (value := getattr(arguments, key))}
+    text = json.dumps(result.as_data() | setting, indent=1)
+    if arguments.out:
+        with atomic_write(arguments.out) as partial:
+            partial.write_text(f"{text}\n", encoding="utf-8")
+    if plot:
+        plot_coverage(result, plot)
+        progress.note(f"Coverage plot: {plot}")
+    print(text if arguments.json else _table(result))
 
 
-def _page(text: str) -> tuple[float, float]:
-    return PAGES_MM.get(text.lower()) or size_mm(text)
+def _table(result: Calibration) -> str:
+    rows = [
+        f"{name}  {value:10.{places}f} ± {sigma:.{places}f}"
+        for name, value, sigma in zip(INTRINSICS, result.values, result.sigma, strict=True)
+        for places in [2 if name[0] in "fc" else 5]
+    ]
+    summary = f"{result.width}×{result.height} px, {len(result.views)} views, RMS {result.rms_px:.3f} px"
+    return "\n".join([summary, *rows])
+
+
+def simulate(arguments: Namespace, _: Progress) -> None:
+    preset, grid = sweep_preset(arguments.preset, preset_overrides(arguments)), AprilGrid(*arguments.tags)
+    zoom, folder = preset.zoom, arguments.out
+    zoom_mm = arguments.zoom_mm or zoom.min_mm
+    if not zoom.min_mm <= zoom_mm <= zoom.max_mm:
+        raise InfluxError(
+            f"--zoom-mm is {zoom_mm:g}, but the lens runs from {zoom.min_mm:g} to {zoom.max_mm:g} mm. "
+            "Choose another preset, or set zoom.min_mm and zoom.max_mm."
+        )
+    if arguments.overwrite:
+        check_writable(folder)
+    else:
+        check_folder(folder, preset)
+    with quiet_blender() as progress:
+        for note in ignored_settings(preset, "board"):
+            progress.note(note)
+        load_blender()
+        from ...blender.render.video import render_video
+        from ...blender.shot.board_sweep import set_up_sweep
+
+        scene = set_up_sweep(preset, grid, arguments.screen_m, zoom_mm, arguments.focus_m)
+        replacing_video(
+            folder,
+            lambda: render_video(scene, preset, folder, progress),
+            inputs=[arguments.preset],
+            overwrite=arguments.overwrite,
+        )
+        write_preview(folder, preset.video)
+        progress.note(f"Rendered the board at {zoom_mm:g} mm: {folder}")

@@ -2,7 +2,6 @@
 
 import json
 import math
-import sys
 from argparse import Namespace
 from dataclasses import asdict, astuple
 from pathlib import Path
@@ -23,10 +22,9 @@ from ...multicam.rectify import IMAGE_SUFFIXES, rectify_image, rectify_video
 from ...multicam.rules import FRAME_SIZE
 from ...progress import Progress
 from ..columns import aligned, printable
-from .datasets import PlainProgress
 
 
-def check(arguments: Namespace) -> None:
+def check(arguments: Namespace, _: Progress) -> None:
     """Raises an InfluxError, after printing all, if a rule is broken."""
     comparison = compare_with(arguments.folder, arguments.against) if arguments.against else None
     report = check_folder(arguments.folder)
@@ -91,7 +89,7 @@ def _errors(comparison: Comparison) -> str:
     return "\n\n".join(tables)
 
 
-def rectify(arguments: Namespace) -> None:
+def rectify(arguments: Namespace, progress: Progress) -> None:
     source, given = arguments.source, arguments.distortions
     inputs = [source, *given]
     if not given:
@@ -99,10 +97,10 @@ def rectify(arguments: Namespace) -> None:
     if source.suffix.lower() == ".json":
         inputs += [files.video_path(source.parent, index) for index in range(2)]
     with output_files("multicam rectify", arguments.out, inputs=inputs, overwrite=arguments.overwrite):
-        _rectify(arguments)
+        _rectify(arguments, progress)
 
 
-def _rectify(arguments: Namespace) -> None:
+def _rectify(arguments: Namespace, progress: Progress) -> None:
     source, out, given = arguments.source, arguments.out, arguments.distortions
     if not source.is_file():
         raise InfluxError(f"{source} is not a file. Give a video, an image or {files.ALIGNMENT}.")
@@ -110,24 +108,20 @@ def _rectify(arguments: Namespace) -> None:
         raise InfluxError(f"Give the video, image or points first, and {source.name} after.")
     if folders := [path for path in given if path.is_dir()]:
         raise InfluxError(f"{folders[0]} is a folder. Give the {files.DISTORTION} itself.")
-    progress = PlainProgress(sys.stderr)
-    try:
-        if source.suffix.lower() == ".json":
-            _rectify_points(source, given, arguments.image, out, progress)
-        elif arguments.image:
-            raise InfluxError(
-                f"--image is for points only. Leave it out, and give a lens for {source.name}'s own size."
-            )
-        elif len(given) > 1:
-            raise InfluxError(f"{source.name} comes from one camera, so give one {files.DISTORTION}.")
+    if source.suffix.lower() == ".json":
+        _rectify_points(source, given, arguments.image, out, progress)
+    elif arguments.image:
+        raise InfluxError(
+            f"--image is for points only. Leave it out, and give a lens for {source.name}'s own size."
+        )
+    elif len(given) > 1:
+        raise InfluxError(f"{source.name} comes from one camera, so give one {files.DISTORTION}.")
+    else:
+        lens = _lens(source, given, camera_index(source.stem))
+        if source.suffix.lower() in IMAGE_SUFFIXES:
+            rectify_image(source, lens, out)
         else:
-            lens = _lens(source, given, camera_index(source.stem))
-            if source.suffix.lower() in IMAGE_SUFFIXES:
-                rectify_image(source, lens, out)
-            else:
-                rectify_video(source, lens, out, progress)
-    finally:
-        progress.end_line()
+            rectify_video(source, lens, out, progress)
     progress.note(f"Wrote {out}")
 
 

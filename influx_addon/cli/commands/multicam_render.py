@@ -2,23 +2,24 @@
 
 import time
 from argparse import Namespace
-from importlib.util import find_spec
 
 from ...blender.loading import load_blender
 from ...errors import InfluxError
 from ...io.outputs import check_writable
 from ...multicam.folder import read_record, replacing_dataset
+from ...preset.files import load_preset
 from ...preset.schema import Preset
-from ...progress import clock
+from ...progress import Progress, clock
+from ..registry import preset_overrides
 from ..terminal import quiet_blender
-from .videos import interruptible, preset_of
+from .videos import interruptible
 
 # Depth is traced at twice the size, which takes gigabytes beyond this.
 _MAX_PIXELS = 4096
 
 
-def render_multicam(arguments: Namespace) -> None:
-    preset = preset_of(arguments)
+def render_multicam(arguments: Namespace, _: Progress) -> None:
+    preset = load_preset(arguments.preset, preset_overrides(arguments))
     _check(preset)
     if arguments.overwrite:
         check_writable(arguments.out)
@@ -46,10 +47,6 @@ def render_multicam(arguments: Namespace) -> None:
 
 def _check(preset: Preset) -> None:
     video = preset.video
-    if not all(map(find_spec, ("av", "cv2", "scipy"))):
-        raise InfluxError(
-            "multicam render needs PyAV, OpenCV and SciPy, which this Python lacks. Install influx-rig with pip."
-        )
     if (
         video.width % 2
         or video.height % 2

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from ...preset.bundled import bundled_presets, summary
+from ...progress import Progress
 
 
-def show_presets(arguments: Namespace) -> None:
+def show_presets(arguments: Namespace, _: Progress) -> None:
     if arguments.settings:
         from ...preset.reference import settings_table
 

@@ -1,76 +1,37 @@
-"""`influx-rig score`. Its arguments are declared here, and its work loads only when it runs."""
+"""`influx-rig score`."""
 
 import json
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from ...calibration.lut_file import read_lut
+from ...dataset.ground_truth import read_truth
 from ...errors import InfluxError
-from ..argument_types import figure_path, size_px
+from ...formats.image_size import is_far_off_centre, with_sizes
+from ...formats.influx_benchmark import Prediction, Truth, read_prediction, read_split
+from ...formats.lut import read_json
+from ...io.outputs import output_files
+from ...progress import Progress
+from ...scoring.scores import Scores, in_split, matched, over_frames, score
 from ..columns import aligned, printable
-
-if TYPE_CHECKING:
-    from ...formats.influx_benchmark import Prediction, Truth
-    from ...scoring.scores import Scores
 
 INFLUX_IMAGE_PX, INFLUX_SENSOR_MM = (3424, 2202), (28.25, 18.17)
 _MAX_NAMED = 20
 
 
-def add_parser(commands: Any) -> None:
-    score = commands.add_parser("score", help="score estimated intrinsics against the truth")
-    score.add_argument(
-        "truth", type=Path, metavar="TRUTH", help="a folder of videos, InFlux ground truth, or a calibration"
-    )
-    score.add_argument(
-        "predictions",
-        nargs="+",
-        type=Path,
-        metavar="PREDICTION",
-        help="an InFlux submission, an estimate or a CSV; several are compared",
-    )
-    score.add_argument(
-        "--image",
-        type=size_px,
-        metavar="WxH",
-        help="the frames' size, if TRUTH has none (default: 3424x2202, if its principal points fit that)",
-    )
-    score.add_argument(
-        "--lut", type=Path, metavar="FILE", help="count only this LUT's reliable frames for EPE"
-    )
-    score.add_argument("--split-file", type=Path, metavar="FILE", help="score only the videos of one split")
-    score.add_argument("--split", metavar="NAME", help="which split of that file (default: test)")
-    score.add_argument("--extrapolated", action="store_true", help="use the truth's extrapolated intrinsics")
-    score.add_argument(
-        "--by", action="append", default=[], choices=("video", "focal-length"), help="break the results down"
-    )
-    score.add_argument(
-        "--plot", type=figure_path, metavar="FILE", help="draw the results and both breakdowns"
-    )
-    score.add_argument("--json", action="store_true", help="print the results as one JSON object")
-    score.set_defaults(work=_score)
-
-
-def _score(arguments: Namespace) -> None:
-    from ...io.outputs import output_files
+def score_files(arguments: Namespace, progress: Progress) -> None:
 
     if arguments.split and not arguments.split_file:
         raise InfluxError("--split names a split of a file. Give --split-file too.")
     inputs = [arguments.truth, *arguments.predictions, arguments.lut, arguments.split_file]
     with output_files("score", arguments.plot, inputs=inputs, overwrite=arguments.overwrite):
-        _report(arguments)
+        _report(arguments, progress)
 
 
-def _report(arguments: Namespace) -> None:
-    from ...calibration.lut_file import read_lut
-    from ...dataset.ground_truth import read_truth
-    from ...formats.image_size import with_sizes
-    from ...formats.influx_benchmark import read_prediction, read_split
-    from ...formats.lut import read_json
-    from ...scoring.scores import in_split, matched, over_frames, score
+def _report(arguments: Namespace, progress: Progress) -> None:
 
     given = arguments.image
     if not given and arguments.lut and "image_px" in read_json(arguments.lut):
@@ -104,7 +65,7 @@ def _report(arguments: Namespace) -> None:
         counts = ", ".join(f"{count:,} at {limit} px" for limit, count in results[name]["epe_frames"].items())
         notes.append(f"EPE is over the LUT's reliable frames: {counts}")
     for note in notes:
-        print(printable(note), file=sys.stderr)
+        progress.note(note)
     if arguments.plot:
         from ...scoring.plots import plot_scores
 
@@ -124,7 +85,7 @@ def _absent_notes(truth: Path) -> list[str]:
     return absent_videos(truth, set(video_folders(truth)))
 
 
-def _result(scores: "Scores", breakdowns: list[str], *, masked: bool) -> dict[str, Any]:
+def _result(scores: Scores, breakdowns: list[str], *, masked: bool) -> dict[str, Any]:
     """What did not occur, or was not asked for, has no key."""
     result = scores.summary()
     more = {
@@ -140,8 +101,7 @@ def _result(scores: "Scores", breakdowns: list[str], *, masked: bool) -> dict[st
     return result | {key: value for key, value in more.items() if value}
 
 
-def _size_notes(truth: Mapping[str, "Truth"], image: tuple[int, int] | None) -> Iterator[str]:
-    from ...formats.image_size import is_far_off_centre
+def _size_notes(truth: Mapping[str, Truth], image: tuple[int, int] | None) -> Iterator[str]:
 
     for name, video in truth.items():
         if image and video.size and video.size != image:
@@ -154,7 +114,7 @@ def _size_notes(truth: Mapping[str, "Truth"], image: tuple[int, int] | None) -> 
             return
 
 
-def _other_size_notes(prediction: "Prediction", truth: Mapping[str, "Truth"]) -> Iterator[str]:
+def _other_size_notes(prediction: Prediction, truth: Mapping[str, Truth]) -> Iterator[str]:
     for name, size in prediction.sizes.items():
         if name in truth and (true_size := truth[name].size) and size != true_size:
             own, true = ("{}x{}".format(*each) for each in (size, true_size))
@@ -162,7 +122,7 @@ def _other_size_notes(prediction: "Prediction", truth: Mapping[str, "Truth"]) ->
             return
 
 
-def _frame_notes(scores: "Scores") -> Iterator[str]:
+def _frame_notes(scores: Scores) -> Iterator[str]:
     for videos, what in (
         (scores.missing, "missing, and count as misses"),
         (scores.extra, "extra, and not scored"),

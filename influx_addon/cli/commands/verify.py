@@ -1,5 +1,6 @@
 """`influx-rig verify`: each video's findings, and one verdict."""
 
+from argparse import Namespace
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
@@ -16,8 +17,9 @@ from ...progress import Progress
 _MAX_LINES_PER_RUN = 20
 
 
-def verify(root: Path, progress: Progress, *, repair: bool) -> None:
+def verify(arguments: Namespace, progress: Progress) -> None:
     """Raises an InfluxError unless every video is there and sound. A repair alone makes none so."""
+    root, repair = arguments.folder, arguments.repair
     folders = named_folders(root)
     total: Counter[str] = Counter()
     for done, (name, folder) in enumerate(folders.items(), 1):

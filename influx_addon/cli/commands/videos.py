@@ -21,16 +21,12 @@ from ...motion.lens import draw_lens
 from ...preset.files import load_preset
 from ...preset.schema import Preset
 from ...progress import STOPPED, Progress, clock
+from ..registry import preset_overrides
 from ..terminal import quiet_blender
 
 
-def preset_of(arguments: Namespace) -> Preset:
-    seed = [] if arguments.seed is None else [f"video.seed={arguments.seed}"]
-    return load_preset(arguments.preset, [*arguments.overrides, *seed])
-
-
-def make_video(arguments: Namespace) -> None:
-    preset = preset_of(arguments)
+def make_video(arguments: Namespace, _: Progress) -> None:
+    preset = load_preset(arguments.preset, preset_overrides(arguments))
     folder, blend = arguments.out, getattr(arguments, "save_blend", None)
     # All that can be refused without Blender is refused before it loads.
     if preset.lens.animation == "random":

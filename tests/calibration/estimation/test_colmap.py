@@ -5,7 +5,7 @@ from pathlib import Path
 CODE = """
 import sys
 sys.modules["pycolmap"] = None
-import influx_addon.cli.commands.board_actions, influx_addon.multicam.check, influx_addon.scoring.scores
+import influx_addon.cli.commands.board, influx_addon.multicam.check, influx_addon.scoring.scores
 from influx_addon.cli.main import main
 sys.exit(main(["estimate", "photos"]))
 """

@@ -1,0 +1,174 @@
+"""The arguments of the commands that measure lenses and score estimates."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from .argument_types import PAGES_MM, figure_path, focal_px, focus_m, page_mm, positive, size_mm, size_px
+from .registry import add_command, add_group, add_render_options
+
+
+def add_board(commands: Any) -> None:
+    actions = add_group(commands, "board", "make a calibration board, or measure a lens from pictures of one")
+    summary = "write an AprilGrid to print or to show on a screen"
+    _add_make(add_command(actions, "make", "board.make", summary, needs_pip=True))
+    summary = "measure intrinsics from photos or a video of a board"
+    _add_calibrate(add_command(actions, "calibrate", "board.calibrate", summary, needs_pip=True))
+    summary = "render a camera that is swept before a board on a screen"
+    simulate = add_command(actions, "simulate", "board.simulate", summary, needs_pip=True)
+    simulate.add_argument("--zoom-mm", type=positive, metavar="MM", help="LFL (default: the lens's widest)")
+    simulate.add_argument(
+        "--focus-m", type=positive, metavar="M", help="focus from the sensor (default: on the screen)"
+    )
+    simulate.add_argument("--tags", type=size_px, default="11x6", metavar="CxR", help="default: %(default)s")
+    simulate.add_argument(
+        "--screen-m", type=size_mm, default="5.45x3.06", metavar="WxH", help="default: %(default)s"
+    )
+    add_render_options(simulate, scene=None)
+
+
+def _add_make(make: ArgumentParser) -> None:
+    make.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .pdf or a .png")
+    make.add_argument(
+        "--tags", type=size_px, default="6x6", metavar="CxR", help="columns and rows (default: %(default)s)"
+    )
+    make.add_argument(
+        "--tag-mm", type=positive, metavar="MM", help="a tag's side (default: the most that fits)"
+    )
+    make.add_argument(
+        "--page",
+        type=page_mm,
+        metavar="NAME|WxH",
+        help=f"for a PDF: {', '.join(PAGES_MM)} or mm (default: a4, or with --tag-mm as large as the board)",
+    )
+    make.add_argument("--screen", type=size_px, metavar="WxH", help="for a PNG: pixels (default: 1920x1080)")
+    make.add_argument(
+        "--screen-width-mm", type=positive, metavar="MM", help="for a PNG: the lit area's width"
+    )
+
+
+def _add_calibrate(calibrate: ArgumentParser) -> None:
+    calibrate.add_argument(
+        "footage", type=Path, metavar="PHOTOS|VIDEO", help="shot at one zoom and one focus"
+    )
+    kind = calibrate.add_mutually_exclusive_group()
+    kind.add_argument("--aprilgrid", type=size_px, metavar="CxR", help="its tags (default: found by itself)")
+    kind.add_argument(
+        "--chessboard", type=size_px, metavar="CxR", help="its inner corners (default: found by itself)"
+    )
+    calibrate.add_argument(
+        "--gap", type=positive, default=0.3, metavar="TAGS", help="an AprilGrid's gap (default: %(default)s)"
+    )
+    calibrate.add_argument(
+        "--hold",
+        action="append",
+        default=[],
+        choices=("aspect", "centre", "k1", "k2", "tangential"),
+        help="keep fy/fx at the pixel aspect that the file states, the principal point centred, "
+        "or a distortion term at 0; may be repeated",
+    )
+    calibrate.add_argument(
+        "--views", type=int, default=40, choices=range(3, 201), metavar="N", help="most views (default: 40)"
+    )
+    calibrate.add_argument("--zoom-mm", type=positive, metavar="MM", help="the zoom ring, for `lut build`")
+    calibrate.add_argument(
+        "--focus-m",
+        type=focus_m,
+        metavar="M",
+        help="the focus ring, from the sensor, or inf; for `lut build`",
+    )
+    calibrate.add_argument("--out", type=Path, metavar="FILE", help="write the result as JSON")
+    calibrate.add_argument(
+        "--plot", type=Path, metavar="FILE", help="the coverage plot, a PNG (default: beside --out)"
+    )
+    calibrate.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def add_score(commands: Any) -> None:
+    score = add_command(
+        commands, "score", "score.score_files", "score estimated intrinsics against the truth"
+    )
+    score.add_argument(
+        "truth", type=Path, metavar="TRUTH", help="a folder of videos, InFlux ground truth, or a calibration"
+    )
+    score.add_argument(
+        "predictions",
+        nargs="+",
+        type=Path,
+        metavar="PREDICTION",
+        help="an InFlux submission, an estimate or a CSV; several are compared",
+    )
+    score.add_argument(
+        "--image",
+        type=size_px,
+        metavar="WxH",
+        help="the frames' size, if TRUTH has none (default: 3424x2202, if its principal points fit that)",
+    )
+    score.add_argument(
+        "--lut", type=Path, metavar="FILE", help="count only this LUT's reliable frames for EPE"
+    )
+    score.add_argument("--split-file", type=Path, metavar="FILE", help="score only the videos of one split")
+    score.add_argument("--split", metavar="NAME", help="which split of that file (default: test)")
+    score.add_argument("--extrapolated", action="store_true", help="use the truth's extrapolated intrinsics")
+    score.add_argument(
+        "--by", action="append", default=[], choices=("video", "focal-length"), help="break the results down"
+    )
+    score.add_argument(
+        "--plot", type=figure_path, metavar="FILE", help="draw the results and both breakdowns"
+    )
+    score.add_argument("--json", action="store_true", help="print the results as one JSON object")
+
+
+def add_lut(commands: Any) -> None:
+    actions = add_group(commands, "lut", "build or check a measured lens's table, or label footage with it")
+    build = add_command(actions, "build", "lut.build", "turn calibrations on a zoom × focus grid into a LUT")
+    build.add_argument(
+        "sources",
+        nargs="+",
+        type=Path,
+        metavar="SOURCE",
+        help="files from `board calibrate` or folders of them, or one InFlux trials file",
+    )
+    build.add_argument("--out", type=Path, required=True, metavar="FILE", help="the LUT, as JSON")
+    build.add_argument("--name", help="the lens's name (default: that of the LUT's file)")
+    check = add_command(
+        actions, "check", "lut.check", "predict each setting from the others, to see what to measure again"
+    )
+    check.add_argument("lut", type=Path, metavar="LUT", help="a LUT, or an InFlux trials file")
+    check.add_argument("--plot", "--out", type=figure_path, metavar="FILE", help="draw a heat map")
+    check.add_argument("--json", action="store_true", help="print every setting's result as one JSON object")
+    label = add_command(
+        actions, "label", "lut.label", "turn a log of zoom and focus into InFlux ground truth"
+    )
+    label.add_argument("lut", type=Path, metavar="LUT", help="a LUT, or an InFlux trials file")
+    label.add_argument(
+        "log", type=Path, metavar="LOG", help="a CSV of frame, focal_length_mm, focus_distance_m"
+    )
+    label.add_argument("--out", type=Path, required=True, metavar="FILE", help="the ground truth, as JSON")
+    label.add_argument("--video", metavar="NAME", help="the video's name (default: that of the log's file)")
+    label.add_argument("--provenance", action="store_true", help="add each frame's vertices and weights")
+    for action in (build, check, label):
+        action.add_argument(
+            "--sensor-mm", type=size_mm, metavar="WxH", help="the sensor, if the files lack it"
+        )
+        action.add_argument("--image", type=size_px, metavar="WxH", help="the image, if the files lack it")
+
+
+def add_estimate(commands: Any) -> None:
+    parser = add_command(
+        commands, "estimate", "estimate.estimate_footage", "estimate intrinsics from photos or a video alone"
+    )
+    parser.add_argument("footage", type=Path, metavar="PHOTOS|VIDEO", help="a folder of photos, or a video")
+    kind = parser.add_mutually_exclusive_group()
+    kind.add_argument("--zoom", action="store_true", help="give each frame of a video a lens of its own")
+    kind.add_argument(
+        "--focal", type=focal_px, metavar="PX", help="skip the search, and refine this focal length in pixels"
+    )
+    parser.add_argument("--curve", action="store_true", help="show the score of each focal length tried")
+    parser.add_argument(
+        "--plot", type=figure_path, metavar="FILE", help="draw those scores, or with --zoom the focal length"
+    )
+    parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
+    parser.add_argument(
+        "--out", type=Path, metavar="FILE", help="write that object, or with --zoom an InFlux submission"
+    )
