@@ -34,7 +34,7 @@ class Stopwatch(Progress):
 
     def count(self, task: str, done: int, total: int) -> None:
         now = time.perf_counter()
-        if done > 1 and task in ("Rendering", "Depth and normals"):
+        if done > 1 and task in ("Rendering", "Passes"):
             self.seconds += (now - self._last) / (total - 1)
         self._last = now
 

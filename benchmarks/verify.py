@@ -26,7 +26,7 @@ def write_video(folder: Path, frames: int, width: int, height: int, *, depth: bo
     """A camera that slides along a floor."""
     rng = np.random.default_rng(0)
     png = cv2.imencode(".png", cv2.resize(rng.integers(0, 256, (36, 64, 3), np.uint8), (width, height)))[1]
-    kinds = [layout.IMAGE, *layout.PASS_KINDS["depth"] * depth]
+    kinds = [layout.IMAGE, *("DepthSharp", "Depth") * depth]
     for kind in (layout.CAMVIEW, *kinds):
         (folder / kind).mkdir(parents=True)
     K = np.array([[width, 0, width / 2], [0, width, height / 2], [0, 0, 1]])

@@ -20,6 +20,7 @@ ORDER = (
     "shell_quoting",
     "io",
     "optics",
+    "passes",
     "formats",
     "preset",
     "motion",

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InfluxError
+from ..passes import STORED
 from . import layout
 from .completeness import LITTER, FileKind, file_kinds, file_names, first_missing
 from .record import read_record
@@ -17,12 +18,6 @@ from .record import read_record
 SPLITS = ("train", "val", "test")
 SHARES = (80, 10, 10)
 """The percent of scenes in each split, unless a video's recipe gave others."""
-PASSES = {
-    "depth": layout.DEPTH_SHARP,
-    "normal": layout.NORMAL_SHARP,
-    "depth_defocused": layout.DEPTH,
-    "normal_defocused": layout.NORMAL,
-}
 
 
 @dataclass(frozen=True)
@@ -125,8 +120,10 @@ def _read_video(folder: Path, name: str) -> Video:
     if count(layout.IMAGE, ".exr") and not count(layout.IMAGE, ".png"):
         raise InfluxError(f"{folder} has only EXR images, and the loader reads PNG. Render it as PNG.")
 
-    passes = tuple(key for key, kind in PASSES.items() if count(kind, ".npy"))
-    needed = {layout.IMAGE: ".png", layout.CAMVIEW: ".npz"} | {PASSES[key]: ".npy" for key in passes}
+    passes = tuple(key for key, each in STORED.items() if count(each.folder, each.suffix))
+    needed = {layout.IMAGE: ".png", layout.CAMVIEW: ".npz"} | {
+        STORED[key].folder: STORED[key].suffix for key in passes
+    }
     if file := first_missing(folder, max(frames, 1), dict.fromkeys([*needed.items(), *asked])):
         way_out = "Extract it again." if released else "Render it to the end."
         raise InfluxError(f"{folder} is unfinished: it lacks {file}. {way_out}")

@@ -6,11 +6,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from ..passes import PASSES
 from . import layout
 
 FileKind = tuple[str, str]
 """One file per frame: its folder, such as `Image`, and its suffix."""
-SIDECARS, IMAGES, DEPTHS = (layout.CAMVIEW, ".npz"), (layout.IMAGE, ".png"), (layout.DEPTH_SHARP, ".npy")
+SIDECARS, IMAGES = (layout.CAMVIEW, ".npz"), (layout.IMAGE, ".png")
+DEPTHS = (PASSES["depth"].folder, PASSES["depth"].suffix)
 LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX")
 """How the names begin that macOS and Windows put into a folder that they show, copy or zip."""
 
@@ -26,8 +28,8 @@ def image_kinds(image_format: str | None) -> list[FileKind]:
 
 
 def pass_kinds(passes: Iterable[str]) -> list[FileKind]:
-    folders = [kind for name in passes for kind in layout.PASS_KINDS[name]]
-    return [(kind, suffix) for kind in folders for suffix in (".npy", ".png")]
+    chosen = (PASSES[name] for name in passes)
+    return [(kind, suffix) for each in chosen for kind in each.folders for suffix in (each.suffix, ".png")]
 
 
 def is_finished(folder: Path, record: dict[str, Any]) -> bool:

@@ -11,6 +11,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from ..errors import InfluxError
+from ..passes import STORED
 from . import layout
 from .catalog import video_folders
 from .completeness import IMAGES, SIDECARS, FileKind, file_kinds, file_names
@@ -130,5 +131,5 @@ def _without_record(folder: Path, files: dict[str, set[str]]) -> Inventory:
         for name in files[kind]
         if (match := re.fullmatch(rf"{kind}_1_0_(\d{{4,5}})_0\.(png|npz)", name))
     )
-    passes = [(kind, ".npy") for kinds in layout.PASS_KINDS.values() for kind in kinds if files[kind]]
+    passes = [(each.folder, each.suffix) for each in STORED.values() if files[each.folder]]
     return Inventory(folder, {}, max([1, *numbers]), _RELEASED_FPS, (SIDECARS, IMAGES, *passes), files)

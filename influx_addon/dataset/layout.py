@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from ..passes import STORED
+
 RECORD = "video.json"
 PREVIEW = "preview.mp4"
 BATCH = ".batch"
@@ -9,13 +11,7 @@ ALL_SPLITS = "splits.json"
 """At the root of a batch, these two hold its unfinished work and list its finished videos."""
 IMAGE = "Image"
 CAMVIEW = "camview"
-DEPTH = "Depth"
-DEPTH_SHARP = "DepthSharp"
-NORMAL = "SurfaceNormal"
-NORMAL_SHARP = "SurfaceNormalSharp"
-KINDS = (IMAGE, CAMVIEW, DEPTH, DEPTH_SHARP, NORMAL, NORMAL_SHARP)
-PASS_KINDS = {"depth": (DEPTH_SHARP, DEPTH), "normal": (NORMAL_SHARP, NORMAL)}
-"""The two folders of each of `render.passes`: without defocus, and with it."""
+KINDS = (IMAGE, CAMVIEW, *(stored.folder for stored in STORED.values()))
 
 
 def frame_path(video: Path, kind: str, number: int, suffix: str) -> Path:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..passes import PASSES
 from .kinds import Choice, Choices, Distortion, Flag, Kind, Number, Points, Profile, RealLens, Span
 
 Pair = tuple[float, float]
@@ -277,7 +278,7 @@ class Render:
     )
     passes: tuple[str, ...] = _setting(
         [],
-        Choices(options={"depth": "Planar depth in metres", "normal": "Surface normals"}),
+        Choices(options={name: each.description for name, each in PASSES.items()}),
         "Passes",
         "Further labels per pixel, each with and without defocus",
     )

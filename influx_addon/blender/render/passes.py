@@ -1,4 +1,4 @@
-"""Depth and normals: one ray per pixel, through the pinhole and through the aperture."""
+"""Rendering the passes: one ray per pixel, through the pinhole and through the aperture."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -7,11 +7,13 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...arrays import Floats, unit
+from ...arrays import Floats
 from ...dataset import layout
 from ...dataset.labels import Label
 from ...io.atomic import atomic_write
 from ...io.png import write_png
+from ...passes import PASSES, Pass
+from ...passes.declaration import Hits
 from ..changes import Changes
 from ..scene.shading import uses_nodes
 from ..scene.timeline import metres_per_unit, shot_cameras
@@ -26,18 +28,19 @@ def render_passes(
     done: Callable[[], None],
 ) -> None:
     """Write the passes of `frames`, which are labels by their number in the video."""
-    scene = renderer.scene
+    scene, chosen = renderer.scene, [PASSES[name] for name in passes]
     with Changes() as changes:
         first_hits_only(changes, scene, renderer.layer)
         for number, planned in frames.items():
-            for defocused in (False, True):
+            for defocused in range(max(len(each.folders) for each in chosen)):
                 with Changes() as lens:
                     for camera in () if defocused else shot_cameras(scene):
                         lens.set(camera.data.dof, use_dof=False)
                     label = renderer.shoot(planned)
                 paths = {
-                    name: layout.frame_path(folder, layout.PASS_KINDS[name][defocused], number, ".npy")
-                    for name in passes
+                    each: layout.frame_path(folder, each.folders[defocused], number, each.suffix)
+                    for each in chosen
+                    if defocused < len(each.folders)
                 }
                 renderer.writer.write(_save, paths, renderer.passes(), label, metres_per_unit(scene))
             done()
@@ -69,27 +72,13 @@ def _without_fog(changes: Changes, owner: Any) -> None:
             owner.node_tree.links.new(clear.outputs[0], output.inputs["Surface"])
 
 
-def _maps(channels: dict[str, Floats], label: Label, unit_m: float) -> dict[str, Floats]:
-    """Depth comes from positions, since the depth pass of an OSL camera is radial."""
+def _save(paths: dict[Pass, Path], channels: dict[str, Floats], label: Label, unit_m: float) -> None:
     position, normal = (
         np.stack([channels[f"{name}.{a}"] for a in "XYZ"], -1) for name in ("Position", "Normal")
     )
     sky = ~((channels["Depth.Z"] > 0) & (channels["Depth.Z"] < 1e10))
-    rotation, origin = label.T[:3, :3], label.T[:3, 3]
-    depth = (position.astype(float) * unit_m - origin) @ rotation[:, 2]
-    return {"depth": np.where(sky, np.inf, depth), "normal": unit(normal @ rotation) * ~sky[..., None]}
-
-
-def _preview(name: str, values: Floats) -> Floats:
-    if name == "normal":
-        return 0.5 + 0.5 * values * [1, -1, -1]
-    dioptres = 1 / np.maximum(values, 1e-6)
-    return np.repeat(np.sqrt(dioptres / max(dioptres.max(), 1e-9))[..., None], 3, axis=-1)
-
-
-def _save(paths: dict[str, Path], channels: dict[str, Floats], label: Label, unit_m: float) -> None:
-    maps = _maps(channels, label, unit_m)
-    for name, path in paths.items():
-        write_png(path.with_suffix(".png"), np.rint(255 * _preview(name, maps[name])).astype(np.uint8))
+    for each, path in paths.items():
+        values = each.compute(Hits(position.astype(float) * unit_m, normal, sky, label.T))
+        write_png(path.with_suffix(".png"), np.rint(255 * each.preview(values)).astype(np.uint8))
         with atomic_write(path) as partial, partial.open("wb") as file:
-            np.save(file, maps[name].astype(np.float32))
+            np.save(file, values.astype(np.float32))

@@ -27,6 +27,7 @@ from ..rig.readback import read_labels
 from ..scene.external_files import files_read
 from ..scene.fingerprint import scene_identity
 from ..scene.opening import check_assets
+from ..scene.surfaces import stands_still
 from ..scene.timeline import active_camera
 from ..shot.retakes import ONLY_TAKE, Take
 from . import lighting
@@ -41,7 +42,7 @@ def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAK
     """Write every frame's sidecar and no pixels. A later render of the same video fills the folder."""
     with Changes() as changes:
         labels = _final_labels(changes, scene)
-    with _claim(preset, folder, labels, scene_identity(scene), take):
+    with _claim(preset, folder, labels, _identity(scene), take):
         for number, label in _missing_frames(labels, folder, [SIDECARS]).items():
             label.save(*_files(folder, [SIDECARS], number))
     return labels
@@ -82,7 +83,7 @@ def render_video(
     frame_kinds = [SIDECARS, *image_kinds(settings.image_format)]
     with Changes() as changes:
         labels = _final_labels(changes, scene)
-        identity = scene_identity(scene)
+        identity = _identity(scene)
         renderer = Renderer(changes, scene, settings, labels)
         record = changes.enter_context(_claim(preset, folder, labels, identity, take))
         frames = _missing_frames(labels, folder, frame_kinds)
@@ -120,7 +121,7 @@ def render_video(
         changes.enter_context(renderer.writer)
         # Passes come first, so that a video with all its images is whole.
         if passes:
-            tick = _ticker(progress, "Depth and normals", len(labels), len(passes))
+            tick = _ticker(progress, "Passes", len(labels), len(passes))
             render_passes(renderer, folder, settings.passes, passes, tick)
         if frames:
             record["bake"] = bake_materials(changes, renderer, settings, labels, progress, record.get("bake"))
@@ -153,6 +154,10 @@ def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
             "Weaken it, or zoom in."
         )
     return labels
+
+
+def _identity(scene: Scene) -> dict[str, Any]:
+    return scene_identity(scene) | {"still": stands_still(scene)}
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from bpy.types import Depsgraph, Object, RenderEngine, Scene
 from ...arrays import Floats
 from ...errors import InfluxError
 from ..changes import Changes
+from ..versions import fcurves
 from .ray_casting import ALWAYS, Placements, RayScene, Shape
 from .shading import is_transparent
 from .timeline import frame_numbers, metres_per_unit, scene_name, set_frame, view_layer
@@ -40,14 +41,34 @@ def read_surfaces(scene: Scene, without: Iterable[Object] = ()) -> RayScene:
         scene.frame_set(scene.frame_start)
         set_frame(scene, scene.frame_end)
         scene.frame_set(scene.frame_start)
-        for obj in scene.objects:
-            for modifier in takewhile(lambda m: m.type == "SUBSURF", reversed(obj.modifiers.values())):
-                _coarsen(changes, modifier)
         _as_rendered(scene, changes, reader.read)
     placements = reader.placements(metres_per_unit(scene))
     if not len(placements.shape):
         raise EmptyScene(f"{scene_name(scene)} is empty: it has no surface that is visible in renders")
     return RayScene(reader.shapes, placements)
+
+
+def stands_still(scene: Scene) -> bool:
+    """Whether nothing that a camera can see depends on time: no surface, lamp, material or sky."""
+    changing: list[bool] = []
+
+    def read(engine: RenderEngine, depsgraph: Any) -> None:
+        engine.frame_set(scene.frame_start + 1, 0.0)
+        changing.extend(_is_seen(update.id.original) for update in depsgraph.updates)
+
+    with Changes() as changes:
+        changes.keep_frame(scene)
+        scene.frame_set(scene.frame_start)
+        _as_rendered(scene, changes, read)
+    return not (any(changing) or fcurves(scene))
+
+
+def _is_seen(block: Any) -> bool:
+    if isinstance(block, Object):
+        return bool(
+            block.type not in ("CAMERA", "ARMATURE", "EMPTY") or block.is_instancer or block.modifiers
+        )
+    return block.id_type not in ("SCENE", "CAMERA", "ACTION", "ARMATURE", "COLLECTION")
 
 
 def _coarsen(changes: Changes, subdivision: Any) -> None:
@@ -70,6 +91,9 @@ def _as_rendered(scene: Scene, changes: Changes, read: Callable[[RenderEngine, D
             except BaseException as failure:
                 failures.append(failure)
 
+    for obj in scene.objects:
+        for modifier in takewhile(lambda m: m.type == "SUBSURF", reversed(obj.modifiers.values())):
+            _coarsen(changes, modifier)
     bpy.utils.register_class(Probe)
     changes.callback(bpy.utils.unregister_class, Probe)
     if scene.camera is None:
@@ -106,10 +130,7 @@ class _Reader:
             changing = {u.id.original for u in depsgraph.updates if isinstance(u.id, Object)}
             engine.frame_set(self.frames[0], 0.0)
         standing = self._everything(depsgraph, changing, None)
-        moving = {obj for obj in changing - self.without if obj.type not in ("CAMERA", "LIGHT", "ARMATURE")}
-        moving -= {
-            obj for obj in moving if obj.type == "EMPTY" and not obj.is_instancer and not obj.modifiers
-        }
+        moving = {obj for obj in changing - self.without if obj.type != "LIGHT" and _is_seen(obj)}
         self._runs += [
             [*self._arrays(items), 0, ALWAYS] for obj, items in standing.items() if obj not in moving
         ]

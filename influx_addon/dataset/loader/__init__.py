@@ -14,9 +14,10 @@ from numpy.typing import NDArray
 
 from ...errors import InfluxError
 from ...optics.cameras import Intrinsics
-from ..catalog import PASSES, SPLITS, Video, find_videos, stable_hash
+from ...passes import STORED
+from ..catalog import SPLITS, Video, find_videos, stable_hash
 from .augmentation import Augmentation, Warp, fit_picture, uncrop
-from .frames import Labels, pass_shape, read_image, read_labels, read_pass
+from .frames import Labels, read_image, read_labels, read_pass
 from .real_frames import find_real_videos
 
 __all__ = ["Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
@@ -128,10 +129,10 @@ class VideoDataset(_Dataset):
         frame = self._picture(read_image(video, number, labels), number, labels, warp)
         for name in self.passes:
             if name in video.passes:
-                frame[name] = warp.geometry(read_pass(video, number, labels, name))
+                frame[name] = STORED[name].resample(read_pass(video, number, labels, STORED[name]), warp)
             else:
                 # A batch can only be stacked if all of its samples have the same keys.
-                frame[name] = np.full(pass_shape(name, *warp.size), np.nan, np.float32)
+                frame[name] = np.full((*warp.size[::-1], *STORED[name].channels), np.nan, np.float32)
         return frame
 
 
@@ -183,7 +184,7 @@ def _integer(name: str, value: int, least: int) -> int:
 
 
 def _choose_passes(videos: list[Video], wanted: Iterable[str] | None) -> tuple[str, ...]:
-    present = [name for name in PASSES if any(name in video.passes for video in videos)]
+    present = [name for name in STORED if any(name in video.passes for video in videos)]
     if wanted is None:
         return tuple(name for name in ("depth", "normal") if name in present)
     passes = (wanted,) if isinstance(wanted, str) else tuple(wanted)

@@ -120,7 +120,7 @@ class Warp:
             image = cv2.GaussianBlur(image, (0, 0), np.sqrt(step**2 - 1) / 2)
         return self._sample(image, cv2.INTER_LINEAR)
 
-    def geometry(self, values: Floats) -> Floats:
+    def nearest(self, values: Floats) -> Floats:
         """Depth or normals from the nearest pixel: a blend across an edge would be a false surface."""
         return values if self._unchanged else self._sample(values, cv2.INTER_NEAREST)
 

@@ -12,14 +12,11 @@ from numpy.typing import NDArray
 
 from ...arrays import Floats
 from ...errors import InfluxError
+from ...passes import Pass
 from .. import layout
-from ..catalog import PASSES, Video
+from ..catalog import Video
 from ..sidecars import DAMAGE, as_label, read_sidecar
 
-# InFlux++ Synth has Infinigen's layout, and is taken to have its conventions: Blender's camera axes for
-# normals (y up, z backward), and Cycles' depth of 1e10 where a ray meets nothing.
-_RELEASED_AXES = np.array([1, -1, -1], np.float32)
-_RELEASED_SKY_M = 1e9
 _DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, cv2.error)
 
 
@@ -54,21 +51,12 @@ def read_image(video: Video, number: int, labels: Labels) -> NDArray[Any]:
     return image
 
 
-def read_pass(video: Video, number: int, labels: Labels, name: str) -> Floats:
-    """float32 planar depth in metres with an infinite sky, or normals in the camera's OpenCV axes."""
-    path = layout.frame_path(video.path, PASSES[name], number, ".npy")
+def read_pass(video: Video, number: int, labels: Labels, stored: Pass) -> Floats:
+    path = layout.frame_path(video.path, stored.folder, number, stored.suffix)
     with _reading(path):
         values = np.load(path, allow_pickle=False).astype(np.float32, copy=False)
-        _check_shape(values, pass_shape(name, labels.width, labels.height))
-    if video.released and values.ndim == 3:
-        values *= _RELEASED_AXES
-    elif video.released:
-        values[values > _RELEASED_SKY_M] = np.inf
-    return values
-
-
-def pass_shape(name: str, width: int, height: int) -> tuple[int, ...]:
-    return (height, width, 3) if name.startswith("normal") else (height, width)
+        _check_shape(values, (labels.height, labels.width, *stored.channels))
+    return stored.from_synth(values) if video.released else values
 
 
 def _check_shape(array: NDArray[Any], shape: tuple[int, ...]) -> None:

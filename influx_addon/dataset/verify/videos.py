@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...passes import STORED
 from .. import layout
 from ..completeness import DEPTHS, IMAGES, SIDECARS, FileKind
 from ..frame_files import check_exr, checked_png_bytes, is_complete_mp4, memory_map_pass, read_png
@@ -17,7 +18,9 @@ from .images import Thumbnail, make_thumbnail, mismatched_images
 from .optics import misplaced, optical_faults
 from .reprojection import Shot, check_reprojection
 
-_STILL_WORLDS = ("indoors", "nature", "warehouse")
+_PASS_OF = {(each.folder, each.suffix): each for each in STORED.values()}
+_ONCE_STILL = ("indoors", "nature", "warehouse")
+"""A record without `scene.still` is from when these worlds moved nothing."""
 
 
 def verify_video(video: Inventory) -> Findings:
@@ -79,7 +82,8 @@ def _check_content(video: Inventory, findings: Findings) -> None:
                     thumbnails[number] = seen
                 if kind == DEPTHS and number in trusted:
                     with_depth[number] = label
-    still = video.record.get("scene", {}).get("name") in _STILL_WORLDS
+    scene = video.record.get("scene", {})
+    still = scene.get("still", scene.get("name") in _ONCE_STILL) is True
     shot = Shot(
         with_depth, lambda number: memory_map_pass(video.path(DEPTHS, number), labels[number].HW), still
     )
@@ -91,15 +95,11 @@ def _check_content(video: Inventory, findings: Findings) -> None:
 def _check_file(path: Path, kind: FileKind, label: Label) -> Thumbnail | None:
     if kind == IMAGES:
         return make_thumbnail(read_png(path, label.HW))
-    if path.suffix == ".png":
-        checked_png_bytes(path, label.HW)
-    elif path.suffix == ".exr":
-        check_exr(path, label.HW)
-    elif kind[0] in layout.PASS_KINDS["normal"]:
-        if not np.isfinite(memory_map_pass(path, (*label.HW, 3))).all():
-            raise ValueError("it holds normals that are not numbers")
-    elif not memory_map_pass(path, label.HW).min() > 0:
-        raise ValueError("it holds depths that are not positive numbers")
+    if stored := _PASS_OF.get(kind):
+        if fault := stored.fault(memory_map_pass(path, (*label.HW, *stored.channels))):
+            raise ValueError(fault)
+    else:
+        (check_exr if path.suffix == ".exr" else checked_png_bytes)(path, label.HW)
     return None
 
 

@@ -322,7 +322,7 @@ def test_picture_and_depth_show_the_same_surfaces(scene, tmp_path, complicate):
     add_camera()
     lens = ("zoom={min_mm: 24, max_mm: 24}", "focus.distance_m=3", "lens.distortion={k1: -0.05}")
     render(scene, shot(scene, "path.style=keep", "render.passes=[depth]", *lens), tmp_path)
-    depth = np.load(layout.frame_path(tmp_path, layout.DEPTH_SHARP, 2, ".npy"))
+    depth = np.load(layout.frame_path(tmp_path, "DepthSharp", 2, ".npy"))
     assert depth.min() == pytest.approx(3)
     assert (np.isfinite(depth) != (pixels(tmp_path, 2, ".png").mean(axis=2) > 0.4)).mean() < 0.03
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import add_box, add_camera, link, material
 
-from influx_addon.blender.scene.surfaces import read_surfaces
+from influx_addon.blender.scene.surfaces import read_surfaces, stands_still
 from influx_addon.errors import InfluxError
 
 AHEAD = np.array([0.0, 1.0, 0.0])
@@ -138,3 +138,34 @@ def test_a_scene_with_nothing_to_see_is_refused(scene):
     add_box((0, 2, 0), (1, 1, 1)).hide_render = True
     with pytest.raises(InfluxError, match="is empty"):
         read_surfaces(scene)
+
+
+def _keyed(owner, path):
+    for frame in (1, 3):
+        owner.keyframe_insert(path, frame=frame)
+
+
+CHANGES = {
+    "the camera alone": lambda box, camera: None,
+    "a keyed box": lambda box, camera: _keyed(box, "location"),
+    "a box that only renders show": lambda box, camera: (
+        _keyed(box, "location"),
+        setattr(box, "hide_viewport", True),
+    ),
+    "a box on the camera": lambda box, camera: setattr(box, "parent", camera),
+    "a wave": lambda box, camera: box.modifiers.new("Wave", "WAVE"),
+    "a keyed colour": lambda box, camera: _keyed(
+        next(n for n in box.active_material.node_tree.nodes if n.type == "EMISSION").inputs[0],
+        "default_value",
+    ),
+    "a keyed exposure": lambda box, camera: _keyed(bpy.context.scene.view_settings, "exposure"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_scene_stands_still_if_only_its_camera_depends_on_time(scene, change):
+    box, camera = add_box((0, 3, 0), (1, 1, 1), material("ShaderNodeEmission")), add_camera((0, 0, 0))
+    _keyed(camera, "location")
+    _keyed(camera.data, "lens")
+    CHANGES[change](box, camera)
+    assert stands_still(scene) == (change == "the camera alone")
