@@ -1,4 +1,4 @@
-"""Frames per hour against plain Cycles at equal PSNR, one-off work included. `docs/guides/speed.md` has the method.
+"""Frames per hour against plain Cycles at equal PSNR, one-off work included. `README.md` here has the method.
 
     python benchmarks/speed.py indoors nature mirror room.blend --size 320x180 --out speed
 

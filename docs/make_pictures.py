@@ -1,6 +1,6 @@
-"""Renders the frames behind the pictures in the README and docs/lenses.md, as sheets in a folder.
+"""Renders the frames behind the pictures in the README and docs/guides/lenses.md, as sheets in a folder.
 
-python docs/make_pictures.py FOLDER [worlds] [warehouse] [zoom] [lenses] [--set KEY=VALUE]
+python docs/make_pictures.py FOLDER [worlds] [warehouse] [zoom] [clip] [lenses] [--set KEY=VALUE]
 """
 
 import argparse
@@ -10,6 +10,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 from mathutils import Vector
+from PIL import Image, ImageDraw
 
 from influx_addon.blender.render.video import render_video
 from influx_addon.blender.scene.opening import open_scene
@@ -92,6 +93,23 @@ def zoom(folder: Path, overrides: list[str]) -> None:
     write_png(folder / "zoom.png", sheet(frames(preset, range(1, 11)), 5))
 
 
+def clip(folder: Path, overrides: list[str]) -> None:
+    """The README's animation. Each frame is captioned from its own sidecar."""
+    video = "video={width: 400, height: 224, frames: 36, fps: 6, seed: 10}"
+    preset = shot("indoors", video, "lens.f_number=2.8", "render.samples=4", *overrides)
+    with tempfile.TemporaryDirectory() as scratch:
+        render_video(bpy.context.scene, preset, Path(scratch), Progress())
+        pictures = [Image.open(path).convert("RGB") for path in sorted(Path(scratch).glob("Image/*.png"))]
+        for picture, path in zip(pictures, sorted(Path(scratch).glob("camview/*.npz")), strict=True):
+            with np.load(path) as labels:
+                caption = f"zoom {labels['LFL']:.0f} mm   focus {labels['focus_distance']:.2f} m   fx {labels['K'][0, 0]:.1f} px"
+            ImageDraw.Draw(picture).text((8, 204), caption, font_size=13, stroke_width=1, stroke_fill="black")
+    there_and_back = pictures[1:] + pictures[-2:0:-1]
+    pictures[0].save(
+        folder / "clip.webp", save_all=True, append_images=there_and_back, duration=110, quality=80
+    )
+
+
 def lenses(folder: Path, overrides: list[str]) -> None:
     def variant(base: list[str], *changes: str) -> np.ndarray:
         preset = load_preset("influx-synth", ["video={width: 384, height: 216}", *base, *overrides, *changes])
@@ -119,7 +137,7 @@ def lenses(folder: Path, overrides: list[str]) -> None:
 
 
 def main() -> None:
-    makers = {maker.__name__: maker for maker in (worlds, warehouse, zoom, lenses)}
+    makers = {maker.__name__: maker for maker in (worlds, warehouse, zoom, clip, lenses)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sheets", nargs="*", default=list(makers))
