@@ -102,7 +102,8 @@ def clip(folder: Path, overrides: list[str]) -> None:
         pictures = [Image.open(path).convert("RGB") for path in sorted(Path(scratch).glob("Image/*.png"))]
         for picture, path in zip(pictures, sorted(Path(scratch).glob("camview/*.npz")), strict=True):
             with np.load(path) as labels:
-                caption = f"zoom {labels['LFL']:.0f} mm   focus {labels['focus_distance']:.2f} m   fx {labels['K'][0, 0]:.1f} px"
+                zoom_mm, focus_m, fx = labels["LFL"], labels["focus_distance"], labels["K"][0, 0]
+            caption = f"zoom {zoom_mm:.0f} mm   focus {focus_m:.2f} m   fx {fx:.1f} px"
             ImageDraw.Draw(picture).text((8, 204), caption, font_size=13, stroke_width=1, stroke_fill="black")
     there_and_back = pictures[1:] + pictures[-2:0:-1]
     pictures[0].save(
