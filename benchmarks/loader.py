@@ -23,7 +23,7 @@ import numpy as np
 
 from influx_addon.dataset import layout
 from influx_addon.dataset.loader import Augmentation, VideoDataset
-from influx_addon.optics.cameras import intrinsic_matrix
+from influx_addon.optics.cameras import Camera, intrinsic_matrix
 from influx_addon.optics.paper_distortion import draw_shifts
 
 WIDTH, HEIGHT, FRAMES, ROUNDS, TARGET = 1280, 720, 12, 5, 2.0
@@ -52,7 +52,8 @@ def papers_way(video: Path, index: int, rng: np.random.Generator) -> np.ndarray:
         K = sidecar["K"]
     image = decode(video, index)
     height, width, _ = image.shape
-    coefficients = draw_shifts(rng, K, width, height).coefficients(K, width, height)
+    camera = Camera(K, np.zeros(4), (width, height))
+    coefficients = draw_shifts(rng, camera).coefficients(camera)
     pixels = np.stack(np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5), axis=-1)
     lookup = cv2.undistortPoints(pixels.reshape(-1, 1, 2), K, coefficients, P=K)
     return cv2.remap(image, lookup.reshape(height, width, 2).astype(np.float32) - 0.5, None, cv2.INTER_LINEAR)

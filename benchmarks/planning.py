@@ -13,7 +13,7 @@ from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
-from influx_addon.dataset.labels import Label, column, intrinsics_of
+from influx_addon.dataset.labels import Label, cameras_of, column
 from influx_addon.errors import InfluxError
 from influx_addon.motion.free_space import view_filter
 from influx_addon.motion.geometry.rays import Surfaces, cast_views
@@ -27,7 +27,7 @@ RAYS = 336
 
 def measure(labels: list[Label], surfaces: Surfaces, preset: Preset) -> dict[str, float]:
     T, frames = column(labels, "T"), np.arange(len(labels))
-    positions, rays = T[:, :3, 3], intrinsics_of(labels).ray_grid(RAYS)
+    positions, rays = T[:, :3, 3], cameras_of(labels).ray_grid(RAYS)
     sight = cast_views(surfaces, positions, T[:, :3, :3], rays, frames)
     lfl, cfl, focus, f_number = (
         column(labels, key)[:, None] for key in ("LFL", "CFL", "focus_distance", "f_number")

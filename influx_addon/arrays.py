@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Size = tuple[int, int]
+"""Width and height in pixels."""
 
 
 def length(vectors: Floats) -> Floats:

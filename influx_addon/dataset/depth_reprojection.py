@@ -10,7 +10,6 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Bools, Floats
-from ..optics.distortion import monotonic_radius, pixel_rays, project
 from .labels import Label
 
 _SAMPLES = 2000
@@ -88,15 +87,11 @@ class DepthReprojection:
         return float(self.labelled.fits.sum() / max(self.labelled.seen.sum(), 1))
 
     def points(self, label: Label) -> Floats:
-        """The samples in the first camera's frame, were this its label."""
-        return pixel_rays(label.K, label.distortion, self.pixels) * self.depth_m[:, None]
+        """The samples in the world, were this the first view's label."""
+        return label.camera.to_world(self.pixels, self.depth_m)
 
     def misfit(self, source: Label, target: Label) -> DepthResidual:
-        move = np.linalg.inv(target.T) @ source.T
-        points = self.points(source) @ move[:3, :3].T + move[:3, 3]
-        depth = points[:, 2]
-        ahead = np.hypot(points[:, 0], points[:, 1]) < depth * monotonic_radius(target.distortion)
-        pixels = np.where(ahead[:, None], project(target.K, target.distortion, points), np.nan)
+        pixels, depth = target.camera.from_world(self.points(source))
         dioptres, slope, curvature = _surface(self.second.depth, pixels)
         reach_m = np.abs(target.T[:3, 3]).max()
         # Far from the world's origin, rounding moves a point across the image as well as along its ray.

@@ -12,7 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..formats.influx_benchmark import Size, Truth, read_truth_file
+from ..arrays import Size
+from ..formats.influx_benchmark import Truth, read_truth_file
 from ..io.atomic import atomic_write
 from ..optics.lut import INTRINSICS
 from .inventory import named_folders, take_inventory

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Size
 from ..io.atomic import atomic_write
-from ..optics.cameras import Intrinsics
+from ..optics.cameras import Camera
+from ..optics.models import MODELS, OPENCV
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,26 @@ class Label:
     shutter: float
     focal_scale: float = 1.0
     """CFL at infinity over LFL. Only a measured lens, whose ring is nominal, has another than 1."""
+    model: str = OPENCV.name
+
+    @property
+    def size(self) -> Size:
+        return self.HW[1], self.HW[0]
+
+    @property
+    def camera(self) -> Camera:
+        return Camera(self.K, self.distortion, self.size, MODELS[self.model], self.T)
 
     def with_cfl(self, cfl_mm: float) -> "Label":
         """The same camera at another focal length."""
         K = self.K.copy()
-        K[[0, 1], [0, 1]] = cfl_mm * np.array(self.HW[::-1]) / self.sensor_mm
+        K[[0, 1], [0, 1]] = cfl_mm * np.array(self.size) / self.sensor_mm
         return replace(self, K=K, CFL=cfl_mm)
 
     def arrays(self) -> dict[str, Any]:
-        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        """A sidecar without `model` is OPENCV, so the hashes of stored videos hold."""
+        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
+        return {key: value for key, value in arrays.items() if key != "model" or self.model != OPENCV.name}
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as partial, partial.open("wb") as file:
@@ -54,6 +66,5 @@ def column(labels: Sequence[Label], name: str) -> Floats:
     return np.array([getattr(label, name) for label in labels], float)
 
 
-def intrinsics_of(labels: Sequence[Label]) -> Intrinsics:
-    height, width = labels[0].HW
-    return Intrinsics(column(labels, "K"), column(labels, "distortion"), width, height)
+def cameras_of(labels: Sequence[Label]) -> Camera:
+    return Camera.stack([label.camera for label in labels])

@@ -94,7 +94,7 @@ def _record_for(
     content = hashlib.sha256()
     for label in labels:
         for values in label.arrays().values():
-            content.update(values.astype("<f4").tobytes())
+            content.update(values.astype("S" if values.dtype.kind == "U" else "<f4").tobytes())
     if record := check_folder(folder, preset):
         held = deepcopy(record)
         begun = has_pixels(folder)

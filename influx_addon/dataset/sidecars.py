@@ -14,10 +14,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 import numpy as np
 
 from ..arrays import Floats
+from ..optics.models import MODELS, OPENCV
 from .labels import Label
 
 SHAPES = {"K": (3, 3), "T": (4, 4), "HW": (2,), "distortion": (4,), "sensor_mm": (2,)}
-"""Every other label is one number."""
+"""Every other label is one number, but for the name of the `model`."""
 MAX_SIDE_PX = 16384
 DAMAGE: tuple[type[Exception], ...] = (
     OSError,
@@ -73,13 +74,13 @@ def as_label(arrays: dict[str, Floats]) -> Label:
     known: dict[str, Any] = {"distortion": np.zeros(4), "sensor_mm": np.array(_RELEASED_SENSOR_MM)} | arrays
     known.setdefault("CFL", known["K"][0, 0] * known["sensor_mm"][0] / known["HW"][1])
     values: dict[str, Any] = {}
-    for name in (field.name for field in fields(Label)):
+    for name in (field.name for field in fields(Label) if field.name != "model"):
         if name in SHAPES:
             values[name] = known[name] if name in known else np.full(SHAPES[name], np.nan)
         else:
             values[name] = float(known.get(name, math.nan))
     values.update(HW=tuple(map(int, known["HW"])), sensor_mm=tuple(known["sensor_mm"]))
-    return Label(**values)
+    return Label(**values, model=str(known.get("model", OPENCV.name)))
 
 
 def is_rigid(T: Floats) -> bool:
@@ -92,8 +93,9 @@ def is_rigid(T: Floats) -> bool:
 def checksum(label: Label) -> str:
     """Of the labels at 32 bits, which is all that Blender has, so that every machine agrees on it."""
     values = [np.ravel(getattr(label, key)) for key in CORE_KEYS]
+    model = zlib.crc32(b"" if label.model == OPENCV.name else label.model.encode())
     with np.errstate(over="ignore"):
-        return f"{zlib.crc32(np.concatenate(values).astype('<f4').tobytes()):08x}"
+        return f"{zlib.crc32(np.concatenate(values).astype('<f4').tobytes(), model):08x}"
 
 
 def _array(key: str, data: bytes) -> Floats:
@@ -103,6 +105,11 @@ def _array(key: str, data: bytes) -> Floats:
     wanted = SHAPES.get(key, ())
     if dtype.hasobject:
         raise ValueError(f"{key} holds pickled objects")
+    if key == "model":
+        name = np.frombuffer(data, dtype, offset=start).reshape(())
+        if str(name) not in MODELS:
+            raise ValueError(f"its model is none of {', '.join(MODELS)}")
+        return name
     if dtype.kind not in "fiu" or math.prod(shape) != math.prod(wanted):
         raise ValueError(f"{key} should hold {math.prod(wanted)} number(s)")
     values = np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if fortran else "C")

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
 from .image_size import is_centred_in
-from .influx_benchmark import Prediction, Size, read_intrinsics
+from .influx_benchmark import Prediction, read_intrinsics
 
 _MAX_FRAMES = 100_000
 _MAX_VALUE = 1e12

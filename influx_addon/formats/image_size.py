@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Size
 from ..errors import InfluxError
-from .influx_benchmark import Size, Truth
+from .influx_benchmark import Truth
 
 # Of the longer side. A real lens's principal point lies within about 1% of the centre.
 _OFF_CENTRE = 0.03

@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
 from ..io.input_files import parse_json, read_text
 from ..io.tables import FRAME, VIDEO, parse_table
 from ..optics.lut import INTRINSICS
 
-Size = tuple[int, int]
 """Width and height in pixels."""
 
 MAX_BYTES = 1_000_000_000

@@ -17,8 +17,8 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InfluxError
-from ..optics.distortion import distort
 from ..optics.lens_profile import LensProfile, Row
+from ..optics.models.opencv import distort
 
 CREDIT = "Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0"
 

@@ -9,7 +9,7 @@ from ..optics.cameras import bearings, rotations
 from ..preset.schema import CameraPath
 from .curves import smooth, smooth_noise
 from .free_space import FreeSpace
-from .geometry.rays import cast_views
+from .geometry.rays import cast_views, view_extent
 
 _ARCS = 24
 _DETAILS = 60
@@ -60,7 +60,7 @@ class Framer:
         rng, count, style = self.rng, len(self.rays), self.path.style
         centre, half = self.subject.mean(axis=0), np.ptp(self.subject, axis=0) / 2
         seconds = (np.arange(count) - (count - 1) / 2) / self.fps
-        half_view = np.ptp(self.rays[..., :2], axis=1) / 2
+        half_view = view_extent(self.rays) / 2
         # A long lens crops the subject a little, which keeps the camera from running far. A slender one is
         # cropped at any focal length, or it would be a line in the sky.
         fill = np.interp(np.log(half_view[:, 1]), np.log([0.1, 0.6]), [1.15, 0.85]) * rng.uniform(0.9, 1.1)

@@ -8,7 +8,7 @@ from ..arrays import Floats, Ints, length
 from ..optics.cameras import bearings, rotations
 from .curves import Keys, smooth_noise
 from .free_space import FreeSpace
-from .geometry.rays import cast_views
+from .geometry.rays import cast_views, view_extent
 from .styles import Style
 from .view_filter import ViewFilter
 
@@ -25,7 +25,7 @@ def wrap_angles(angles: Floats) -> Floats:
 
 def half_view(rays: Floats) -> Floats:
     """About half the field of view of each frame's grid of rays, in radians."""
-    return np.arctan(np.ptp(rays[..., :2], axis=1).max(axis=1) / 2)
+    return np.arctan(view_extent(rays).max(axis=1) / 2)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import InfluxError
-from ..optics.cameras import Intrinsics, intrinsic_matrix
+from ..optics.cameras import Camera, intrinsic_matrix
 from ..optics.lens_profile import LensProfile
 from ..optics.lut import Lut
 from ..optics.sampled_lens import sample_profile
@@ -31,8 +31,8 @@ class DrawnLens:
     lut: Lut | None = None
     """A measured lens, which stands in for the breathing, the principal point and the profile."""
 
-    def intrinsics(self, preset: Preset, lfl_mm: Floats) -> Intrinsics:
-        """Intrinsics at each LFL when focused at infinity, which is the widest view."""
+    def intrinsics(self, preset: Preset, lfl_mm: Floats) -> Camera:
+        """The camera at each LFL when focused at infinity, which is the widest view."""
         video = preset.video
         if self.lut:
             size = video.width, video.height
@@ -50,7 +50,7 @@ class DrawnLens:
             fx, fx * video.pixel_aspect, video.width / 2 + right, video.height / 2 + down * video.pixel_aspect
         )
         distortion = self.profile.coefficients(lfl_mm) if self.profile else np.zeros((len(fx), 4))
-        return Intrinsics(K, distortion, video.width, video.height)
+        return Camera(K, distortion, (video.width, video.height))
 
 
 def draw_zoom(preset: Preset) -> Keys:

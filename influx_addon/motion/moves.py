@@ -1,14 +1,14 @@
 """The arithmetic of named camera moves. Arrays run over the move's frames."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..arrays import Floats
-from ..optics.cameras import Intrinsics
-from ..optics.distortion import pixel_rays, project
+from ..arrays import Floats, length
+from ..optics.cameras import Camera
 from .curves import ease
 
 _ITERATIONS = 12
-_STEP = 1e-5
 
 
 def progress(count: int) -> Floats:
@@ -32,30 +32,25 @@ def joined(old: Floats, new: Floats, lead: int, tail: int) -> Floats:
     return old + (held - old) * weight
 
 
-def dolly_points(start_m: Floats, lens: Intrinsics, lfl_mm: Floats, breathing: Floats) -> Floats:
+def dolly_points(start_m: Floats, lens: Camera, lfl_mm: Floats, breathing: Floats) -> Floats:
     """Where a subject in focus must be, in the camera's frame, to keep its first pixel and its first size.
 
     `lens` is focused at infinity. Depths are NaN where no distance gives that size.
     """
     lfl_m = lfl_mm / 1000
-    depth, K = np.full(len(lfl_m), start_m[2]), lens.K.copy()
+    start_depth, focused = lens.model.depth(start_m), replace(lens, K=lens.K.copy())
+    depth = np.full(len(lfl_m), start_depth)
     # Only distortion needs more than one round: it ties the magnification to the ray, and so to the depth.
     for _ in range(_ITERATIONS):
         gain = 1 + breathing * lfl_m / (depth - lfl_m)
-        K[:, (0, 1), (0, 1)] = lens.K[:, (0, 1), (0, 1)] * gain[:, None]
-        rays = pixel_rays(K, lens.distortion, project(K[0], lens.distortion[0], start_m))
-        scale = _pixels_per_slope(K, lens.distortion, rays)
-        magnification = scale[0] / start_m[2] * lfl_m * gain / scale
+        focused.K[:, (0, 1), (0, 1)] = lens.focal_px * gain[:, None]
+        rays = focused.unproject(focused[0].project(start_m))
+        # Pixels along the side of a unit square at depth 1.
+        scale = np.sqrt(length(np.cross(*focused.jacobian(rays).swapaxes(0, 1))) / length(rays))
+        magnification = scale[0] / start_depth * lfl_m * gain / scale
         # CFL / depth = magnification is a quadratic in depth. Its far root is the one beyond the lens.
         total = 1 + magnification
         with np.errstate(invalid="ignore"):
             depth = lfl_m * (total + np.sqrt(total**2 - 4 * magnification * (1 - breathing)))
         depth /= 2 * magnification
     return rays * depth[:, None]
-
-
-def _pixels_per_slope(K: Floats, distortion: Floats, rays: Floats) -> Floats:
-    """The side of the square, in pixels, that has the area of a unit of x/z by a unit of y/z near each ray."""
-    steps = _STEP * np.eye(3)[:2, None]
-    across, down = (project(K, distortion, rays + steps) - project(K, distortion, rays - steps)) / (2 * _STEP)
-    return np.sqrt(np.abs(across[:, 0] * down[:, 1] - across[:, 1] * down[:, 0]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, length, unit
 from ..errors import InfluxError
-from ..optics.cameras import Intrinsics, bearings, rotations
+from ..optics.cameras import Camera, bearings, rotations
 from ..optics.thin_lens import Values, sharp_dioptres
 from ..preset.schema import Preset
 from .curves import ease, smooth
@@ -42,7 +42,7 @@ class NoPath(InfluxError):
 class Optics:
     """The lens at each frame, as far as planning needs it."""
 
-    intrinsics: Intrinsics
+    intrinsics: Camera
     """When focused at infinity."""
     breathing_m: Floats
     """Focus at depth d narrows the view by about the factor 1 + breathing_m / d."""
@@ -51,7 +51,7 @@ class Optics:
     @classmethod
     def of(
         cls,
-        intrinsics: Intrinsics,
+        intrinsics: Camera,
         lfl_mm: Floats,
         breathing: Values,
         f_number: Values,
@@ -345,11 +345,11 @@ def _narrowest(lenses: Sequence[Optics]) -> Optics:
     first = lenses[0].intrinsics
     K = np.array([lens.intrinsics.K for lens in lenses])
     for matrices, lens in zip(K, lenses, strict=True):
-        matrices[:, :2] *= [[first.width / lens.intrinsics.width], [first.height / lens.intrinsics.height]]
+        matrices[:, :2] *= np.divide(first.size, lens.intrinsics.size)[:, None]
     chosen = K[:, :, 0, 0].argmax(axis=0), np.arange(K.shape[1])
     distortion = np.array([lens.intrinsics.distortion for lens in lenses])[chosen]
     return Optics(
-        Intrinsics(K[chosen], distortion, first.width, first.height),
+        Camera(K[chosen], distortion, first.size, first.model),
         np.array([lens.breathing_m for lens in lenses])[chosen],
         np.array([lens.sharp_dioptres for lens in lenses])[chosen],
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, dot
-from .geometry.rays import ViewHits
+from .geometry.rays import ViewHits, view_extent
 
 FINE_RAYS = 144
 COARSE_RAYS = 40
@@ -46,7 +46,7 @@ class ViewFilter:
         together = np.abs(dioptres[:, seeds, None] - dioptres[:, None]) < sharp_dioptres[:, None, None]
         sharp = (together & sight.hits.found[:, None]).mean(axis=2).max(axis=1)
         # A surface fills the frame when less than about 0.6 m of it fits across.
-        cramped = (sight.depth * np.ptp(rays[..., 0], axis=1)[:, None] < 0.6).mean(axis=1)
+        cramped = (sight.depth * view_extent(rays)[:, :1] < 0.6).mean(axis=1)
         variety = 1 - np.maximum(flat, 0.3) - np.maximum(sky - 0.15, 0)
         faults = self._excess(shares).sum(axis=1)
         return variety + 2.5 * np.minimum(sharp, 0.3) - 0.5 * cramped - pressed - 8 * faults - (faults > 0)

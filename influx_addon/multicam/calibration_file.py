@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.input_files import parse_json
 from ..io.json_values import numbers
-from .lens_models import Size
 
 MAX_CAMERAS = 100
 _MATRICES = {"intrinsicMatrix": (3, 3), "extrinsicMatrix": (3, 4), "cameraMatrix": (3, 4)}

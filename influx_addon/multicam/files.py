@@ -11,14 +11,14 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from ..arrays import Floats
+from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.atomic import atomic_write
 from ..io.input_files import parse_json, read_bytes
 from ..io.json_values import numbers
 from ..preset.files import read_yaml, settings_in, suggestion
 from .calibration_file import Calibration, Layout, Sensor, calibration_json, parse_calibration
-from .lens_models import MODELS, Distortion, Size
+from .lens_models import MODELS, Distortion
 from .truth_file import GroundTruth, parse_truth, truth_json
 
 LAYOUT_IMAGE = "layout.png"

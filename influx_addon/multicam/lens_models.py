@@ -10,15 +10,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, dot
-from ..optics.distortion import distort, frame_outline, monotonic_radius, undistort
+from ..arrays import Floats, Size
+from ..optics.cameras import Camera, frame_outline, intrinsic_matrix
+from ..optics.models import DIVISION, OPENCV
 
 MODELS = ("simple_divisional", "simple_radial", "radial")
 # The solver's tolerance suits coordinates near 1.
 _UNIT_PX = 1024.0
-
-Size = tuple[int, int]
-"""Width and height in pixels."""
 
 
 @dataclass(frozen=True)
@@ -34,31 +32,26 @@ class Distortion:
         """From coefficients whose radius is in focal lengths, as OpenCV's are."""
         return cls(model, float(k1 / focal_px**2), float(k2 / focal_px**4) if model == "radial" else 0.0)
 
+    def camera(self, size: Size) -> Camera:
+        """The raw image's, with a K that serves only to centre and scale the model."""
+        K = intrinsic_matrix(_UNIT_PX, _UNIT_PX, *_centre(size))
+        model = DIVISION if self.model == "simple_divisional" else OPENCV
+        return Camera(K, np.array([self.k1 * _UNIT_PX**2, self.k2 * _UNIT_PX**4, 0, 0]), size, model)
+
     def to_raw(self, rectified: Floats, size: Size) -> Floats:
         """Where the raw image shows each rectified point `(..., 2)`. Past `reach_px` this folds back."""
-        offsets = np.asarray(rectified, float) - _centre(size)
-        if self.model != "simple_divisional":
-            return distort(offsets / _UNIT_PX, self._coefficients()) * _UNIT_PX + _centre(size)
-        radial_term = self.k1 * dot(offsets, offsets)
-        # The published form, (1 − √(1 − 4b)) / 2b, loses its digits near the centre.
-        scale = 2 / np.where(
-            4 * radial_term > 1, 4 * radial_term, 1 + np.sqrt(np.maximum(1 - 4 * radial_term, 0))
-        )
-        return offsets * scale[..., None] + _centre(size)
+        lens = self.camera(size)
+        return lens.project(lens.pinhole().unproject(rectified))
 
     def to_rectified(self, raw: Floats, size: Size) -> Floats:
         """The inverse of `to_raw`. NaN where the lens sends no ray."""
-        offsets = np.asarray(raw, float) - _centre(size)
-        if self.model != "simple_divisional":
-            return undistort(offsets / _UNIT_PX, self._coefficients()) * _UNIT_PX + _centre(size)
-        radial_term = self.k1 * dot(offsets, offsets)
-        return offsets / np.where(np.abs(radial_term) < 1, 1 + radial_term, np.nan)[..., None] + _centre(size)
+        lens = self.camera(size)
+        return lens.pinhole().project(lens.unproject(raw))
 
     def reach_px(self) -> float:
         """The rectified radius at which the model turns back. Infinite if it never does."""
-        if self.model != "simple_divisional":
-            return float(monotonic_radius(self._coefficients())) * _UNIT_PX
-        return 0.5 / self.k1**0.5 if self.k1 > 0 else np.inf
+        lens = self.camera((1, 1))
+        return float(lens.model.max_radius(lens.distortion)) * _UNIT_PX
 
     def folds(self, size: Size) -> bool:
         """Whether the model turns back inside the rectified frame, which then shows some things twice."""
@@ -66,10 +59,7 @@ class Distortion:
 
     def fills(self, size: Size) -> bool:
         """Whether every pixel of the raw frame has a ray, as it must if the frame is to be rendered."""
-        return bool(np.isfinite(self.to_rectified(frame_outline(*size, 1), size)).all())
-
-    def _coefficients(self) -> Floats:
-        return np.array([self.k1 * _UNIT_PX**2, self.k2 * _UNIT_PX**4, 0, 0])
+        return bool(np.isfinite(self.to_rectified(frame_outline(size, 1), size)).all())
 
 
 def _centre(size: Size) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ..arrays import Bools, Floats, length, unit
+from ..arrays import Bools, Floats, Size, length, unit
 from ..errors import InfluxError
 from ..motion.geometry.rays import UP
 from ..motion.people.floor import Floor, on_floor
@@ -14,7 +14,6 @@ from ..optics.cameras import bearings, intrinsic_matrix, rotations
 from ..preset.schema import Multicam
 from . import rules
 from .calibration_file import Layout, Sensor
-from .lens_models import Size
 
 _SAMPLES = 500
 _MOUNTS = 70

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from ..arrays import Bools, Floats, length, unit
+from ..arrays import Bools, Floats, Size, length, unit
 from ..errors import InfluxError
 from ..motion.geometry.rays import UP, Surfaces
 from ..motion.people.floor import HEADROOM_M, Floor, find_floor, on_floor
@@ -18,7 +18,7 @@ from ..preset.schema import Preset
 from . import rules
 from .calibration_file import Layout, Sensor
 from .files import Labels, alignment_of, camera_name
-from .lens_models import Distortion, Size
+from .lens_models import Distortion
 from .placement import Coverage, best_order, coverage, place_cameras
 from .truth_file import GroundTruth
 

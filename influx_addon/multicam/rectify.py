@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from ..arrays import Floats
+from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.atomic import atomic_write
 from ..io.containers import is_truncated, open_container
 from ..progress import Progress
-from .lens_models import Distortion, Size
+from .lens_models import Distortion
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 # OpenCV's remap counts pixels in 16 bits.

@@ -1,37 +1,146 @@
-"""Cameras as arrays. Axes are OpenCV's (x right, y down, z forward), and pixel centres lie at +0.5."""
+"""The camera. Axes are OpenCV's (x right, y down, z forward), and pixel centres lie at +0.5."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from .distortion import folds, pixel_rays
+from ..arrays import Bools, Floats, Size, dot, unit
+from .models import OPENCV, CameraModel
+
+_OUTLINE_POINTS = 12
+_POINTS_PER_RAY = 40
 
 
 @dataclass(frozen=True)
-class Intrinsics:
-    """The intrinsics of each frame of a video."""
+class Camera:
+    """One camera, or one for each frame.
+
+    The arrays' leading axes broadcast against those of pixels and points, so `cameras[:, None]` takes many
+    pixels through every frame. Points are in the camera's frame unless a name says world. Depth is the model's.
+    """
 
     K: Floats
-    """(frames, 3, 3), in pixels."""
+    """(..., 3, 3), in pixels."""
     distortion: Floats
-    """(frames, 4): k1, k2, p1, p2."""
-    width: int
-    height: int
+    """(..., 4): the model's coefficients."""
+    size: Size
+    model: CameraModel = OPENCV
+    T: Floats | None = None
+    """(..., 4, 4), from the camera to the world."""
+
+    @classmethod
+    def of_parameters(cls, values: Floats, size: Size) -> "Camera":
+        """From (..., 8) fx, fy, cx, cy, k1, k2, p1, p2."""
+        return cls(intrinsic_matrix(*np.moveaxis(values[..., :4], -1, 0)), values[..., 4:], size)
+
+    @classmethod
+    def stack(cls, cameras: Sequence["Camera"]) -> "Camera":
+        """Of frames that have a pose, and the first one's size and model."""
+        arrays: Any = {
+            key: np.array([vars(c)[key] for c in cameras], float) for key in ("K", "distortion", "T")
+        }
+        return replace(cameras[0], **arrays)
+
+    def __getitem__(self, index: Any) -> "Camera":
+        T = None if self.T is None else self.T[index]
+        return Camera(self.K[index], self.distortion[index], self.size, self.model, T)
+
+    @property
+    def focal_px(self) -> Floats:
+        return self.K[..., (0, 1), (0, 1)]
+
+    @property
+    def is_pinhole(self) -> bool:
+        return self.model.perspective and not self.distortion.any()
+
+    def parameters(self) -> dict[str, float]:
+        """One camera's, by name and in COLMAP's order."""
+        values = *self.focal_px, *self.K[:2, 2], *self.distortion
+        return dict(zip(("fx", "fy", "cx", "cy", *self.model.coefficients), map(float, values), strict=False))
+
+    def pinhole(self) -> "Camera":
+        """The undistorted camera with the same K."""
+        return replace(self, distortion=np.zeros_like(self.distortion), model=OPENCV)
+
+    def project(self, points: Floats) -> Floats:
+        """Each point's pixel, which means nothing unless the camera `sees` it."""
+        return self.model.project(points, self.distortion) * self.focal_px + self.K[..., :2, 2]
+
+    def sees(self, points: Floats) -> Bools:
+        """Whether the lens images each point, inside the frame or not."""
+        return self.model.sees(points, self.distortion)
+
+    def unproject(self, pixels: Floats) -> Floats:
+        """The point at depth 1 that each pixel sees. NaN where the lens sends no ray."""
+        return self.model.unproject((pixels - self.K[..., :2, 2]) / self.focal_px, self.distortion)
+
+    def rays(self, pixels: Floats) -> Floats:
+        """Unit vectors."""
+        return unit(self.unproject(pixels))
+
+    def jacobian(self, points: Floats) -> Floats:
+        """(..., 2, 3): the derivatives of each point's pixel by the point."""
+        return self.model.jacobian(points, self.distortion) * self.focal_px[..., None]
+
+    def pose_at(self, rows: Floats | float) -> Floats:
+        """T while these rows are exposed, in a shape that broadcasts against them. The shutter is global."""
+        assert self.T is not None
+        return self.T
+
+    def to_world(self, pixels: Floats, depth: Floats) -> Floats:
+        """The world point that each pixel sees at its depth."""
+        return _transformed(self.pose_at(pixels[..., 1]), self.unproject(pixels) * depth[..., None])
+
+    def from_world(self, points_m: Floats) -> tuple[Floats, Floats]:
+        """Each world point's pixel, NaN where the lens does not image it, and its depth."""
+        points = _transformed(np.linalg.inv(self.pose_at(self.size[1] / 2)), points_m)
+        return np.where(self.sees(points)[..., None], self.project(points), np.nan), self.model.depth(points)
 
     def ray_grid(self, count: int) -> Floats:
-        """(frames, about `count`, 3) rays with z = 1, through the centres of a grid of square cells."""
-        columns = int(np.clip(round(np.sqrt(count * self.width / self.height)), 3, count // 3))
-        rows = round(count / columns)
-        u, v = np.meshgrid((np.arange(columns) + 0.5) / columns, (np.arange(rows) + 0.5) / rows)
-        pixels = np.stack([u.ravel() * self.width, v.ravel() * self.height], axis=-1)
-        return pixel_rays(self.K[:, None], self.distortion[:, None], pixels)
+        """(frames, about `count`, 3) points at depth 1, on the rays of a `pixel_grid`."""
+        return self[:, None].unproject(pixel_grid(self.size, count, min_side=3))
+
+    def folds(self) -> Bools:
+        """Whether each lens turns back on itself inside the frame, so that some pixel has no single ray."""
+        if self.is_pinhole:
+            return np.zeros(self.K.shape[:-2], bool)
+        lens = Camera(
+            self.K[..., None, None, :, :], self.distortion[..., None, None, :], self.size, self.model
+        )
+        # Tangential terms can fold a lens short of its radial limit, so look from the axis to the outline.
+        axis, along = np.array([0, 0, 1.0]), np.linspace(0, 1, _POINTS_PER_RAY)[:, None, None]
+        points = axis + along * (lens.unproject(frame_outline(self.size, _OUTLINE_POINTS)) - axis)
+        across, down = np.moveaxis(lens.jacobian(points), -2, 0)
+        return np.logical_not(np.all(dot(np.cross(across, down), points) > 0, axis=(-2, -1)))
 
     def folding_frames(self) -> list[int]:
-        """Indices of the frames whose distortion folds the picture over itself."""
-        if not self.distortion.any():
-            return []
-        return np.flatnonzero(folds(self.K, self.distortion, self.width, self.height)).tolist()
+        return np.flatnonzero(self.folds()).tolist()
+
+
+def _transformed(T: Floats, points: Floats) -> Floats:
+    turned = points @ T[:3, :3].T if T.ndim == 2 else dot(T[..., :3, :3], points[..., None, :])
+    return turned + T[..., :3, 3]
+
+
+def pixel_grid(size: Size, count: int, min_side: int = 1) -> Floats:
+    """(about `count`, 2): the centres of a grid of nearly square cells over the frame."""
+    columns = int(np.clip(round(np.sqrt(count * size[0] / size[1])), min_side, count // min_side))
+    cells = columns, round(count / columns)
+    return (pixel_centres(cells) / cells * size).reshape(-1, 2)
+
+
+def pixel_centres(size: Size) -> Floats:
+    """(height, width, 2)."""
+    return np.stack(np.meshgrid(np.arange(size[0]) + 0.5, np.arange(size[1]) + 0.5), axis=-1)
+
+
+def frame_outline(size: Size, per_side: int) -> Floats:
+    """`4 × per_side` pixels around the frame's outer edge, the four corners among them."""
+    corners = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], float) * size
+    along = np.arange(per_side)[:, None, None] / per_side
+    return (corners + along * (np.roll(corners, -1, axis=0) - corners)).reshape(-1, 2)
 
 
 def intrinsic_matrix(

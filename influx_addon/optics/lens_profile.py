@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Bools, Floats
-from .cameras import intrinsic_matrix
-from .distortion import folds
+from .cameras import Camera, intrinsic_matrix
 
 Row = tuple[float, float, float, float, float]
 
@@ -61,8 +60,8 @@ class LensProfile:
     def folds(self, lfl_mm: Floats | float, width_mm: float, height_mm: float) -> Bools:
         """Whether the lens, at each LFL and focused at infinity, folds on a centred sensor of this size."""
         focal_mm = lfl_mm * self.focal_scale(lfl_mm)
-        K = intrinsic_matrix(focal_mm, focal_mm, width_mm / 2, height_mm / 2)
-        return folds(K, self.coefficients(lfl_mm), width_mm, height_mm)
+        K = intrinsic_matrix(focal_mm / width_mm, focal_mm / height_mm, 0.5, 0.5)
+        return Camera(K, self.coefficients(lfl_mm), (1, 1)).folds()
 
 
 def _spline(knots: Floats, values: Floats, at: Floats) -> Floats:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats
+from .cameras import Camera
 
 _CORNER_PX = float(np.hypot(640, 360))
 _TOP_PX = 360.0
@@ -23,19 +24,19 @@ class PixelShifts:
     p1: float
     p2: float
 
-    def coefficients(self, K: Floats, width: int, height: int) -> Floats:
-        """The `(..., 4)` coefficients that give these shifts under each K `(..., 3, 3)`."""
+    def coefficients(self, camera: Camera) -> Floats:
+        """The `(..., 4)` coefficients that give these shifts in each camera."""
         terms = np.array([[1], [_TOP_PX / _CORNER_PX]]) ** [3, 5]
         cubic, quintic = np.linalg.solve(terms, [self.corner_px, self.top_px]) / _CORNER_PX
-        radius = _CORNER_PX / _paper_focal_px(K, width, height)
+        radius = _CORNER_PX / _paper_focal_px(camera)
         return np.stack(
             np.broadcast_arrays(cubic / radius**2, quintic / radius**4, self.p1, self.p2), axis=-1
         )
 
 
-def draw_shifts(rng: np.random.Generator, K: Floats, width: int, height: int) -> PixelShifts:
-    """One draw for a frame, or for a clip's stack of K at its mean focal length."""
-    focal_px = float(_paper_focal_px(K, width, height).mean())
+def draw_shifts(rng: np.random.Generator, camera: Camera) -> PixelShifts:
+    """One draw for a frame, or for a clip at its mean focal length."""
+    focal_px = float(_paper_focal_px(camera).mean())
     # The line runs on past the paper's second point. It stops 3σ past the limit so that the draw still ends.
     mean_px = min(20 + (focal_px - 1500) * (80 - 20) / (30000 - 1500), 230)
     corner_px = _truncated_normal(rng, mean_px, 50, -50, 80)
@@ -44,8 +45,8 @@ def draw_shifts(rng: np.random.Generator, K: Floats, width: int, height: int) ->
     return PixelShifts(corner_px, top_px, *rng.normal(0, 1e-4, 2).tolist())
 
 
-def _paper_focal_px(K: Floats, width: int, height: int) -> Floats:
-    return (K[..., 0, 0] + K[..., 1, 1]) * _CORNER_PX / np.hypot(width, height)
+def _paper_focal_px(camera: Camera) -> Floats:
+    return camera.focal_px.sum(axis=-1) * _CORNER_PX / np.hypot(*camera.size)
 
 
 def _truncated_normal(rng: np.random.Generator, mean: float, sigma: float, low: float, high: float) -> float:

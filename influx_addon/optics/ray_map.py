@@ -6,32 +6,38 @@ import numpy as np
 from numpy.polynomial.chebyshev import chebpts1, chebvander
 
 from ..arrays import Floats, Ints
-from .distortion import pixel_rays
+from .cameras import Camera
 
 TOLERANCE_PX = 0.005
 _NODE_COUNTS = (16, 32, 64, 128)
 
 
-def ray_map(K: Floats, coefficients: Floats, width: int, height: int) -> Floats:
-    """`(2, height, width)` float32: X/Z and Y/Z of the ray through each pixel's centre.
+def ray_map(camera: Camera) -> list[Floats]:
+    """`camera.unproject` of each pixel's centre, as three `(height, width)` planes of float32.
 
     A lens's inverse is smooth, so a Chebyshev series through a few hundred exact rays holds the whole frame.
     The series grows until it is within `TOLERANCE_PX` of exact rays between its nodes and along the edges.
     """
+    width, height = camera.size
     for count in _NODE_COUNTS:
         nodes = (chebpts1(count) + 1) / 2
-        known = _exact(K, coefficients, nodes * width, nodes * height)
+        known = _exact(camera, nodes * width, nodes * height)
         (across, columns), (down, rows) = _weights(count, width), _weights(count, height)
-        error = down[rows] @ known @ across[columns].T - _exact(K, coefficients, columns + 0.5, rows + 0.5)
-        if np.abs(error).max() * max(K[0, 0], K[1, 1]) < TOLERANCE_PX:
-            return down.astype(np.float32) @ (known @ across.T).astype(np.float32)
+        error = down[rows] @ known @ across[columns].T - _exact(camera, columns + 0.5, rows + 0.5)
+        if np.abs(error).max() * camera.focal_px.max() < TOLERANCE_PX:
+            # A perspective model's z is exactly 1, and costs nothing.
+            return [
+                down.astype(np.float32) @ (plane @ across.T).astype(np.float32)
+                if np.ptp(plane)
+                else np.broadcast_to(np.float32(plane[0, 0]), (height, width))
+                for plane in known
+            ]
     # Only a lens on the brink of folding comes this far.
-    return _exact(K, coefficients, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32)
+    return list(_exact(camera, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32))
 
 
-def _exact(K: Floats, coefficients: Floats, u: Floats, v: Floats) -> Floats:
-    rays = pixel_rays(K, coefficients, np.stack(np.meshgrid(u, v), axis=-1))
-    return np.stack([rays[..., 0], rays[..., 1]])
+def _exact(camera: Camera, u: Floats, v: Floats) -> Floats:
+    return np.moveaxis(camera.unproject(np.stack(np.meshgrid(u, v), axis=-1)), -1, 0).copy()
 
 
 @lru_cache(maxsize=32)

@@ -11,8 +11,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
-from .cameras import Intrinsics, intrinsic_matrix
+from ..arrays import Floats, Size
+from .cameras import Camera, intrinsic_matrix
 from .lens_profile import FOCAL_POWERS
 from .lut import Lut
 
@@ -57,14 +57,14 @@ class Twin:
         lfl_mm: Floats,
         focus_m: Floats | float,
         sensor_width_mm: float,
-        size: tuple[int, int],
+        size: Size,
         aspect: float,
-    ) -> Intrinsics:
+    ) -> Camera:
         """On a centred sensor of `size` pixels, each of which is `aspect` times as wide as it is high."""
         values, (width, height) = self.at(lfl_mm, focus_m), size
         fx, right, down = values[:, :3].T * width / sensor_width_mm
         K = intrinsic_matrix(fx, fx * aspect, width / 2 + right, height / 2 + down * aspect)
-        return Intrinsics(K, values[:, 3:], width, height)
+        return Camera(K, values[:, 3:], size)
 
 
 @lru_cache(maxsize=8)

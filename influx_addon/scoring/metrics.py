@@ -6,7 +6,8 @@ Intrinsics are (frames, 8) in the order of `INTRINSICS`. A failed frame is NaN.
 import numpy as np
 
 from ..arrays import Floats, Ints
-from ..optics.distortion import distort_xy, jacobian, monotonic_radius, undistort
+from ..optics.cameras import pixel_grid
+from ..optics.models.opencv import distort_xy, jacobian, monotonic_radius, undistort
 
 PERCENTS = (1, 10, 20)
 EPE_PX = (10, 50, 300)
@@ -26,17 +27,9 @@ def percent_errors(truth: Floats, estimate: Floats) -> Floats:
         return np.where(np.isnan(errors), np.inf, np.round(errors, 9))
 
 
-def grid_pixels(width: int, height: int) -> Floats:
-    """(2, about 256): the centres of a grid of nearly square cells over the image."""
-    columns = int(np.clip(round(np.sqrt(_POINTS * width / height)), 1, _POINTS))
-    rows = round(_POINTS / columns)
-    u, v = np.meshgrid((np.arange(columns) + 0.5) * width / columns, (np.arange(rows) + 0.5) * height / rows)
-    return np.stack([u.ravel(), v.ravel()])
-
-
 def endpoint_counts(truth: Floats, estimate: Floats, size: tuple[int, int], *, mei: bool = False) -> Ints:
     """(frames, 4): the points within each of `EPE_PX`, and then all that count. With `mei`, xi stands for k1."""
-    pixels, counts = grid_pixels(*size), np.zeros((len(truth), 4), int)
+    pixels, counts = pixel_grid(size, _POINTS).T, np.zeros((len(truth), 4), int)
     for first in range(0, len(truth), _FRAMES_AT_ONCE):
         part = slice(first, first + _FRAMES_AT_ONCE)
         errors = endpoint_errors(truth[part], estimate[part], pixels, mei=mei)

@@ -4,10 +4,10 @@ import pytest
 from influx_addon.motion.focus import draw_alpha
 from influx_addon.motion.geometry.rays import Hits, ViewHits
 from influx_addon.motion.view_filter import FAULTS, ViewFilter
-from influx_addon.optics.cameras import Intrinsics, intrinsic_matrix
+from influx_addon.optics.cameras import Camera, intrinsic_matrix
 from influx_addon.preset.schema import Preset
 
-RAYS = Intrinsics(intrinsic_matrix(100, 100, 80, 45)[None], np.zeros((1, 4)), 160, 90).ray_grid(144)
+RAYS = Camera(intrinsic_matrix(100, 100, 80, 45)[None], np.zeros((1, 4)), (160, 90)).ray_grid(144)
 LEFT = RAYS[..., 0] < 0
 
 

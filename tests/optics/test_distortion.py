@@ -2,7 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from influx_addon.optics.distortion import distort, folds, monotonic_radius, pixel_rays, project, undistort
+from influx_addon.optics.cameras import Camera
+from influx_addon.optics.models.opencv import distort, monotonic_radius, undistort
+
+SIZE = 1280, 720
 
 
 def camera(focal, cx=640.0, cy=360.0):
@@ -15,7 +18,7 @@ def test_projection_is_opencvs():
     for coefficients in rng.normal(0, [0.3, 0.1, 0.01, 0.01], (20, 4)):
         points = rng.uniform([-1, -1, 1], [1, 1, 3], (50, 3))
         expected = cv2.projectPoints(points, np.zeros(3), np.zeros(3), K, coefficients)[0][:, 0]
-        np.testing.assert_allclose(project(K, coefficients, points), expected, atol=1e-8)
+        np.testing.assert_allclose(Camera(K, coefficients, SIZE).project(points), expected, atol=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +73,7 @@ def test_rays_broadcast_frames_against_pixels(k1):
     coefficients = np.tile([k1, 0, 0, 0], (3, 1))
     # The ray (0.5, 0, 1) of the first frame, and the principal point.
     pixels = np.array([[640 + 500 * (1 + k1 / 4), 360], [640, 360]])
-    rays = pixel_rays(K[:, None], coefficients[:, None], pixels)
+    rays = Camera(K, coefficients, SIZE)[:, None].unproject(pixels)
     assert rays.shape == (3, 2, 3)
     np.testing.assert_allclose(rays[0], [[0.5, 0, 1], [0, 0, 1]], atol=1e-12)
 
@@ -79,10 +82,10 @@ def test_a_lens_folds_once_the_corner_lies_past_its_largest_radius():
     # With k1 = -1/3 the image of r* = 1 is 2/3.
     limit = np.hypot(640, 360) * 1.5
     K = np.stack([camera(limit * 1.001), camera(limit * 0.999), camera(limit * 1.001, cx=630)])
-    assert folds(K, np.array([-1 / 3, 0, 0, 0]), 1280, 720).tolist() == [False, True, True]
+    assert Camera(K, np.array([-1 / 3, 0, 0, 0]), SIZE).folds().tolist() == [False, True, True]
 
 
 def test_tangential_terms_alone_can_fold_a_lens():
     # Along x the lens is x + 3·p2·x², which reaches no further than -1 / (12·p2).
     coefficients = np.array([[0, 0, 0, 0.14], [0, 0, 0, 0.05], [0, 0, 0, 0]])
-    assert folds(camera(1000), coefficients, 1280, 720).tolist() == [True, False, False]
+    assert Camera(camera(1000), coefficients, SIZE).folds().tolist() == [True, False, False]

@@ -3,7 +3,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from influx_addon.optics.distortion import distort, undistort
+from influx_addon.optics.cameras import Camera
+from influx_addon.optics.models.opencv import distort, undistort
 from influx_addon.optics.paper_distortion import draw_shifts
 
 
@@ -12,8 +13,8 @@ def camera(focal, width=1280, height=720):
 
 
 def draw(focal, count, width=1280, height=720):
-    rng, K = np.random.default_rng(0), camera(focal, width, height)
-    return np.array([draw_shifts(rng, K, width, height).coefficients(K, width, height) for _ in range(count)])
+    rng, lens = np.random.default_rng(0), Camera(camera(focal, width, height), np.zeros(4), (width, height))
+    return np.array([draw_shifts(rng, lens).coefficients(lens) for _ in range(count)])
 
 
 def shift_px(coefficients, focal, radius_px):
@@ -44,8 +45,9 @@ def test_draws_follow_the_papers_distributions(focal, mean_px):
 
 def test_a_draw_moves_the_corner_and_the_top_by_its_shifts_at_every_focal_length():
     K = np.stack([camera(focal) for focal in (320, 1000, 4000)])
-    shifts = draw_shifts(np.random.default_rng(3), K, 1280, 720)
-    for frame, coefficients in zip(K, shifts.coefficients(K, 1280, 720), strict=True):
+    lens = Camera(K, np.zeros((3, 4)), (1280, 720))
+    shifts = draw_shifts(np.random.default_rng(3), lens)
+    for frame, coefficients in zip(K, shifts.coefficients(lens), strict=True):
         pixels = np.array([[640.0, 360, frame[0, 0]], [0, -360, frame[0, 0]]])
         moved = cv2.projectPoints(pixels, np.zeros(3), np.zeros(3), frame, coefficients * [1, 1, 0, 0])[0]
         radii = np.linalg.norm(moved[:, 0] - [640, 360], axis=-1)

@@ -4,7 +4,7 @@ import lensfunpy
 import numpy as np
 import pytest
 
-from influx_addon.optics.distortion import folds
+from influx_addon.optics.cameras import Camera
 from influx_addon.optics.sampled_lens import sample_profile
 
 
@@ -65,7 +65,7 @@ def test_no_draw_folds_with_the_principal_point_off_centre(min_mm, max_mm):
     )
     for _ in range(15):
         coefficients = sample_profile(rng, min_mm, max_mm, 32, 18).coefficients(lfl_mm)
-        assert not folds(K, coefficients, 1280, 720).any()
+        assert not Camera(K, coefficients, (1280, 720)).folds().any()
         assert 0 < np.abs(coefficients[0, 2:]).max() < 1e-3
 
 

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from influx_addon.optics.distortion import undistort
-from influx_addon.scoring.metrics import endpoint_counts, endpoint_errors, grid_pixels, percent_errors
+from influx_addon.optics.cameras import pixel_grid
+from influx_addon.optics.models.opencv import undistort
+from influx_addon.scoring.metrics import endpoint_counts, endpoint_errors, percent_errors
 
 
 def camera(f=1000, cx=800, cy=800, k1=0, k2=0):
@@ -54,7 +55,7 @@ def test_mei_divides_by_z_plus_xi_times_the_distance():
 
 @given(st.integers(0, 999))
 def test_endpoint_errors_agree_with_opencv_on_any_lens(seed):
-    rng, pixels = np.random.default_rng(seed), grid_pixels(3424, 2202)
+    rng, pixels = np.random.default_rng(seed), pixel_grid((3424, 2202), 256).T
     truth = rng.normal([2200, 2200, 1712, 1101, -0.1, 0, 0, 0], [200, 200, 30, 30, 0.25, 0.1, 3e-3, 3e-3])
     fx, fy, cx, cy, *distortion = estimate = np.array([2300, 2250, 1700, 1111, 0.05, 0.01, 1e-3, -1e-3])
     rays = undistort((pixels.T - truth[2:4]) / truth[:2], truth[4:])

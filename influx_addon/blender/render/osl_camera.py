@@ -1,53 +1,41 @@
 """Distortion without resampling: an OSL camera that sends each ray where the lens would."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
 
 from ...dataset.labels import Label
 from ...errors import InfluxError
-from ...optics.distortion import monotonic_radius
+from ...optics.models import MODELS, CameraModel
 from ..changes import Changes
 from ..scene.timeline import metres_per_unit, shot_cameras
 from ..versions import HAS_CUSTOM_CAMERAS, expose_bundled_modules
 
-# The inverse of `optics.distortion.distort`, which has to run inside Cycles. The radial part comes first, held
-# within the radius where it stops growing, and then a few steps of Newton's method take in the tangential.
-SHADER = """
-shader influx_lens(float fx = 1, float fy = 1, float cx = 0.5, float cy = 0.5,
-                   float k1 = 0, float k2 = 0, float p1 = 0, float p2 = 0, float limit = 100,
+_SHADER = """
+vector unproject(float xd, float yd, float limit, {arguments}) {{ {body} }}
+
+shader influx_lens(float fx = 1, float fy = 1, float cx = 0.5, float cy = 0.5, float limit = 100, {inputs},
                    output point position = 0, output vector direction = 0, output color throughput = 1)
-{
+{{
   point raster = camera_shader_raster_position();
-  float xd = (raster.x - cx) / fx, yd = (1 - raster.y - cy) / fy;
-  float target = hypot(xd, yd), low = 0, high = limit, r = min(target, 0.9 * limit);
-  for (int i = 0; i < 40; i++) {
-    float r2 = r * r;
-    float miss = r * (1 + r2 * (k1 + r2 * k2)) - target;
-    if (abs(miss) <= 1e-4 * target) break;
-    if (miss > 0) high = r; else low = r;
-    r -= miss / (1 + r2 * (3 * k1 + 5 * r2 * k2));
-    if (!(r > low && r < high)) r = (low + high) / 2;
-  }
-  float x = xd * r / target, y = yd * r / target;
-  for (int i = 0; i < 8; i++) {
-    float r2 = x * x + y * y;
-    float gain = 1 + r2 * (k1 + r2 * k2), slope = 2 * k1 + 4 * k2 * r2;
-    float ex = x * gain + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) - xd;
-    float ey = y * gain + 2 * p2 * x * y + p1 * (r2 + 2 * y * y) - yd;
-    float a = gain + slope * x * x + 2 * p1 * y + 6 * p2 * x;
-    float b = slope * x * y + 2 * p1 * x + 2 * p2 * y;
-    float d = gain + slope * y * y + 6 * p1 * y + 2 * p2 * x;
-    x -= (d * ex - b * ey) / (a * d - b * b);
-    y -= (a * ey - b * ex) / (a * d - b * b);
-    if (abs(ex) + abs(ey) <= 2e-4 * target) break;
-  }
+  vector ray = unproject((raster.x - cx) / fx, (1 - raster.y - cy) / fy, limit, {names});
   float focus = 1;
   getattribute("cam:focal_distance", focus);
   getattribute("cam:aperture_position", position);
-  direction = normalize(vector(x, -y, 1) * max(focus, 1e-6) - position);
-}
+  direction = normalize(vector(ray.x, -ray.y, ray.z) / {depth} * max(focus, 1e-6) - position);
+}}
 """
+
+
+def _shader(model: CameraModel) -> str:
+    return _SHADER.format(
+        body=model.osl,
+        names=", ".join(model.coefficients),
+        arguments=", ".join(f"float {name}" for name in model.coefficients),
+        inputs=", ".join(f"float {name} = 0" for name in model.coefficients),
+        depth="ray.z" if model.perspective else "length(ray)",
+    )
 
 
 def check_support() -> None:
@@ -63,12 +51,12 @@ def check_support() -> None:
 class OslCamera:
     """Camera data of our own that stands in for each camera's, since Cycles would apply their lens shift again."""
 
-    def __init__(self, changes: Changes, scene: Any) -> None:
+    def __init__(self, changes: Changes, scene: Any, model: str) -> None:
         expose_bundled_modules()
         self._scene = scene
         self._originals = {camera: camera.data for camera in shot_cameras(scene)}
         text = changes.own(bpy.data.texts.new("influx_lens.osl"))
-        text.write(SHADER)
+        text.write(_shader(MODELS[model]))
         self._data: Any = changes.own(bpy.data.cameras.new("InFlux lens"))
         self._data.type, self._data.custom_mode, self._data.custom_shader = "CUSTOM", "INTERNAL", text
         # Cycles would go on without the shader.
@@ -93,15 +81,9 @@ class OslCamera:
             original.dof.aperture_rotation,
             original.dof.aperture_ratio,
         )
-        (height, width), K = label.HW, label.K
-        values = {
-            "fx": K[0, 0] / width,
-            "fy": K[1, 1] / height,
-            "cx": K[0, 2] / width,
-            "cy": K[1, 2] / height,
-            **dict(zip(("k1", "k2", "p1", "p2"), label.distortion, strict=True)),
-            "limit": min(float(monotonic_radius(label.distortion)), 100),
-        }
+        camera, (width, height) = label.camera, label.size
+        values = replace(camera, K=camera.K / [[width], [height], [1]]).parameters()
+        values["limit"] = min(float(camera.model.max_radius(camera.distortion)), 100)
         for name, value in values.items():
             data.cycles_custom[name] = float(value)
         data.update_tag()

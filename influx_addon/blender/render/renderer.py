@@ -53,7 +53,7 @@ class Renderer:
         import _cycles
 
         self.scene, self.layer = scene, view_layer(scene)
-        traced = any(label.distortion.any() for label in labels)
+        traced = not all(label.camera.is_pinhole for label in labels)
         self._scratch = Path(changes.enter_context(tempfile.TemporaryDirectory(prefix="influx-")))
         if traced:
             osl_camera.check_support()
@@ -82,7 +82,7 @@ class Renderer:
             changes.set(self.layer.cycles, use_denoising=True)
         without_pixel_jitter(changes, scene)
         changes.set(render.image_settings, color_management="FOLLOW_SCENE")
-        self._lens = osl_camera.OslCamera(changes, scene) if traced else None
+        self._lens = osl_camera.OslCamera(changes, scene, labels[0].model) if traced else None
 
     def use_samples(self, samples: int) -> None:
         """With few samples the denoiser would take most of the time, and its quick setting does as well."""

@@ -12,7 +12,7 @@ from bpy.types import Scene
 
 from ...dataset import layout
 from ...dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds, pass_kinds
-from ...dataset.labels import Label, intrinsics_of
+from ...dataset.labels import Label, cameras_of
 from ...dataset.provenance import note_run, software
 from ...dataset.record import claim_folder, note_rendered, write_record
 from ...errors import InfluxError
@@ -56,7 +56,9 @@ def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, pro
         planned = has_planned_path(active_camera(scene))
         for note in lighting.light_if_unlit(changes, scene, preset, labels, lambda: surfaces, planned):
             progress.note(note)
-        if any(label.distortion.any() or label.chromatic_aberration or label.vignetting for label in labels):
+        if any(
+            not label.camera.is_pinhole or label.chromatic_aberration or label.vignetting for label in labels
+        ):
             progress.note(f"Blender's own render of {path.name} lacks this lens's distortion and aberrations")
         changes.set(scene.render, engine="CYCLES")
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -147,7 +149,7 @@ def _remove_preview(path: Path, progress: Progress) -> None:
 def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
     remove_camera_shear(changes, scene)
     labels = read_labels(scene)
-    if folding := intrinsics_of(labels).folding_frames():
+    if folding := cameras_of(labels).folding_frames():
         label = labels[folding[0]]
         raise InfluxError(
             f"The distortion folds the picture over itself at frame {label.scene_frame} ({label.LFL:.3g} mm). "

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...arrays import Floats
-from ...dataset.labels import Label, column, intrinsics_of
+from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...motion.focus import near_and_far
 from ...motion.geometry.rays import Surfaces, ViewHits, cast_views
@@ -74,7 +74,7 @@ def cast_view_rays(scene: Scene, camera: Object, labels: Sequence[Label], surfac
     """What a grid of rays through each label's field of view finds, between the camera's clipping planes."""
     T, unit_m = column(labels, "T"), metres_per_unit(scene)
     frames = column(labels, "scene_frame").astype(int) - scene.frame_start
-    rays = intrinsics_of(labels).ray_grid(FINE_RAYS)
+    rays = cameras_of(labels).ray_grid(FINE_RAYS)
     data: Any = camera.data
     sight = cast_views(surfaces, T[:, :3, 3], T[:, :3, :3], rays, frames, data.clip_start * unit_m)
     sight.depth[sight.depth > data.clip_end * unit_m] = np.inf

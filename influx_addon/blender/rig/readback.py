@@ -10,6 +10,7 @@ from ...arrays import Floats
 from ...dataset.labels import Label
 from ...errors import InfluxError
 from ...optics.cameras import intrinsic_matrix
+from ...optics.models import MODELS, OPENCV
 from ...optics.thin_lens import PINHOLE_F_NUMBER, lens_focal_length
 from ..changes import Changes
 from ..scene.keys import order_drivers
@@ -66,6 +67,8 @@ def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None)
     if data.type != "PERSP":
         kind = data.bl_rna.properties["type"].enum_items[data.type].name.lower()
         raise InfluxError(f"{obj.name} is {kind}, which K cannot describe. Make it a perspective camera.")
+    if (model := str(data.get("influx_model", OPENCV.name))) not in MODELS:
+        raise InfluxError(f"{obj.name} has the camera model {model!r}. Choose from {', '.join(MODELS)}.")
     unit_m, (width, height), aspect = metres_per_unit(scene), frame_size(scene), pixel_aspect(scene)
     sensor_width, sensor_height, shift_unit = fitted_sensor(data, scene)
     cfl, T = data.lens, pose(obj, unit_m)
@@ -108,6 +111,7 @@ def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None)
         iris_blades=data.dof.aperture_blades if data.dof.aperture_blades >= 3 else 0,
         shutter=controls.get("shutter", 0.0),
         focal_scale=focal_scale,
+        model=model,
     )
 
 

@@ -8,7 +8,7 @@ from bpy.types import Scene
 
 from ...calibration.boards.aprilgrid import AprilGrid
 from ...calibration.boards.sweep import sweep_poses, viewing_distance_m
-from ...dataset.labels import Label, intrinsics_of
+from ...dataset.labels import Label, cameras_of
 from ...errors import InfluxError
 from ...preset.schema import Preset
 from ..rig.camera_rig import attach_rig, key_control, surfaces_for
@@ -39,13 +39,13 @@ def set_up_sweep(
     key_control(scene, camera, "lfl", zoom_mm)
     key_lens(scene, preset, surfaces, ("glass",))
     key_control(scene, camera, "manual_focus", 1)
-    distance_m = viewing_distance_m(intrinsics_of(at_infinity(read_labels(scene))), screen_m)
+    distance_m = viewing_distance_m(cameras_of(at_infinity(read_labels(scene))), screen_m)
     camera.data.clip_start, camera.data.clip_end = distance_m / 100, distance_m * 100
     if focus_m is None:
         labels = _focused(scene, preset.focus.distance_m or distance_m)
     else:
         labels = _focused_from_sensor(scene, focus_m)
-    key_poses(scene, camera, *sweep_poses(intrinsics_of(labels), distance_m))
+    key_poses(scene, camera, *sweep_poses(cameras_of(labels), distance_m))
     key_near_and_far(scene, camera, surfaces)
     return scene
 

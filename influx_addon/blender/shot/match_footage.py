@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ...arrays import Floats, Ints
-from ...dataset.labels import Label, column, intrinsics_of
+from ...arrays import Floats, Ints, Size
+from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
-from ...formats.footage_lens import Size, Take, same_aspect
+from ...formats.footage_lens import Take, same_aspect
 from ...io.tables import frame_ranges
 from ...optics.thin_lens import lens_focal_length
 from ..rig import controls
@@ -90,7 +90,7 @@ def match_lens(scene: Scene, match: Match) -> list[str]:
     labels = [read_labels(scene, camera) for camera in cameras]
     for camera, own in zip(cameras, labels, strict=True):
         _check_camera(scene, camera, own, match)
-    if folding := [own[index].scene_frame for own in labels for index in intrinsics_of(own).folding_frames()]:
+    if folding := [own[index].scene_frame for own in labels for index in cameras_of(own).folding_frames()]:
         notes.append(
             f"The distortion folds the picture over itself at {_named(np.unique(folding))}, so it cannot be "
             "rendered. Load the file without distortion."
@@ -159,10 +159,10 @@ def _focuses_by_distance(camera: Any) -> bool:
 
 def _check_camera(scene: Scene, camera: Any, labels: list[Label], match: Match) -> None:
     """See that the evaluated camera obeys its new keys."""
-    frames, lens = column(labels, "scene_frame").astype(int), intrinsics_of(labels)
+    frames, lens = column(labels, "scene_frame").astype(int), cameras_of(labels)
     wanted = match.scaled(scene)[np.clip(frames - match.first_frame, 0, len(match.frames) - 1)]
     found = lens.K[:, (0, 0, 1), (0, 2, 2)]
-    wrong = ~np.isclose(found, wanted[:, (0, 2, 3)], rtol=_TOLERANCE, atol=_TOLERANCE * lens.width).all(
+    wrong = ~np.isclose(found, wanted[:, (0, 2, 3)], rtol=_TOLERANCE, atol=_TOLERANCE * lens.size[0]).all(
         axis=1
     )
     if wrong.any():

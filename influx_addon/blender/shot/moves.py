@@ -14,13 +14,12 @@ from bpy.types import Object, Scene
 from mathutils import Matrix
 
 from ...arrays import Floats, length, unit
-from ...dataset.labels import Label, column, intrinsics_of
+from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...motion.focus import near_and_far
 from ...motion.geometry.rays import Surfaces
 from ...motion.moves import dolly_points, joined, progress, zoom_between
-from ...optics.cameras import Intrinsics
-from ...optics.distortion import project
+from ...optics.cameras import Camera
 from ...optics.twin import Twin
 from ..changes import Changes
 from ..rig import controls, originals
@@ -127,8 +126,8 @@ def dolly_zoom(scene: Scene, subject: Object, lfl_mm: float, frames: tuple[int, 
         raise InfluxError(f"{subject.name} is parented to the camera, so no dolly changes its distance")
     start, rotation = _in_view(shot, subject, slice(1))[0], shot.during("T")[0, :3, :3]
     lens = _lens_at(shot, lfl)
-    pixel = project(lens.K[0], lens.distortion[0], start)
-    if not (0 <= pixel[0] <= lens.width and 0 <= pixel[1] <= lens.height):
+    pixel = lens[0].project(start)
+    if not (0 <= pixel[0] <= lens.size[0] and 0 <= pixel[1] <= lens.size[1]):
         raise InfluxError(f"{subject.name} is outside the picture at frame {shot.first}. Aim at it first.")
     if twin := twin_on(camera.data):
         points = _twin_dolly_points(shot, twin, start, lfl)
@@ -215,10 +214,10 @@ def _zoom(shot: _Shot, lfl_mm: float) -> Floats:
     return zoom_between(before[0], lfl_mm, len(before))
 
 
-def _lens_at(shot: _Shot, lfl_mm: Floats) -> Intrinsics:
+def _lens_at(shot: _Shot, lfl_mm: Floats) -> Camera:
     """The intrinsics that the camera will have at these zooms, focused at infinity."""
     data = shot.camera.data
-    lens = intrinsics_of(
+    lens = cameras_of(
         [
             label.with_cfl(mm * controls.focal_scale_at(data, mm))
             for label, mm in zip(shot.labels[shot.span()], lfl_mm, strict=True)
@@ -232,13 +231,13 @@ def _lens_at(shot: _Shot, lfl_mm: Floats) -> Intrinsics:
     if controls.has_keyed_distortion(data):
         return lens
     distortion = np.array([controls.distortion_at(data, mm) for mm in lfl_mm])
-    return Intrinsics(lens.K, distortion, lens.width, lens.height)
+    return Camera(lens.K, distortion, lens.size, lens.model)
 
 
 def _twin_dolly_points(shot: _Shot, twin: Twin, start_m: Floats, lfl_mm: Floats) -> Floats:
     """A measured lens breathes by no formula, so look it up at the depths found, and solve again."""
-    K, (height, width) = shot.during("K"), shot.labels[0].HW
-    frame = shot.labels[0].sensor_mm[0], (width, height), K[0, 1, 1] / K[0, 0, 0]
+    K = shot.during("K")
+    frame = shot.labels[0].sensor_mm[0], shot.labels[0].size, K[0, 1, 1] / K[0, 0, 0]
     own_shift = K - twin.intrinsics(shot.during("LFL"), shot.during("focus_distance"), *frame).K
     points = start_m * (lfl_mm / lfl_mm[0])[:, None]
     for _ in range(_TWIN_ROUNDS):

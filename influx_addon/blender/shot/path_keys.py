@@ -8,7 +8,7 @@ from bpy.types import Scene
 from mathutils import Matrix
 
 from ...arrays import Floats
-from ...dataset.labels import Label, column, intrinsics_of
+from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces
 from ...motion.lens import draw_lens, draw_zoom
@@ -104,7 +104,7 @@ def _own_optics(labels: Sequence[Label]) -> Optics:
     lfl, breathing, f_number, sensor = (
         column(labels, key) for key in ("LFL", "breathing", "f_number", "sensor_mm")
     )
-    return Optics.of(intrinsics_of(at_infinity(labels)), lfl, breathing.clip(0, 2), f_number, sensor[:, 0])
+    return Optics.of(cameras_of(at_infinity(labels)), lfl, breathing.clip(0, 2), f_number, sensor[:, 0])
 
 
 def _fit_camera(scene: Scene, data: Any, preset: Preset, *, centred: bool) -> None:

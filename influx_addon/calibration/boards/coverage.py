@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Bools
 from ...io.atomic import atomic_write
-from ...optics.distortion import folds
+from ...optics.cameras import Camera
 from .fitting import WHAT_TO_SHOOT, Calibration
 
 _CELLS = 6
@@ -40,7 +40,7 @@ def advice(result: Calibration) -> list[str]:
         notes.append(
             f"Distortion is extrapolated where the board never was. Add views at the {', '.join(bare)}."
         )
-    if folds(result.K, result.values[4:], result.width, result.height):
+    if Camera.of_parameters(result.values, (result.width, result.height)).folds():
         notes.append(
             "The fitted distortion folds inside the frame. Add views in its corners, or use --hold k2."
         )

@@ -9,8 +9,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, unit
-from ...optics.cameras import Intrinsics, bearings, rotations
-from ...optics.distortion import pixel_rays
+from ...optics.cameras import Camera, bearings, rotations
 from ...preset.files import BundledLayer, build_preset, override_entries, preset_layers
 from ...preset.schema import Preset
 
@@ -35,13 +34,13 @@ def sweep_preset(name: str, overrides: Sequence[str]) -> Preset:
     )
 
 
-def viewing_distance_m(camera: Intrinsics, screen_m: tuple[float, float]) -> float:
+def viewing_distance_m(camera: Camera, screen_m: tuple[float, float]) -> float:
     """Where the screen, seen square on, spans most of the frame."""
-    focal = np.diag(camera.K[0])[:2] / [camera.width, camera.height]
+    focal = camera.focal_px[0] / camera.size
     return float((focal * screen_m).max() / _SHARE_OF_FRAME)
 
 
-def sweep_poses(camera: Intrinsics, distance_m: float) -> tuple[Floats, Floats]:
+def sweep_poses(camera: Camera, distance_m: float) -> tuple[Floats, Floats]:
     """Each frame's position and camera-to-world rotation. At each place the screen goes once around the frame."""
     frames = len(camera.K)
     place, along = np.divmod(np.arange(frames) * len(_PLACES) / frames, 1)
@@ -50,9 +49,7 @@ def sweep_poses(camera: Intrinsics, distance_m: float) -> tuple[Floats, Floats]:
     # Each place starts at another corner, so that even four frames reach them all.
     turn = 2 * np.pi * (along + (place + 0.5) / len(_PLACES))
     loop = np.tanh(2 * np.column_stack([np.cos(turn), np.sin(turn)]))
-    rays = unit(
-        pixel_rays(camera.K, camera.distortion, (0.5 + _REACH * loop) * [camera.width, camera.height])
-    )
+    rays = camera.rays((0.5 + _REACH * loop) * camera.size)
     axes = unit(np.cross(rays, [0, 0, 1])) * np.arccos(rays[:, 2:])
     centred = rotations(np.column_stack([bearings(-outwards), _ROLL * np.sin(4 * np.pi * along + place)]))
     return distance_m * outwards, centred @ np.array([cv2.Rodrigues(axis)[0] for axis in axes])

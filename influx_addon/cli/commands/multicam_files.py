@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Size
 from ...errors import InfluxError
 from ...io.outputs import output_files
 from ...multicam import files
@@ -17,7 +18,7 @@ from ...multicam.check import check_folder, compare_with
 from ...multicam.check.findings import BROKEN, Report
 from ...multicam.check.video_probe import read_clip
 from ...multicam.comparison import Comparison
-from ...multicam.lens_models import Distortion, Size
+from ...multicam.lens_models import Distortion
 from ...multicam.rectify import IMAGE_SUFFIXES, rectify_image, rectify_video
 from ...multicam.rules import FRAME_SIZE
 from ...progress import Progress

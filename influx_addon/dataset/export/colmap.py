@@ -3,7 +3,6 @@
 import numpy as np
 
 from ...arrays import Floats
-from ..ground_truth import named_intrinsics
 from .folders import Files
 from .points import surface_points
 from .source import Source
@@ -21,14 +20,15 @@ def colmap_files(source: Source) -> Files:
             seen[number].append(f"{x:.4f} {y:.4f} {identity}")
         points.append(_line(identity, *point.position_m.tolist(), *point.colour, 0, *track))
 
-    distorted = any(label.distortion.any() for label in source.labels.values())
-    model, count = ("OPENCV", 8) if distorted else ("PINHOLE", 4)
+    pinhole = all(label.camera.is_pinhole for label in source.labels.values())
     cameras = ["# CAMERA_ID MODEL WIDTH HEIGHT PARAMS"]
     images = [
         "# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, and on the next line X Y POINT3D_ID for each point"
     ]
     for number, label in source.labels.items():
-        cameras.append(_line(number, model, *label.HW[::-1], *list(named_intrinsics(label).values())[:count]))
+        lens = list(label.camera.parameters().values())
+        model, lens = ("PINHOLE", lens[:4]) if pinhole else (label.model, lens)
+        cameras.append(_line(number, model, *label.size, *lens))
         rotation = label.T[:3, :3].T
         pose = [*_quaternion(rotation).tolist(), *(-rotation @ label.T[:3, 3]).tolist()]
         images += [_line(number, *pose, number, source.image_name(number)), _line(*seen[number])]

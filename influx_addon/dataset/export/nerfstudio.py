@@ -6,7 +6,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..ground_truth import named_intrinsics
 from .folders import Files
 from .points import Point, surface_points
 from .source import IMAGE_FOLDER, Source
@@ -20,15 +19,15 @@ def nerfstudio_files(source: Source, transforms_name: str) -> Files:
     yield from source.images()
     frames = []
     for number, label in source.labels.items():
-        lens, name = named_intrinsics(label), source.image_name(number)
-        frame = {"file_path": f"{IMAGE_FOLDER}/{name}", "w": label.HW[1], "h": label.HW[0]}
+        lens, name = label.camera.parameters(), source.image_name(number)
+        frame = {"file_path": f"{IMAGE_FOLDER}/{name}", "w": label.size[0], "h": label.size[1]}
         frame |= {"fl_x": lens.pop("fx"), "fl_y": lens.pop("fy"), **lens}
         frame["transform_matrix"] = (label.T @ _OPENGL_AXES).tolist()
         if source.has_depth:
             frame["depth_file_path"] = f"depths/{name}"
             yield f"depths/{name}", _depth_png(source, number)
         frames.append(frame)
-    transforms: dict[str, Any] = {"camera_model": "OPENCV", "frames": frames}
+    transforms: dict[str, Any] = {"camera_model": label.model, "frames": frames}
     if points := surface_points(source):
         transforms["ply_file_path"] = _POINTS
         yield _POINTS, _ply(points)

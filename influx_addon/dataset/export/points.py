@@ -37,7 +37,7 @@ def surface_points(source: Source) -> list[Point]:
             continue
         seen = {n: (_confirmed(overlap.labelled), overlap.labelled.pixels) for n, overlap in overlaps.items()}
         grid = overlaps[others[0]]
-        world = grid.points(label) @ label.T[:3, :3].T + label.T[:3, 3]
+        world = grid.points(label)
         colours = source.video.pixels(number, label)[*grid.pixels.astype(int).T[::-1]].tolist()
         for index, pixel in enumerate(grid.pixels):
             if track := {n: pixels[index] for n, (fits, pixels) in seen.items() if fits[index]}:

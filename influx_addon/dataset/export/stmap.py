@@ -5,9 +5,8 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import InfluxError
-from ...optics.distortion import folds, monotonic_radius, project
+from ...optics.cameras import Camera
 from ...optics.ray_map import ray_map
-from ..labels import Label
 from .folders import Files
 from .source import Source
 
@@ -17,32 +16,18 @@ _NOWHERE = -1.0
 def stmap_files(source: Source) -> Files:
     """The undistorted plate has the frame's own size and K."""
     for number, label in source.labels.items():
-        height, width = label.HW
-        if folds(label.K, label.distortion, width, height):
+        lens, pinhole = label.camera, label.camera.pinhole()
+        if lens.folds():
             raise InfluxError(f"The distortion of frame {number} of {source.video.folder} has no inverse.")
-        for name, lookup in (("undistort", _undistorting), ("redistort", _redistorting)):
-            yield f"{name}/{name}.{number:04d}.exr", _exr(lookup(label))
+        for name, st in (("undistort", _st(lens, pinhole)), ("redistort", _st(pinhole, lens))):
+            yield f"{name}/{name}.{number:04d}.exr", _exr(st)
 
 
-def _undistorting(label: Label) -> Floats:
-    rays = _rays(label, np.zeros(4))
-    # Past this radius the formula turns back, and would show the picture a second time.
-    reached = np.hypot(rays[..., 0], rays[..., 1]) < monotonic_radius(label.distortion)
-    return np.where(reached[..., None], _st(project(label.K, label.distortion, rays), label), _NOWHERE)
-
-
-def _redistorting(label: Label) -> Floats:
-    return _st(project(label.K, np.zeros(4), _rays(label, label.distortion)), label)
-
-
-def _rays(label: Label, distortion: Floats) -> Floats:
-    x, y = ray_map(label.K, distortion, *label.HW[::-1])
-    return np.stack([x, y, np.ones_like(x)], axis=-1)
-
-
-def _st(pixels: Floats, label: Label) -> Floats:
-    height, width = label.HW
-    return pixels / [width, -height] + [0, 1]
+def _st(source: Camera, result: Camera) -> Floats:
+    rays, (width, height) = np.stack(ray_map(result), axis=-1), source.size
+    st = source.project(rays.astype(float)) / [width, -height] + [0, 1]
+    # Past its limit a lens's formula turns back, and would show the picture a second time.
+    return np.where(source.sees(rays)[..., None], st, _NOWHERE)
 
 
 def _exr(st: Floats) -> bytes:

@@ -24,7 +24,7 @@ def write_table(sources: Iterable[Source], path: Path) -> None:
         for source in sources:
             name = _as_text(source.name)
             for number, label in source.labels.items():
-                values = [number, (number - 1) / source.video.fps, *label.HW[::-1]]
+                values = [number, (number - 1) / source.video.fps, *label.size]
                 values += [*named_intrinsics(label).values(), *(getattr(label, key) for key in _LABELS)]
                 values += [focus_from_sensor_m(label), *label.T[:3].flat]
                 writer.writerow([name, *(_as_number(float(value)) for value in values)])

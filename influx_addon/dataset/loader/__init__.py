@@ -13,11 +13,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InfluxError
-from ...optics.cameras import Intrinsics
 from ...passes import STORED
 from ..catalog import SPLITS, Video, find_videos, stable_hash
+from ..labels import Label, cameras_of
 from .augmentation import Augmentation, Warp, fit_picture, uncrop
-from .frames import Labels, read_image, read_labels, read_pass
+from .frames import read_image, read_labels, read_pass
 from .real_frames import find_real_videos
 
 __all__ = ["Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
@@ -45,26 +45,21 @@ class _Dataset:
         which = int(np.searchsorted(self._starts, index, side="right")) - 1
         return which, index - int(self._starts[which])
 
-    def _warps(self, name: str, first: int, labels: list[Labels], distorted: bool) -> list[Warp]:
-        source = Intrinsics(
-            np.stack([frame.K for frame in labels]),
-            np.stack([frame.distortion for frame in labels]),
-            labels[0].width,
-            labels[0].height,
-        )
+    def _warps(self, name: str, first: int, labels: list[Label], distorted: bool) -> list[Warp]:
+        source = cameras_of(labels)
         rng = np.random.default_rng([self._seed, self._epoch.cell.value, stable_hash(name), first])
         target = (replace(self._augment, distort=False) if distorted else self._augment).draw(rng, source)
-        return [Warp(source, target, offset) for offset in range(len(labels))]
+        return [Warp(source[offset], target[offset]) for offset in range(len(labels))]
 
-    def _picture(self, image: NDArray[Any], number: int, labels: Labels, warp: Warp) -> Sample:
+    def _picture(self, image: NDArray[Any], number: int, labels: Label, warp: Warp) -> Sample:
         return {
             "image": warp.image(image),
-            "K": warp.K,
-            "distortion": warp.distortion,
+            "K": warp.camera.K,
+            "distortion": warp.camera.distortion,
             "crop": warp.crop(),
             "T": labels.T,
-            "LFL": labels.lfl_mm,
-            "focus_distance": labels.focus_m,
+            "LFL": labels.LFL,
+            "focus_distance": labels.focus_distance,
             "frame": number,
         } | ({"rays": warp.rays()} if self._rays else {})
 
@@ -110,7 +105,7 @@ class VideoDataset(_Dataset):
         which, place = self._place(index)
         video, first = self.videos[which], 1 + place * self._stride
         labels = [read_labels(video, first + offset) for offset in range(self._length)]
-        if len({(frame.width, frame.height) for frame in labels}) > 1:
+        if len({frame.size for frame in labels}) > 1:
             raise InfluxError(f"The frames of {video.path} differ in size. Render or extract it again.")
 
         frames = [
@@ -125,14 +120,14 @@ class VideoDataset(_Dataset):
         has = {f"has_{name}": name in video.passes for name in self.passes}
         return sample | has | {"video": video.name}
 
-    def _frame(self, video: Video, number: int, labels: Labels, warp: Warp) -> Sample:
+    def _frame(self, video: Video, number: int, labels: Label, warp: Warp) -> Sample:
         frame = self._picture(read_image(video, number, labels), number, labels, warp)
         for name in self.passes:
             if name in video.passes:
                 frame[name] = STORED[name].resample(read_pass(video, number, labels, STORED[name]), warp)
             else:
                 # A batch can only be stacked if all of its samples have the same keys.
-                frame[name] = np.full((*warp.size[::-1], *STORED[name].channels), np.nan, np.float32)
+                frame[name] = np.full((*warp.camera.size[::-1], *STORED[name].channels), np.nan, np.float32)
         return frame
 
 

@@ -4,7 +4,7 @@ Each frame keeps its pose and gets a new K and new coefficients. Its pixels are 
 camera's rays, which makes the labels true by construction.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -13,10 +13,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ...arrays import Floats
+from ...arrays import Floats, Size
 from ...errors import InfluxError
-from ...optics.cameras import Intrinsics, intrinsic_matrix
-from ...optics.distortion import frame_outline, pixel_rays, project
+from ...optics.cameras import Camera, frame_outline, intrinsic_matrix
+from ...optics.models import OPENCV
 from ...optics.paper_distortion import draw_shifts
 from ...optics.ray_map import ray_map
 
@@ -35,7 +35,7 @@ class Augmentation:
     """The crop's width is drawn between this share of the widest crop that fits, and all of it."""
     max_offset: float = 0.0
     """How far the crop may lie off the frame's centre, as a share of the crop's size. It moves cx and cy."""
-    size: tuple[int, int] | None = None
+    size: Size | None = None
     """The result's width and height, or None for the video's. The crop takes this shape."""
 
     def __post_init__(self) -> None:
@@ -49,72 +49,65 @@ class Augmentation:
         ):
             raise InfluxError(f"size is {self.size}. Give (width, height) in whole pixels, as in (320, 180).")
 
-    def draw(self, rng: np.random.Generator, source: Intrinsics) -> Intrinsics:
+    def draw(self, rng: np.random.Generator, source: Camera) -> Camera:
         """New cameras for a clip: one draw of pixel shifts, and one crop that shows no border."""
-        frame = np.array([source.width, source.height], float)
-        if not self.distort or source.distortion.any():
-            return self._crop(rng, source, source.distortion, np.zeros(2), frame)
+        frame = np.array(source.size, float)
+        if not (self.distort and source.is_pinhole):
+            return self._crop(rng, source, np.zeros(2), frame)
         for _ in range(_MAX_DRAWS):
-            shifts = draw_shifts(rng, source.K, source.width, source.height)
-            distortion = shifts.coefficients(source.K, source.width, source.height)
-            low, high = _covered_box(source, distortion)
+            lens = replace(source, distortion=draw_shifts(rng, source).coefficients(source), model=OPENCV)
+            low, high = _covered_box(source, lens)
             if (low < frame / 2).all() and (frame / 2 < high).all():
-                cameras = self._crop(rng, source, distortion, np.maximum(low, 0), np.minimum(high, frame))
+                cameras = self._crop(rng, lens, np.maximum(low, 0), np.minimum(high, frame))
                 if not cameras.folding_frames():
                     return cameras
         raise InfluxError(
             "Every lens drawn folds, as the principal point is so far off centre. Turn distort off."
         )
 
-    def _crop(
-        self, rng: np.random.Generator, source: Intrinsics, distortion: Floats, low: Floats, high: Floats
-    ) -> Intrinsics:
+    def _crop(self, rng: np.random.Generator, source: Camera, low: Floats, high: Floats) -> Camera:
         """The cameras that see a random window of the box from `low` to `high`."""
-        size = np.array(self.size or (source.width, source.height))
-        centre = np.array([source.width, source.height]) / 2
+        size, centre = np.array(self.size or source.size), np.array(source.size) / 2
         # A box that is lopsided about the centre would otherwise move the crop further than max_offset.
         reach = np.minimum(centre - low, high - centre)
         step = (2 * reach / size).min() * rng.uniform(self.min_crop, 1)
         slack = np.minimum(reach - step * size / 2, self.max_offset * step * size)
         left, top = centre + slack * rng.uniform(-1, 1, 2) - step * size / 2
         K = intrinsic_matrix(1 / step, 1 / step, -left / step, -top / step) @ source.K
-        return Intrinsics(K, distortion, int(size[0]), int(size[1]))
+        return replace(source, K=K, size=(int(size[0]), int(size[1])))
 
 
-def _covered_box(source: Intrinsics, distortion: Floats) -> tuple[Floats, Floats]:
+def _covered_box(source: Camera, lens: Camera) -> tuple[Floats, Floats]:
     """The corners of the box that every frame's picture still fills once it is distorted."""
-    outline = frame_outline(source.width, source.height, _OUTLINE_POINTS)
-    K = source.K[:, None]
-    moved = project(K, distortion[:, None], pixel_rays(K, np.zeros(4), outline))
+    outline = frame_outline(source.size, _OUTLINE_POINTS)
+    moved = lens[:, None].project(source[:, None].unproject(outline))
     u, v = outline.T
     low = moved[:, u == 0, 0].max(), moved[:, v == 0, 1].max()
-    high = moved[:, u == source.width, 0].min(), moved[:, v == source.height, 1].min()
+    high = moved[:, u == source.size[0], 0].min(), moved[:, v == source.size[1], 1].min()
     return np.array(low), np.array(high)
 
 
 class Warp:
     """Carries the pictures of one frame from the `source` camera to the `target` that was drawn for it."""
 
-    def __init__(self, source: Intrinsics, target: Intrinsics, index: int) -> None:
-        self._source_K, self.K = source.K[index], target.K[index]
-        self.distortion, self.size = target.distortion[index], (target.width, target.height)
-        self._same_lens = np.array_equal(source.distortion[index], self.distortion)
-        same_frame = self.size == (source.width, source.height) and np.array_equal(self._source_K, self.K)
+    def __init__(self, source: Camera, target: Camera) -> None:
+        self._source_K, self.camera = source.K, target
+        self._same_lens = np.array_equal(source.distortion, target.distortion)
+        same_frame = source.size == target.size and np.array_equal(source.K, target.K)
         self._unchanged = self._same_lens and same_frame
 
     def crop(self) -> Floats:
         """The 3×3 matrix of the crop and the resize: the new K is this times the source's."""
-        return self.K @ np.linalg.inv(self._source_K)
+        return self.camera.K @ np.linalg.inv(self._source_K)
 
     def rays(self) -> Floats:
-        """`(H, W, 3)` float32, with z = 1."""
-        x, y = self._rays
-        return cv2.merge([x, y, np.ones_like(x)]).astype(np.float32, copy=False)
+        """`(H, W, 3)` float32, at depth 1."""
+        return cv2.merge(self._rays).astype(np.float32, copy=False)
 
     def image(self, image: NDArray[Any]) -> NDArray[Any]:
         if self._unchanged:
             return image
-        step = self._source_K[0, 0] / self.K[0, 0]
+        step = self._source_K[0, 0] / self.camera.K[0, 0]
         if step > 1:
             # Shrinking would alias. A Gaussian moves no centroid, as a box of uneven width does.
             image = cv2.GaussianBlur(image, (0, 0), np.sqrt(step**2 - 1) / 2)
@@ -130,21 +123,19 @@ class Warp:
         return cv2.remap(values, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
     @cached_property
-    def _rays(self) -> Floats:
-        return ray_map(self.K, self.distortion, *self.size)
+    def _rays(self) -> list[Floats]:
+        return ray_map(self.camera)
 
     @cached_property
-    def _lookup(self) -> Floats:
-        """`(2, H, W)`: each new pixel's place in the source, with centres at whole numbers for cv2.remap."""
+    def _lookup(self) -> list[Floats]:
+        """Each new pixel's x and y in the source, with centres at whole numbers for cv2.remap."""
         # Under one lens the distortion cancels. Otherwise the source is a pinhole.
-        points = ray_map(self.K, np.zeros(4), *self.size) if self._same_lens else self._rays
+        planes = ray_map(self.camera.pinhole()) if self._same_lens else self._rays
         K = self._source_K.astype(np.float32)
-        lookup = points * K.diagonal()[:2, None, None]
-        lookup += K[:2, 2, None, None] - 0.5
-        return lookup
+        return [planes[axis] * K[axis, axis] + (K[axis, 2] - np.float32(0.5)) for axis in (0, 1)]
 
 
-def fit_picture(picture: ArrayLike, size: tuple[int, int]) -> dict[str, NDArray[Any]]:
+def fit_picture(picture: ArrayLike, size: Size) -> dict[str, NDArray[Any]]:
     """The `image` and `crop` of a picture with no label, as `Augmentation(size=size)` would give them."""
     image = np.asarray(picture)
     if not image.size or not (image.ndim == 2 or (image.ndim == 3 and image.shape[2] <= 4)):
@@ -153,8 +144,8 @@ def fit_picture(picture: ArrayLike, size: tuple[int, int]) -> dict[str, NDArray[
         )
     height, width = image.shape[:2]
     # No camera is known, and none is needed: a crop moves the pixels of any one alike.
-    source = Intrinsics(intrinsic_matrix(width, width, 0, 0)[None], np.zeros((1, 4)), width, height)
-    warp = Warp(source, Augmentation(size=size).draw(np.random.default_rng(0), source), 0)
+    source = Camera(intrinsic_matrix(width, width, 0, 0)[None], np.zeros((1, 4)), (width, height))
+    warp = Warp(source[0], Augmentation(size=size).draw(np.random.default_rng(0), source)[0])
     return {"image": warp.image(image), "crop": warp.crop()}
 
 

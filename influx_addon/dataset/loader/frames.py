@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,47 +14,34 @@ from ...errors import InfluxError
 from ...passes import Pass
 from .. import layout
 from ..catalog import Video
+from ..labels import Label
 from ..sidecars import DAMAGE, as_label, read_sidecar
 
 _DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, cv2.error)
 
 
-@dataclass(frozen=True)
-class Labels:
-    """What the loader takes from a sidecar. `T` is NaN where the sidecar has no pose."""
-
-    K: Floats
-    distortion: Floats
-    T: Floats
-    lfl_mm: float
-    focus_m: float
-    width: int
-    height: int
-
-
-def read_labels(video: Video, number: int) -> Labels:
+def read_labels(video: Video, number: int) -> Label:
     path = layout.frame_path(video.path, layout.CAMVIEW, number, ".npz")
     with _reading(path):
-        label = as_label(read_sidecar(path))
-    return Labels(label.K, label.distortion, label.T, label.LFL, label.focus_distance, *label.HW[::-1])
+        return as_label(read_sidecar(path))
 
 
-def read_image(video: Video, number: int, labels: Labels) -> NDArray[Any]:
+def read_image(video: Video, number: int, labels: Label) -> NDArray[Any]:
     """`(H, W, 3)` 8-bit RGB."""
     path = layout.frame_path(video.path, layout.IMAGE, number, ".png")
     with _reading(path):
         image = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR_RGB)
         if image is None:
             raise ValueError("it is not a whole PNG")
-        _check_shape(image, (labels.height, labels.width, 3))
+        _check_shape(image, (*labels.HW, 3))
     return image
 
 
-def read_pass(video: Video, number: int, labels: Labels, stored: Pass) -> Floats:
+def read_pass(video: Video, number: int, labels: Label, stored: Pass) -> Floats:
     path = layout.frame_path(video.path, stored.folder, number, stored.suffix)
     with _reading(path):
         values = np.load(path, allow_pickle=False).astype(np.float32, copy=False)
-        _check_shape(values, (labels.height, labels.width, *stored.channels))
+        _check_shape(values, (*labels.HW, *stored.channels))
     return stored.from_synth(values) if video.released else values
 
 

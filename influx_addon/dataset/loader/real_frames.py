@@ -14,7 +14,8 @@ from ...formats.influx_benchmark import Truth
 from ...io.image_sequence import image_names, read_image_file
 from ...optics.cameras import intrinsic_matrix
 from ..ground_truth import read_truth
-from .frames import Labels
+from ..labels import Label
+from ..sidecars import as_label
 
 # Of the picture's side. A real lens's principal point lies within a few percent of the middle.
 _OFF_CENTRE = 0.15
@@ -35,7 +36,7 @@ class RealVideo:
     size: tuple[int, int] | None
     """Of the labelled frames, where the file gives it."""
 
-    def read(self, place: int) -> tuple[NDArray[Any], Labels]:
+    def read(self, place: int) -> tuple[NDArray[Any], Label]:
         """The 8-bit RGB picture and the labels of `numbers[place]`."""
         path, (fx, fy, cx, cy, *distortion) = self.path / self.files[place], self.intrinsics[place]
         if (image := read_image_file(path)) is None:
@@ -53,9 +54,8 @@ class RealVideo:
             )
         lfl_mm = float(self.lfl_mm[place])
         focus_m = _focus_from_lens_mm(lfl_mm, self.sensor_focus_mm[place]) / 1000
-        K, pose = intrinsic_matrix(fx, fy, cx, cy), np.full((4, 4), np.nan)
-        labels = Labels(K, np.array(distortion), pose, lfl_mm, focus_m, width, height)
-        return image, labels
+        known: dict[str, Any] = {"K": intrinsic_matrix(fx, fy, cx, cy), "distortion": np.array(distortion)}
+        return image, as_label(known | {"HW": (height, width), "LFL": lfl_mm, "focus_distance": focus_m})
 
 
 def _focus_from_lens_mm(lfl_mm: float, from_sensor_mm: Any) -> float:

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Floats, dot, length, unit
-from ...optics.distortion import pixel_rays
-from ..labels import Label, column
+from ..labels import Label, cameras_of, column
 
 _BINS = 28
 
@@ -43,11 +42,9 @@ MEASURES = {
 
 def label_measures(labels: Sequence[Label], times_s: Floats) -> dict[str, Floats]:
     """All but sharpness, for each frame. NaN where the labels do not say."""
-    K, distortion = column(labels, "K")[:, None], column(labels, "distortion")[:, None]
-    places = (
-        np.array([[0, 0.5], [1, 0.5], [0, 0], [1, 0], [0, 1], [1, 1]]) * column(labels, "HW")[:, None, ::-1]
-    )
-    rays, ideal = pixel_rays(K, distortion, places), pixel_rays(K, np.zeros(4), places)
+    cameras = cameras_of(labels)[:, None]
+    places = np.array([[0, 0.5], [1, 0.5], [0, 0], [1, 0], [0, 1], [1, 1]]) * column(labels, "size")[:, None]
+    rays, ideal = cameras.unproject(places), cameras.pinhole().unproject(places)
     sideways = unit(rays[:, 0]), unit(rays[:, 1])
     positions = column(labels, "T")[:, :3, 3]
     speed = length(np.gradient(positions, times_s, axis=0)) if len(labels) > 1 else np.full(1, np.nan)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...arrays import Floats
-from ...optics.distortion import folds
 from ...optics.thin_lens import lens_focal_length
 from ..labels import Label
 from ..sidecars import CORE_KEYS, checksum, is_rigid
@@ -24,13 +23,11 @@ def optical_faults(label: Label, arrays: dict[str, Floats], *, ours: bool) -> It
     if wrong := [key for key in lengths if not 0 < arrays[key] < math.inf]:
         yield f"{wrong[0]} is {arrays[wrong[0]]:g}, and not a positive number"
         return
-    K, (height, width) = label.K, label.HW
+    K = label.K
     if K[0, 1] or K[1, 0] or K[2].tolist() != [0, 0, 1]:
         yield "K has a skew, or a last row other than 0, 0, 1"
     if "sensor_mm" in arrays:
-        for name, focal, pixels, side in zip(
-            "xy", K.diagonal(), (width, height), label.sensor_mm, strict=False
-        ):
+        for name, focal, pixels, side in zip("xy", K.diagonal(), label.size, label.sensor_mm, strict=False):
             if not _close(focal * side, label.CFL * pixels):
                 yield f"f{name} is {focal:.6g} px, but CFL and the sensor give {label.CFL * pixels / side:.6g}"
                 break
@@ -48,7 +45,7 @@ def optical_faults(label: Label, arrays: dict[str, Floats], *, ours: bool) -> It
             yield f"focus_distance is {label.focus_distance:.6g} m, but near, far and alpha give {focus_m:.6g}"
     if "T" in arrays and not is_rigid(label.T):
         yield "T is not a rigid pose"
-    if label.distortion.any() and folds(K, label.distortion, width, height):
+    if label.camera.folds():
         yield "its distortion folds the picture over itself"
 
 

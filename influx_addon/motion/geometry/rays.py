@@ -51,7 +51,12 @@ class ViewHits:
     directions: Floats
     hits: Hits
     depth: Floats
-    """Planar, and infinite for sky."""
+    """As the camera model measures it, and infinite for sky."""
+
+
+def view_extent(rays: Floats) -> Floats:
+    """(views, 2): the width and height that each grid of rays spans 1 m ahead, taken as far as 84° off axis."""
+    return np.ptp(rays[..., :2] / np.maximum(rays[..., 2], 0.1 * length(rays))[..., None], axis=1)
 
 
 def cast_views(
@@ -62,7 +67,7 @@ def cast_views(
     frames: Ints,
     clip_start_m: float = 0.0,
 ) -> ViewHits:
-    """Cast each view's camera-space `rays`, which have z = 1, from its position and rotation."""
+    """Cast each view's camera-space `rays`, which end at depth 1, from its position and rotation."""
     reach = length(rays)
     world = rays @ np.swapaxes(rotation, -1, -2)
     directions = world / reach[..., None]

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Size
 from ...dataset.frame_files import checked_png_bytes
 from ...errors import InfluxError, name_list
 from .. import files
 from ..calibration_file import MAX_CAMERAS, Calibration, Layout, Sensor, in_order, parse_calibration
 from ..folder import WORK
-from ..lens_models import Distortion, Size
+from ..lens_models import Distortion
 from ..rectify import IMAGE_SUFFIXES
 from ..rules import FRAME_SIZE
 from ..truth_file import GroundTruth

@@ -8,11 +8,10 @@ import av
 import cv2
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Size
 from ...dataset.frame_files import is_complete_mp4
 from ...errors import InfluxError
 from ...io.containers import open_container
-from ..lens_models import Size
 
 _THUMBNAILS = 6
 _THUMBNAIL_SIZE = (480, 270)

@@ -7,8 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats
-from ...optics.distortion import frame_outline
+from ...optics.cameras import frame_outline, pixel_centres
 from .. import rules
 from ..calibration_file import Sensor
 from ..lens_models import Distortion
@@ -32,18 +31,18 @@ class Canvas:
         """Pixels from one point that receives shadows to the next."""
         low, high = np.zeros(2, int), np.array(size)
         if distortion:
-            outline = distortion.to_rectified(frame_outline(*size, 16), size)
+            outline = distortion.to_rectified(frame_outline(size, 16), size)
             low = np.minimum(low, np.floor(outline.min(axis=0)).astype(int) - _FILTER_PX)
             high = np.maximum(high, np.ceil(outline.max(axis=0)).astype(int) + _FILTER_PX)
         width, height = (high - low + (low - high) % (2 * self.stride)).tolist()
         K = sensor.K.copy()
         K[:2, 2] -= low
         self.sensor, self.corner_px = replace(sensor, K=K, size=(width, height)), low
-        filmed = rules.inside(centres := _centres(width, height) + low, size)
+        filmed = rules.inside(centres := pixel_centres((width, height)) + low, size)
         self._sources: Any = None
         if distortion:
             filmed &= rules.inside(distortion.to_raw(centres, size), size)
-            sources = (distortion.to_rectified(_centres(*size), size) - low - 0.5).astype(np.float32)
+            sources = (distortion.to_rectified(pixel_centres(size), size) - low - 0.5).astype(np.float32)
             self._sources = cv2.convertMaps(sources[..., 0], sources[..., 1], cv2.CV_16SC2)
         self.filmed = filmed
         """The pixels that are in the video, and also in its rectified frame."""
@@ -53,7 +52,3 @@ class Canvas:
         if self._sources is None:
             return picture[: self.frame_size[1], : self.frame_size[0]]
         return cv2.remap(picture, self._sources[0], self._sources[1], cv2.INTER_CUBIC)
-
-
-def _centres(width: int, height: int) -> Floats:
-    return np.stack(np.meshgrid(np.arange(width) + 0.5, np.arange(height) + 0.5), axis=-1)

@@ -239,7 +239,7 @@ def test_vignetting_darkens_the_corners_by_the_labelled_share(scene, tmp_path):
 
 
 def test_a_shader_that_fails_to_compile_is_an_error(scene, tmp_path, monkeypatch):
-    monkeypatch.setattr(osl_camera, "SHADER", "shader broken(")
+    monkeypatch.setattr(osl_camera, "_SHADER", "shader broken(")
     with pytest.raises(InfluxError, match="failed to compile"):
         blurred_point(scene, tmp_path, distorted=True)
     assert not list(tmp_path.iterdir())

@@ -9,7 +9,6 @@ from mathutils.bvhtree import BVHTree
 
 from ....arrays import Floats, Ints, dot, length, unit
 from ....dataset.labels import Label
-from ....optics.distortion import pixel_rays
 from . import tiles
 from .material_nodes import UV_NAME
 from .meshes import TriangleSurface
@@ -74,7 +73,7 @@ class DensitySurvey:
     def hits_per_sample(self, labels: Sequence[Label], rng: np.random.Generator) -> dict[Part, float]:
         """How often a path from the camera meets each part, bounces included."""
         chosen = [labels[n] for n in np.linspace(0, len(labels) - 1, 40).astype(int)]
-        rays = [self._rays(label, rng.random((_SHARE_RAYS // 40, 2)) * label.HW[::-1]) for label in chosen]
+        rays = [self._rays(label, rng.random((_SHARE_RAYS // 40, 2)) * label.size) for label in chosen]
         origins, directions = (np.concatenate(column) for column in zip(*rays, strict=True))
         counts = np.zeros(len(self.parts))
         for bounce in range(_BOUNCES + 1):
@@ -108,7 +107,7 @@ class DensitySurvey:
 
     def _seen(self, label: Label, rng: np.random.Generator) -> list[tuple[Any, ...]]:
         """Triangles and points, with a pixel's size there, the surface's slant and the texel that they call for."""
-        size = np.array(label.HW[::-1])
+        size = np.array(label.size)
         cells = np.ceil(size / _SPACING_PX).astype(int)
         pixels = (np.indices(tuple(cells)).reshape(2, -1).T + rng.random(2)) / cells * size
         origins, directions = self._rays(label, pixels)
@@ -138,7 +137,7 @@ class DensitySurvey:
         return seen
 
     def _rays(self, label: Label, pixels: Floats) -> tuple[Floats, Floats]:
-        directions = unit(pixel_rays(label.K, label.distortion, pixels) @ label.T[:3, :3].T)
+        directions = unit(label.camera.unproject(pixels) @ label.T[:3, :3].T)
         return np.broadcast_to(label.T[:3, 3] / self._unit_m, directions.shape), directions
 
     def _cast(self, origins: Floats, directions: Floats) -> _Hits:

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from ....arrays import Floats, Ints, dot, length, unit
-from ....optics.distortion import distort_xy, jacobian, undistort
+from ....optics.models.opencv import distort_xy, jacobian, undistort
 from ..features.tracks import Tracks
 
 FOCAL, CENTRE, RADIAL = 0, slice(1, 3), slice(3, 5)

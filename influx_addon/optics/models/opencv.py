@@ -1,17 +1,63 @@
 """Brown-Conrady distortion as OpenCV defines it, forward and inverse.
 
 Points are `(..., 2)` in normalised coordinates, (X/Z, Y/Z) with x right and y down. Coefficients are
-`(..., 4)`: k1, k2, p1, p2. Their leading axes broadcast. Pixel centres lie at +0.5.
+`(..., 4)`: k1, k2, p1, p2. Their leading axes broadcast.
 """
 
 import numpy as np
 
-from ..arrays import Bools, Floats
+from ...arrays import Floats
+from .base import CameraModel, at_unit_z, perspective_jacobian
 
 _TOLERANCE = 1e-12
 _MAX_STEPS = 100
-_POINTS_PER_SIDE = 12
-_POINTS_PER_RAY = 40
+# The radial part comes first, held within the radius where it stops growing, and then a few steps of Newton's
+# method take in the tangential.
+_OSL = """
+  float target = hypot(xd, yd), low = 0, high = limit, r = min(target, 0.9 * limit);
+  for (int i = 0; i < 40; i++) {
+    float r2 = r * r;
+    float miss = r * (1 + r2 * (k1 + r2 * k2)) - target;
+    if (abs(miss) <= 1e-4 * target) break;
+    if (miss > 0) high = r; else low = r;
+    r -= miss / (1 + r2 * (3 * k1 + 5 * r2 * k2));
+    if (!(r > low && r < high)) r = (low + high) / 2;
+  }
+  float x = xd * r / target, y = yd * r / target;
+  for (int i = 0; i < 8; i++) {
+    float r2 = x * x + y * y;
+    float gain = 1 + r2 * (k1 + r2 * k2), slope = 2 * k1 + 4 * k2 * r2;
+    float ex = x * gain + 2 * p1 * x * y + p2 * (r2 + 2 * x * x) - xd;
+    float ey = y * gain + 2 * p2 * x * y + p1 * (r2 + 2 * y * y) - yd;
+    float a = gain + slope * x * x + 2 * p1 * y + 6 * p2 * x;
+    float b = slope * x * y + 2 * p1 * x + 2 * p2 * y;
+    float d = gain + slope * y * y + 6 * p1 * y + 2 * p2 * x;
+    x -= (d * ex - b * ey) / (a * d - b * b);
+    y -= (a * ey - b * ex) / (a * d - b * b);
+    if (abs(ex) + abs(ey) <= 2e-4 * target) break;
+  }
+  return vector(x, y, 1);
+"""
+
+
+class OpenCV(CameraModel):
+    name, coefficients, osl = "OPENCV", ("k1", "k2", "p1", "p2"), _OSL
+
+    def project(self, points: Floats, k: Floats) -> Floats:
+        return distort(points[..., :2] / points[..., 2:], k)
+
+    def unproject(self, image: Floats, k: Floats) -> Floats:
+        return at_unit_z(undistort(image, k))
+
+    def jacobian(self, points: Floats, k: Floats) -> Floats:
+        xx, xy, yy = jacobian(*_columns(points[..., :2] / points[..., 2:]), *_columns(k))
+        return np.stack([xx, xy, xy, yy], axis=-1).reshape(*xx.shape, 2, 2) @ perspective_jacobian(points)
+
+    def max_radius(self, k: Floats) -> Floats:
+        return monotonic_radius(k)
+
+
+OPENCV = OpenCV()
 
 
 def distort(points: Floats, coefficients: Floats) -> Floats:
@@ -38,36 +84,6 @@ def monotonic_radius(coefficients: Floats) -> Floats:
         # This form of the quadratic's root also holds at k2 = 0.
         denominator = np.sqrt(9 * k1**2 - 20 * k2) - 3 * k1
         return np.where(denominator > 0, np.sqrt(2 / denominator), np.inf)
-
-
-def pixel_rays(K: Floats, coefficients: Floats, pixels: Floats) -> Floats:
-    """The ray `(..., 3)` that each pixel sees, in the camera's frame and with z = 1. K is `(..., 3, 3)`."""
-    K = np.asarray(K, float)
-    points = undistort((pixels - K[..., :2, 2]) / K[..., (0, 1), (0, 1)], coefficients)
-    return np.concatenate([points, np.ones_like(points[..., :1])], axis=-1)
-
-
-def project(K: Floats, coefficients: Floats, rays: Floats) -> Floats:
-    """The pixel `(..., 2)` of each ray or point in the camera's frame: the inverse of `pixel_rays`."""
-    K, rays = np.asarray(K, float), np.asarray(rays, float)
-    return distort(rays[..., :2] / rays[..., 2:], coefficients) * K[..., (0, 1), (0, 1)] + K[..., :2, 2]
-
-
-def folds(K: Floats, coefficients: Floats, width: float, height: float) -> Bools:
-    """Whether each lens turns back on itself inside the frame, so that some pixel has no single ray."""
-    K, coefficients = np.asarray(K, float)[..., None, :, :], np.asarray(coefficients, float)[..., None, :]
-    rays = pixel_rays(K, coefficients, frame_outline(width, height, _POINTS_PER_SIDE))
-    # Tangential terms can fold a lens short of r*, so look all the way from the axis to the outline.
-    x, y = _columns(rays[..., None, :2] * np.linspace(0, 1, _POINTS_PER_RAY)[:, None])
-    xx, xy, yy = jacobian(x, y, *_columns(coefficients[..., None, :]))
-    return np.logical_not(np.all(xx * yy > xy * xy, axis=(-2, -1)))
-
-
-def frame_outline(width: float, height: float, per_side: int) -> Floats:
-    """`4 × per_side` pixels around the frame's outer edge, the four corners among them."""
-    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], float)
-    along = np.arange(per_side)[:, None, None] / per_side
-    return (corners + along * (np.roll(corners, -1, axis=0) - corners)).reshape(-1, 2)
 
 
 def _columns(array: Floats) -> tuple[Floats, ...]:

@@ -1,0 +1,54 @@
+"""What a camera model declares."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ...arrays import Bools, Floats, length
+
+
+class CameraModel(ABC):
+    """Between `(..., 3)` points in the camera's frame and `(..., 2)` image points, which are pixels before K.
+
+    `k` is `(..., 4)` coefficients, whose leading axes broadcast against the points'.
+    """
+
+    name: str
+    coefficients: tuple[str, ...]
+    """The names of those of the four that it uses."""
+    osl: str
+    """The body of `vector unproject(float xd, float yd, float limit, <coefficients>)`. `limit` is `max_radius`."""
+    perspective = True
+    """With no distortion it is a pinhole. Its depth is planar, and any other model's is the range."""
+
+    @abstractmethod
+    def project(self, points: Floats, k: Floats) -> Floats: ...
+
+    @abstractmethod
+    def unproject(self, image: Floats, k: Floats) -> Floats:
+        """The point at depth 1 that `project` puts at each image point. NaN where the lens sends no ray."""
+
+    @abstractmethod
+    def jacobian(self, points: Floats, k: Floats) -> Floats:
+        """`(..., 2, 3)`: the derivatives of `project` by the point."""
+
+    @abstractmethod
+    def max_radius(self, k: Floats) -> Floats:
+        """The distance from the axis, at depth 1, at which `project` turns back. Infinite if it never does."""
+
+    def depth(self, points: Floats) -> Floats:
+        return points[..., 2] if self.perspective else length(points)
+
+    def sees(self, points: Floats, k: Floats) -> Bools:
+        """Whether `project` holds for each point. A model that sees past 90° from its axis has its own test."""
+        return np.hypot(points[..., 0], points[..., 1]) < points[..., 2] * self.max_radius(k)
+
+
+def at_unit_z(plane: Floats) -> Floats:
+    return np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)
+
+
+def perspective_jacobian(points: Floats) -> Floats:
+    """`(..., 2, 3)`: the derivatives of (X/Z, Y/Z) by the point."""
+    z = points[..., 2:, None]
+    return (np.eye(2, 3) - points[..., :2, None] / z * [0, 0, 1]) / z
