@@ -225,7 +225,7 @@ def _lens_at(shot: _Shot, lfl_mm: Floats) -> Camera:
     )
     wander = np.array([-data.get("wander_x", 0), data.get("wander_y", 0)])
     shift_px = (
-        fitted_sensor(data, shot.scene)[2] * lens.width * np.array([1, lens.K[0, 1, 1] / lens.K[0, 0, 0]])
+        fitted_sensor(data, shot.scene)[2] * lens.size[0] * np.array([1, lens.K[0, 1, 1] / lens.K[0, 0, 0]])
     )
     lens.K[:, :2, 2] += np.log(lfl_mm / shot.during("LFL"))[:, None] * wander * shift_px
     if controls.has_keyed_distortion(data):
