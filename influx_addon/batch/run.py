@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from ..dataset import layout
@@ -15,6 +16,7 @@ from .jobs import Job, plan_jobs
 from .local import run_locally
 from .monitor import BatchMonitor
 from .recipe import Recipe
+from .scene_inputs import scene_inputs
 from .splits import SplitLists
 from .store import BatchStore
 
@@ -53,8 +55,9 @@ def run_batch(
     with locked(store.root):
         if overwrite:
             lists.check({})
+            protected = cache(lambda: [*sources, *scene_inputs(store, jobs, progress)])
             for job in jobs:
-                store.discard_if_different(job, sources)
+                store.discard_if_different(job, protected)
         kept = finished_scenes(store, jobs)
         lists.check(kept)
         left = [job for job in jobs if job.name not in kept]

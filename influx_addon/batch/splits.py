@@ -9,7 +9,7 @@ from pathlib import Path
 from ..dataset.catalog import SPLITS, split_of
 from ..dataset.layout import ALL_SPLITS
 from ..dataset.sidecars import DAMAGE, read_bytes
-from ..io.atomic import PARTIAL, atomic_write
+from ..io.atomic import PARTIAL, write_bytes
 from ..io.outputs import check_replaceable, protect_inputs
 from .recipe import PAPER_PARTITIONS
 
@@ -50,8 +50,7 @@ class SplitLists:
                 if self._is_ours(path, scenes):
                     path.unlink()
             elif not path.exists() or path.read_bytes() != content:
-                with atomic_write(path) as partial:
-                    partial.write_bytes(content)
+                write_bytes(path, content)
 
     def _is_ours(self, path: Path, scenes: Mapping[str, str]) -> bool:
         """Laid out as we do, about this dataset, and with no finished video in another split than its own."""

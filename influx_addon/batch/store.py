@@ -1,13 +1,14 @@
 """A dataset's folder. A video grows in a hidden place and enters its partition whole, by one rename."""
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..dataset import layout
+from ..dataset.catalog import video_folders
 from ..dataset.completeness import file_names, is_finished
 from ..dataset.record import DifferentVideo, different_video, differing_setting, read_record
 from ..dataset.replacing import delete_video
@@ -71,7 +72,7 @@ class BatchStore:
         return [job for job in jobs if _flat(job) in names]
 
     def other_videos(self, jobs: Sequence[Job]) -> list[str]:
-        found = {path.parent for path in self.root.glob(f"[!.]*/[!.]*/{layout.RECORD}")}
+        found = set(video_folders(self.root)) - {self.root}
         return sorted(path.relative_to(self.root).as_posix() for path in found - set(map(self.folder, jobs)))
 
     def note_failure(self, job: Job, cause: str) -> None:
@@ -91,17 +92,20 @@ class BatchStore:
             with suppress(OSError):
                 unless_in_use.rmdir()
 
-    def discard_if_different(self, job: Job, inputs: Inputs) -> None:
-        """Delete a video of this job's name, finished or not, that is another than the job's."""
+    def discard_if_different(self, job: Job, inputs: Callable[[], Inputs]) -> None:
+        """Delete a video of this job's name, finished or not, that is another than the job's.
+
+        `inputs` is slow, and is called only if there is something to delete.
+        """
         folder, work = self.folder(job), self.work_folder(job)
         with self.lock(job, wait=True) if work.exists() else nullcontext():
             if (record := read_record(work)) and _difference(record, job):
-                delete_video(work, inputs)
+                delete_video(work, inputs())
         try:
             self.finished_record(job)
         except DifferentVideo:
             with self.lock(job, wait=True):
-                delete_video(folder, inputs)
+                delete_video(folder, inputs())
                 # Whatever else the user keeps there comes back with the new video.
                 if file_names(folder) - {LOCK}:
                     work.parent.mkdir(parents=True, exist_ok=True)

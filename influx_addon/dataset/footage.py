@@ -18,6 +18,7 @@ from PIL import ExifTags, Image
 from ..errors import InfluxError, name_list
 from ..io.containers import count_frames, open_container
 from ..io.image_sequence import natural_order
+from ..io.input_files import visible_files
 from ..progress import Progress
 from . import layout
 from .record import read_record
@@ -83,7 +84,7 @@ def open_footage(path: Path, progress: Progress) -> Footage:
     if not path.is_dir():
         return _open_video(path, progress)
     folder = path / layout.IMAGE if (path / layout.IMAGE).is_dir() else path
-    files = [file for file in folder.iterdir() if file.is_file() and not file.name.startswith(".")]
+    files = filter(Path.is_file, visible_files(folder))
     headers = {file: _header(file) for file in sorted(files, key=lambda file: natural_order(file.name))}
     photos = [photo for photo in headers.values() if photo]
     if not photos:

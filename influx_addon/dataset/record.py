@@ -3,13 +3,14 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
 from ..errors import InfluxError
-from ..io.atomic import PARTIAL, atomic_write
+from ..io.atomic import remove_partials, write_text
+from ..io.input_files import parse_json, read_bytes
 from ..io.locking import locked
 from ..io.outputs import check_writable
 from ..preset.files import as_data, one_line
@@ -21,31 +22,28 @@ from .provenance import REVISION, as_begun, take_over
 from .sidecars import checksum
 
 FORMAT = 1
+_MAX_BYTES = 2**26
 
 
 class DifferentVideo(InfluxError):
     """The folder holds another video than the one that is to go there."""
 
 
-def read_record(folder: Path) -> dict[str, Any] | None:
-    path = folder / layout.RECORD
-    if not path.exists():
+def read_record(
+    folder: Path, name: str = layout.RECORD, sections: Sequence[str] = ("preset", "scene")
+) -> dict[str, Any] | None:
+    """None if there is no such file. Each of `sections` must be a JSON object."""
+    if not (path := folder / name).exists():
         return None
-    try:
-        record = json.loads(path.read_bytes())
-        valid = record["format"] == FORMAT and all(
-            isinstance(record[key], dict) for key in ("preset", "scene")
-        )
-    except (ValueError, KeyError, TypeError, RecursionError):
-        valid = False
-    if not valid:
-        raise InfluxError(f"{path} is not a record of format {FORMAT}. Choose another folder.")
-    return record
+    with suppress(InfluxError, KeyError, TypeError):
+        record = parse_json(read_bytes(path, _MAX_BYTES, "a record"), name)
+        if record["format"] == FORMAT and all(isinstance(record[key], dict) for key in sections):
+            return record
+    raise InfluxError(f"{path} is not a record of format {FORMAT}. Choose another folder.")
 
 
-def write_record(folder: Path, record: dict[str, Any]) -> None:
-    with atomic_write(folder / layout.RECORD) as partial:
-        partial.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
+def write_record(folder: Path, record: dict[str, Any], name: str = layout.RECORD) -> None:
+    write_text(folder / name, json.dumps(record, indent=1, ensure_ascii=False))
 
 
 def check_folder(folder: Path, preset: Preset) -> dict[str, Any] | None:
@@ -88,9 +86,7 @@ def claim_folder(
 def _record_for(
     folder: Path, preset: Preset, labels: Sequence[Label], scene: dict[str, Any], software: dict[str, str]
 ) -> dict[str, Any]:
-    for place in (folder, *(folder / kind for kind in layout.KINDS)):
-        for leftover in place.glob(f"{PARTIAL}*"):
-            leftover.unlink()
+    remove_partials(folder, *(folder / kind for kind in layout.KINDS))
     content = hashlib.sha256()
     for label in labels:
         for values in label.arrays().values():

@@ -8,7 +8,7 @@ from typing import TypeVar
 from ..errors import InfluxError
 from ..io.atomic import PARTIAL
 from ..io.locking import locked
-from ..io.outputs import Inputs, existing, protect_inputs
+from ..io.outputs import Inputs, delete_outputs
 from . import layout
 from .completeness import LITTER
 from .record import DifferentVideo
@@ -35,11 +35,7 @@ def delete_video(folder: Path, inputs: Inputs = ()) -> None:
         for path in (*kinds, *frames):
             if path.is_symlink() if path in kinds else not _is_frame(path):
                 raise InfluxError(f"{path} is no part of a video. Move it, or choose another folder.")
-        files, sources = [folder / layout.PREVIEW, *frames, folder / layout.RECORD], existing(inputs)
-        for path in files:
-            protect_inputs(path, sources)
-        for path in files:
-            path.unlink(missing_ok=True)
+        delete_outputs([folder / layout.PREVIEW, *frames, folder / layout.RECORD], inputs)
         for kind in kinds:
             kind.rmdir()
 

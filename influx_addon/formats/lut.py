@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InfluxError
-from ..io.atomic import atomic_write
+from ..io.atomic import write_text
 from ..io.input_files import parse_json, read_bytes
 from ..optics.lut import INFINITY_MM, INTRINSICS, Lut, Vertex
 
@@ -85,8 +85,7 @@ def write_lut(lut: Lut, path: Path) -> None:
         "exp_details": trials,
         "triangles": [[trial_name(lut.vertices[index]) for index in corners] for corners in lut.triangles],
     }
-    with atomic_write(path) as partial:
-        partial.write_text(json.dumps(data, indent=1), encoding="utf-8")
+    write_text(path, json.dumps(data, indent=1))
 
 
 def with_triangles(lut: Lut) -> Lut:

@@ -17,6 +17,13 @@ def partial_path(folder: Path) -> Path:
     return folder / f"{PARTIAL}{uuid4().hex}"
 
 
+def remove_partials(*folders: Path) -> None:
+    """Delete what a killed run left. The caller holds the folders' lock."""
+    for folder in folders:
+        for leftover in folder.glob(f"{PARTIAL}*"):
+            leftover.unlink()
+
+
 @contextmanager
 def atomic_write(path: Path) -> Iterator[Path]:
     """A hidden path to write to, which becomes `path` once the block ends without an error.
@@ -39,6 +46,16 @@ def atomic_write(path: Path) -> Iterator[Path]:
         raise
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with atomic_write(path) as partial:
+        partial.write_bytes(content)
+
+
+def write_text(path: Path, text: str) -> None:
+    with atomic_write(path) as partial:
+        partial.write_text(text, encoding="utf-8")
 
 
 class BackgroundWriter:

@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from .input_files import visible_files
+
 _SUFFIXES = (".tiff", ".tif", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
 
 
@@ -18,8 +20,8 @@ def natural_order(name: str) -> list[Any]:
 
 def image_names(folder: Path) -> list[str]:
     """In order, and by name alone, so that a damaged picture keeps its place."""
-    names = (file.name for file in folder.iterdir() if file.suffix.lower() in _SUFFIXES)
-    return sorted((name for name in names if name[0] != "."), key=natural_order)
+    names = (file.name for file in visible_files(folder) if file.suffix.lower() in _SUFFIXES)
+    return sorted(names, key=natural_order)
 
 
 def read_image_file(path: Path) -> NDArray[Any] | None:

@@ -11,6 +11,11 @@ from ..errors import InfluxError
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
+def visible_files(folder: Path) -> list[Path]:
+    """Without folders and hidden files, such as the `._name` that macOS puts beside each file on a card or a share."""
+    return [path for path in folder.iterdir() if not (path.name.startswith(".") or path.is_dir())]
+
+
 def read_bytes(path: Path, max_bytes: int, what: str) -> bytes:
     if path.stat().st_size > max_bytes:
         raise InfluxError(f"{path} is over {max_bytes:,} bytes, too large for {what}")

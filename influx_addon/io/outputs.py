@@ -82,6 +82,15 @@ def protect_inputs(path: Path, sources: Sequence[Path]) -> None:
             raise InfluxError(f"Writing {path} would overwrite the input. Choose another name.")
 
 
+def delete_outputs(paths: Sequence[Path], inputs: Inputs) -> None:
+    """In this order, and none of them if any is an input."""
+    sources = existing(inputs)
+    for path in paths:
+        protect_inputs(path, sources)
+    for path in paths:
+        path.unlink(missing_ok=True)
+
+
 def check_replaceable(path: Path, command: str, *, allowed: bool) -> None:
     """`path` exists, and `allowed` says whether the rule lets it go."""
     if path.exists() and not path.is_file():

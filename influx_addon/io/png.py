@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from .atomic import atomic_write
+from .atomic import write_bytes
 
 _TARGA_HEADER = 18
 _FROM_ROW_ABOVE = 2
@@ -36,5 +36,4 @@ def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
     framed = (
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
     )
-    with atomic_write(path) as partial:
-        partial.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    write_bytes(path, b"\x89PNG\r\n\x1a\n" + b"".join(framed))

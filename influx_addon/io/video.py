@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import InfluxError
 from .atomic import atomic_write
+from .h264 import PREVIEW_CRF, even_size
 
 # Without these a player guesses the matrix from the frame's size, and takes the curve for a television's.
 # The matrix is BT.601's, since Chromium's software decoding of BT.709 dulls strong blues by 8 levels.
@@ -37,21 +38,29 @@ def encode_video(images: Sequence[Path], fps: float, path: Path, pixel_aspect: f
 
 
 @contextmanager
-def encoder(
-    path: Path, fps: float, pixel_aspect: float = 1.0, crf: int = 18
-) -> Iterator[Callable[[Frame], None]]:
-    """A function that adds one frame to a new video. H.264 needs even sides, so an odd one is stretched by a pixel."""
+def h264_stream(path: Path, rate: Fraction | int, crf: int, **tags: str) -> Iterator[Any]:
+    """The stream of a new MP4. The caller gives its codec a size and a pixel format before the first frame."""
     with av.open(str(path), "w", format="mp4", options=_INDEX_FIRST) as movie:
-        rate, numbers = Fraction(fps).limit_denominator(1001), count()
         stream = movie.add_stream(
-            "libx264", rate, options={"crf": str(crf), "preset": "veryfast", **_SRGB, **_REPEATABLE}
+            "libx264", rate, options={"crf": str(crf), "preset": "veryfast", **tags, **_REPEATABLE}
         )
+        yield stream
+        movie.mux(stream.encode())
+
+
+@contextmanager
+def encoder(
+    path: Path, fps: float, pixel_aspect: float = 1.0, crf: int = PREVIEW_CRF
+) -> Iterator[Callable[[Frame], None]]:
+    """A function that adds one sRGB frame to a new video."""
+    rate, numbers = Fraction(fps).limit_denominator(1001), count()
+    with h264_stream(path, rate, crf, **_SRGB) as stream:
         codec = stream.codec_context
 
         def add(image: Frame) -> None:
             frame = image if isinstance(image, av.VideoFrame) else av.VideoFrame.from_ndarray(image, "rgb24")
             if (number := next(numbers)) == 0:
-                codec.width, codec.height = (side + side % 2 for side in (frame.width, frame.height))
+                codec.width, codec.height = even_size(frame.width, frame.height)
                 codec.pix_fmt = "yuv420p"
                 codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
             frame = frame.reformat(
@@ -60,10 +69,9 @@ def encoder(
             frame.pts, frame.time_base = number, 1 / rate
             # A PNG counts as a key frame, which would make every frame one.
             frame.pict_type = av.video.frame.PictureType.NONE
-            movie.mux(stream.encode(frame))
+            stream.container.mux(stream.encode(frame))
 
         yield add
-        movie.mux(stream.encode())
 
 
 def concatenate_videos(parts: Sequence[Path], path: Path) -> None:

@@ -13,7 +13,7 @@ import yaml
 
 from ..arrays import Floats, Size
 from ..errors import InfluxError
-from ..io.atomic import atomic_write
+from ..io.atomic import atomic_write, write_text
 from ..io.input_files import parse_json, read_bytes
 from ..io.json_values import numbers
 from ..preset.files import read_yaml, settings_in, suggestion
@@ -86,7 +86,7 @@ def write_labels(folder: Path, labels: Labels) -> None:
         "pixels_per_metre": float(layout.pixels_per_metre),
         "origin_m": list(map(float, layout.origin_m)),
     }
-    _write_text(folder / LAYOUT_SCALE, json.dumps(scale) + "\n")
+    write_text(folder / LAYOUT_SCALE, json.dumps(scale) + "\n")
     write_alignment(folder / ALIGNMENT, labels.alignment)
     for index, distortion in enumerate(labels.distortions):
         write_distortion(distortion_path(folder, index), distortion)
@@ -162,7 +162,7 @@ def rectified_alignment(points: Floats, distortion: Distortion, size: Size) -> F
 
 def write_alignment(path: Path, alignment: Floats) -> None:
     sets = (json.dumps(points, allow_nan=False) for points in np.round(alignment, 4).tolist())
-    _write_text(path, "[\n  " + ",\n  ".join(sets) + "\n]\n")
+    write_text(path, "[\n  " + ",\n  ".join(sets) + "\n]\n")
 
 
 def read_alignment(path: Path) -> Floats:
@@ -184,7 +184,7 @@ def write_distortion(path: Path, distortion: Distortion) -> None:
     values = {"model": distortion.model, "k1": float(distortion.k1)}
     if distortion.model == "radial":
         values["k2"] = float(distortion.k2)
-    _write_text(path, yaml.safe_dump(values, sort_keys=False))
+    write_text(path, yaml.safe_dump(values, sort_keys=False))
 
 
 def read_distortion(path: Path) -> Distortion:
@@ -217,8 +217,3 @@ def _coefficient(key: str, typed: object, place: str) -> float:
             f"{place}: {key} is {value:g}, which is not in pixels. Divide k1 by f², and k2 by f⁴."
         )
     return value
-
-
-def _write_text(path: Path, text: str) -> None:
-    with atomic_write(path) as partial:
-        partial.write_text(text, encoding="utf-8")

@@ -1,6 +1,5 @@
 """A dataset's folder while it is made. All work lies in a hidden folder, and comes out only when it is whole."""
 
-import json
 import re
 import shutil
 from collections.abc import Callable, Iterator
@@ -8,20 +7,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from ..dataset.record import check_folder, differing_setting
+from ..dataset import record as records
 from ..dataset.replacing import replacing_video
 from ..errors import InfluxError
-from ..io.atomic import PARTIAL, atomic_write
-from ..io.input_files import parse_json, read_bytes
+from ..io.atomic import remove_partials
 from ..io.locking import locked
-from ..io.outputs import Inputs, existing, protect_inputs
+from ..io.outputs import Inputs, delete_outputs
 from ..preset.files import as_data
 from ..preset.schema import Preset
 from . import files
 
 RECORD = "multicam.json"
 WORK = ".unfinished"
-_FORMAT = 1
 _OURS = (files.LAYOUT_IMAGE, files.LAYOUT_SCALE, files.ALIGNMENT, files.TRUTH_ZIP)
 
 
@@ -31,22 +28,16 @@ class DifferentDataset(InfluxError):
 
 def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
     """Refuse a folder that holds something else than this preset's dataset. Returns its record, if it has one."""
-    check_folder(folder, preset)
-    if not (path := folder / RECORD).exists():
+    records.check_folder(folder, preset)
+    try:
+        record = records.read_record(folder, RECORD, ["preset"])
+    except InfluxError:
+        raise different_dataset(folder, f"{RECORD} is not a record of format {records.FORMAT}") from None
+    if record is None:
         if taken := [path.name for path in _dataset_files(folder)]:
             raise different_dataset(folder, f"it has {min(taken)} and no {RECORD}")
         return None
-    try:
-        record = parse_json(read_bytes(path, files.MAX_SMALL_BYTES, "a record"), str(path))
-    except InfluxError:
-        record = None
-    if not (
-        isinstance(record, dict)
-        and record.get("format") == _FORMAT
-        and isinstance(record.get("preset"), dict)
-    ):
-        raise different_dataset(folder, f"{RECORD} is not a record of format {_FORMAT}")
-    if difference := differing_setting(record, preset):
+    if difference := records.differing_setting(record, preset):
         raise different_dataset(folder, difference)
     return record
 
@@ -55,12 +46,11 @@ def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
 def claim(folder: Path, preset: Preset, identity: dict[str, Any]) -> Iterator[dict[str, Any]]:
     """Keep other runs out, and give the dataset's record. `identity` must be the same in a run that resumes."""
     with locked(folder):
-        for leftover in (*folder.glob(f"{PARTIAL}*"), *(folder / WORK).rglob(f"{PARTIAL}*")):
-            leftover.unlink()
+        remove_partials(folder, *(folder / WORK).glob("**/"))
         record = read_record(folder, preset)
         if record is None:
             shutil.rmtree(folder / WORK, ignore_errors=True)
-            record = {"format": _FORMAT, "preset": as_data(preset), **identity}
+            record = {"format": records.FORMAT, "preset": as_data(preset), **identity}
             write_record(folder, record)
         for key, value in identity.items():
             if record.get(key) != value:
@@ -77,10 +67,7 @@ def replacing_dataset(folder: Path, write: Callable[[], int], *, inputs: Inputs,
             raise
     with locked(folder):
         paths = [*_dataset_files(folder), folder / RECORD]
-        for path in paths:
-            protect_inputs(path, existing(inputs))
-        for path in paths:
-            path.unlink(missing_ok=True)
+        delete_outputs(paths, inputs)
         for camera in {path.parent for path in paths} - {folder}:
             with suppress(OSError):
                 camera.rmdir()
@@ -96,8 +83,7 @@ def _dataset_files(folder: Path) -> list[Path]:
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:
-    with atomic_write(folder / RECORD) as partial:
-        partial.write_text(json.dumps(record, indent=1, ensure_ascii=False), encoding="utf-8")
+    records.write_record(folder, record, RECORD)
 
 
 def is_finished(folder: Path, cameras: int, distorted: bool) -> bool:

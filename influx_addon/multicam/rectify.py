@@ -13,8 +13,9 @@ from PIL import ExifTags, Image, ImageOps
 
 from ..arrays import Floats, Size
 from ..errors import InfluxError
-from ..io.atomic import atomic_write
+from ..io.atomic import atomic_write, write_bytes
 from ..io.containers import is_truncated, open_container
+from ..io.video import h264_stream
 from ..progress import Progress
 from .lens_models import Distortion
 
@@ -22,6 +23,7 @@ IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 # OpenCV's remap counts pixels in 16 bits.
 _MAX_SIDE_PX = 32_000
 _FULL_RANGE = 2
+_CRF = 16
 
 
 def source_map(distortion: Distortion, size: Size) -> Floats:
@@ -59,8 +61,7 @@ def rectify_image(source: Path, distortion: Distortion, out: Path) -> None:
     deep = {".png": (np.uint16,), ".tif": (image.dtype,), ".tiff": (image.dtype,)}.get(out.suffix.lower(), ())
     if image.dtype not in (np.uint8, *deep):
         raise InfluxError(f"A {out.suffix} file cannot hold {source.name}'s {image.dtype} pixels. Use .tif.")
-    with atomic_write(out) as partial:
-        partial.write_bytes(cv2.imencode(out.suffix, rectified)[1].tobytes())
+    write_bytes(out, cv2.imencode(out.suffix, rectified)[1].tobytes())
 
 
 def _upright(image: NDArray[Any], source: Path) -> NDArray[Any]:
@@ -87,26 +88,24 @@ def rectify_video(source: Path, distortion: Distortion, out: Path, progress: Pro
         try:
             if fault := is_truncated(source):
                 raise InfluxError(f"{fault}. Copy it again.")
-            with (
-                open_container(source) as raw,
-                av.open(str(partial), "w", format="mp4", options={"movflags": "faststart"}) as movie,
-            ):
-                _transcode(raw, distortion, movie, progress)
+            with open_container(source) as raw:
+                rate = raw.streams.video[0].guessed_rate or 30
+                with h264_stream(partial, rate, _CRF) as stream:
+                    _transcode(raw, distortion, stream, rate, progress)
         except (av.FFmpegError, IndexError, StopIteration):
             raise InfluxError(
                 f"{source.name} is damaged, or is not a video, an image or a .json of points. Export it again."
             ) from None
 
 
-def _transcode(raw: Any, distortion: Distortion, movie: Any, progress: Progress) -> None:
+def _transcode(raw: Any, distortion: Distortion, stream: Any, rate: Any, progress: Progress) -> None:
     source = raw.streams.video[0]
     source.codec_context.thread_type = "AUTO"
     frames: Iterator[Any] = raw.decode(source)
     first = next(frames)
     turns = round(first.rotation / 90)
     size = (first.height, first.width) if turns % 2 else (first.width, first.height)
-    sources, rate = source_map(distortion, size), source.guessed_rate or 30
-    stream = movie.add_stream("libx264", rate, options={"crf": "16", "preset": "veryfast"})
+    sources = source_map(distortion, size)
     codec, stored = stream.codec_context, _planes_of(first, first)
     codec.width, codec.height = size
     if aspect := source.sample_aspect_ratio:
@@ -135,10 +134,9 @@ def _transcode(raw: Any, distortion: Distortion, movie: Any, progress: Progress)
         stamped = None not in (frame.pts, first.pts) and raw.format.name != "avi"
         rectified.pts = frame.pts - first.pts if stamped else round(number / rate / source.time_base)
         rectified.time_base = source.time_base
-        movie.mux(stream.encode(rectified))
+        stream.container.mux(stream.encode(rectified))
         if number < source.frames:
             progress.count("Rectifying", number + 1, source.frames)
-    movie.mux(stream.encode())
 
 
 def _planes_of(frame: Any, first: Any) -> Any:

@@ -241,6 +241,36 @@ def test_a_render_keeps_a_users_preview_and_the_frames_that_its_scene_reads(scen
     assert contents(here / "out") == before
 
 
+def save_scene_that_reads(picture, here):
+    import bpy
+
+    bpy.data.images.load(str(picture)).use_fake_user = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(here / "scene.blend"))
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        pytest.param("multicam render scene.blend", "layout.png", marks=pytest.mark.program),
+        ("batch recipe.yaml", "mine/scene_000000/Image/Image_1_0_0001_0.png"),
+    ],
+)
+def test_overwrite_keeps_a_texture_that_lies_among_another_runs_files(scene, here, capsys, line, name):
+    from yards import add_yard
+
+    add_yard()
+    (here / "recipe.yaml").write_text("videos: [{partition: mine, scenes: scene.blend}]\n")
+    texture = here / "out" / name
+    texture.parent.mkdir(parents=True)
+    cv2.imwrite(str(texture), np.zeros((4, 4, 3), np.uint8))
+    save_scene_that_reads(texture, here)
+    small = ["--set", "multicam={cameras: 2, walkers: 2}"] if "multicam" in line else []
+    tiny = ["--set", "video={frames: 2, width: 64, height: 36}", *small]
+    assert main([*line.split(), *tiny, "--out", "out", "--overwrite"]) == 1
+    assert "would overwrite the input" in "".join(capsys.readouterr())
+    assert texture.exists()
+
+
 @pytest.mark.program
 @pytest.mark.parametrize(
     "line",

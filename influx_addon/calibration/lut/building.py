@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import InfluxError
 from ...formats.lut import is_infinity, read_json, with_triangles
+from ...io.input_files import visible_files
 from ...optics.lut import INFINITY_MM, INTRINSICS, Lut, Vertex
 from ..lut_file import read_lut
 
@@ -63,8 +64,7 @@ def _json_files(source: Path) -> list[Path]:
     """On a card or a share, macOS puts a hidden `._name.json` of its own beside each file."""
     if not source.is_dir():
         return [] if source.name.startswith("._") else [source]
-    files = (file for file in source.iterdir() if file.suffix.lower() == ".json" and not file.is_dir())
-    return sorted(file for file in files if not file.name.startswith("."))
+    return sorted(file for file in visible_files(source) if file.suffix.lower() == ".json")
 
 
 def read_sized_lut(

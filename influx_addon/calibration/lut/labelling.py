@@ -1,22 +1,28 @@
 """From a lens log and a LUT to InFlux ground truth."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, repeat
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+import orjson
 
 from ...arrays import Bools, Floats, Ints
 from ...formats.lens_log import LensLog
 from ...formats.lut import trial_name
 from ...io.atomic import atomic_write
-from ...io.decimals import Text, as_bytes, decimal_column, joined
 from ...io.tables import frame_ranges
 from ...optics.lut import INTRINSICS, Lut
 
 _CHUNK = 8_000
 _PLACES = (8, 8, 8, 8, 12, 12, 12, 12)
+_LENS = ",".join(f'"{name}":%b' for name in INTRINSICS).encode()
+_NO_LENS = _LENS.replace(b"%b", b"NaN")
+_FRAME = (
+    b'\n"%d":{"intrinsics_gt":{%b},"intrinsics_gt_extrapolated":{%b},'
+    b'"lens_metadata":{"focal_length_mm":%b,"focus_distance_m":%b},"image_size":[%d,%d]%b}'
+)
 
 
 def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: bool = False) -> list[str]:
@@ -30,11 +36,9 @@ def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: b
             for first in range(0, len(values), _CHUNK):
                 part = slice(first, first + _CHUNK)
                 zoom, focus = log.zoom_mm[part], log.focus_mm[part]
-                more = np.array(list(_provenance(lut, zoom, focus)), "S") if provenance else None
-                # The first frame follows no comma.
-                file.write(
-                    _frames(first, values[part], outside[part], zoom, focus, lut.image_px, more)[first == 0 :]
-                )
+                more = _provenance(lut, zoom, focus) if provenance else repeat(b"")
+                frames = _frames(first, values[part], outside[part], zoom, focus, lut.image_px, more)
+                file.write(b"," * (first > 0) + b",".join(frames))
             file.write(b"}")
             notes += _notes(log, np.flatnonzero(outside), np.flatnonzero(np.isnan(values[:, 0])))
         file.write(b"}\n")
@@ -48,33 +52,27 @@ def _frames(
     zoom_mm: Floats,
     focus_mm: Floats,
     size: tuple[int, int],
-    more: Any,
-) -> bytes:
-    """Each frame's entry after a comma. `more` is None, or the bytes that end each entry."""
-    rows = len(values)
-    parts: list[Text | str] = []
-    for name, column, places in zip(INTRINSICS, values.T, _PLACES, strict=True):
-        parts += [f'{"," if parts else ""}"{name}":', decimal_column(column, places)]
-    extrapolated = joined(parts, rows)
-    nothing = ",".join(f'"{name}":NaN' for name in INTRINSICS).encode()
-    interpolated = extrapolated.copy()
-    interpolated[outside] = np.frombuffer(nothing.ljust(extrapolated.shape[1], b"\0"), np.uint8)
-    parts = [
-        *(',\n"', decimal_column(first + np.arange(rows, dtype=float), 0)),
-        *('":{"intrinsics_gt":{', interpolated),
-        *('},"intrinsics_gt_extrapolated":{', extrapolated),
-        *('},"lens_metadata":{"focal_length_mm":', decimal_column(zoom_mm, 8)),
-        *(',"focus_distance_m":', decimal_column(np.where(np.isinf(focus_mm), -1, focus_mm / 1000), 8)),
-        *(
-            f'}},"image_size":[{size[0]},{size[1]}]',
-            "" if more is None else more[:, None].view(np.uint8),
-            "}",
-        ),
-    ]
-    return as_bytes(joined(parts, rows))
+    more: Iterable[bytes],
+) -> Iterator[bytes]:
+    """Each frame's entry. `more` has the bytes that end each."""
+    lenses = map(_LENS.__mod__, zip(*map(_json_numbers, values.T, _PLACES), strict=True))
+    zooms, focuses = (
+        _json_numbers(zoom_mm, 8),
+        _json_numbers(np.where(np.isinf(focus_mm), -1, focus_mm / 1000), 8),
+    )
+    for frame, lens, is_outside, zoom, focus, end in zip(
+        count(first), lenses, outside.tolist(), zooms, focuses, more
+    ):
+        yield _FRAME % (frame, _NO_LENS if is_outside else lens, lens, zoom, focus, *size, end)
 
 
-def _provenance(lut: Lut, zoom_mm: Floats, focus_mm: Floats) -> Iterator[str]:
+def _json_numbers(values: Floats, places: int) -> list[bytes]:
+    """Python's own formatting is five times as slow. InFlux's files have NaN where orjson writes null."""
+    text = orjson.dumps(np.round(values, places), option=orjson.OPT_SERIALIZE_NUMPY)
+    return text[1:-1].replace(b"null", b"NaN").split(b",")
+
+
+def _provenance(lut: Lut, zoom_mm: Floats, focus_mm: Floats) -> Iterator[bytes]:
     described = [
         {
             "zoom_idx": v.column,
@@ -96,7 +94,7 @@ def _provenance(lut: Lut, zoom_mm: Floats, focus_mm: Floats) -> Iterator[str]:
             "weights": weights[: len(vertices)],
             "reason": "normal_interpolation_region" if vertices else "no_normal_interpolation_region",
         }
-        yield f',"lut_provenance":{json.dumps(entry)}'
+        yield f',"lut_provenance":{json.dumps(entry)}'.encode()
 
 
 def _notes(log: LensLog, outside: Ints, unknown: Ints) -> Iterator[str]:

@@ -16,7 +16,7 @@ from ...dataset.preview import write_preview
 from ...dataset.record import check_folder
 from ...dataset.replacing import replacing_video
 from ...errors import InfluxError, name_list
-from ...io.atomic import atomic_write
+from ...io.atomic import write_text
 from ...io.outputs import check_writable, output_files
 from ...optics.lut import INTRINSICS
 from ...preset.usage import ignored_settings
@@ -80,8 +80,7 @@ def _calibrate(arguments: Namespace, plot: Path | None, progress: Progress) -> N
     setting = {key: value for key in ("zoom_mm", "focus_m") if (value := getattr(arguments, key))}
     text = json.dumps(result.as_data() | setting, indent=1)
     if arguments.out:
-        with atomic_write(arguments.out) as partial:
-            partial.write_text(f"{text}\n", encoding="utf-8")
+        write_text(arguments.out, f"{text}\n")
     if plot:
         plot_coverage(result, plot)
         progress.note(f"Coverage plot: {plot}")

@@ -28,6 +28,7 @@ def render_multicam(arguments: Namespace, _: Progress) -> None:
     with quiet_blender() as progress, interruptible(progress):
         load_blender()
         from ...blender.multicam.job import render_dataset
+        from ...blender.scene.external_files import files_read
         from ...blender.scene.opening import open_scene
 
         started = time.monotonic()
@@ -35,7 +36,7 @@ def render_multicam(arguments: Namespace, _: Progress) -> None:
         filmed = replacing_dataset(
             arguments.out,
             lambda: render_dataset(scene, preset, arguments.out, progress),
-            inputs=[arguments.scene, arguments.preset],
+            inputs=[arguments.scene, arguments.preset, *files_read()],
             overwrite=arguments.overwrite,
         )
         kept = preset.video.frames - filmed

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
-from ...io.atomic import atomic_write
+from ...io.atomic import write_text
 from ..sidecars import DAMAGE, read_bytes
 
 _MAX_BYTES = 2**26
@@ -23,8 +23,7 @@ def list_videos(out: Path, to: str, names: Collection[str]) -> None:
     if not names:
         _path(out, to).unlink(missing_ok=True)
         return
-    with atomic_write(_path(out, to)) as partial:
-        partial.write_text(json.dumps(sorted(names), indent=1), encoding="utf-8")
+    write_text(_path(out, to), json.dumps(sorted(names), indent=1))
 
 
 def _path(out: Path, to: str) -> Path:

@@ -11,6 +11,7 @@ import bpy
 from ....dataset import layout
 from ....errors import InfluxError
 from ....io.atomic import atomic_write
+from ....io.h264 import BLENDER_PREVIEW_CRF, even_size
 from ....io.signatures import sign
 from ....preset.schema import Preset
 from ....progress import Progress
@@ -49,22 +50,19 @@ def _write_preview(source: Any, preset: Preset, folder: Path) -> None:
     with Changes() as changes:
         scene: Any = changes.own(bpy.data.scenes.new("InFlux preview"))
         render = scene.render
-        # H.264 needs even sides, and Blender makes no movie under 16 pixels.
-        render.resolution_x, render.resolution_y = (
-            max(side - side % 2, 16) for side in (video.width, video.height)
-        )
+        # Blender makes no movie under 16 pixels.
+        width, height = even_size(max(video.width, 16), max(video.height, 16))
+        render.resolution_x, render.resolution_y = width, height
         render.fps, render.fps_base, render.dither_intensity = source.render.fps, source.render.fps_base, 0
         scene.frame_end, scene.view_settings.view_transform = video.frames, "Standard"
         strip = new_image_strip(scene, first)
         strip.transform.filter = "NEAREST"
+        strip.transform.scale_x, strip.transform.scale_y = width / video.width, height / video.height
         for image in rest:
             strip.elements.append(image.name)
         choose_movie_format(render.image_settings)
-        render.ffmpeg.format, render.ffmpeg.codec, render.ffmpeg.constant_rate_factor = (
-            "MPEG4",
-            "H264",
-            "HIGH",
-        )
+        render.ffmpeg.format, render.ffmpeg.codec = "MPEG4", "H264"
+        render.ffmpeg.constant_rate_factor = BLENDER_PREVIEW_CRF
         # Not in the video's folder, in whose name Blender would expand templates.
         movie = Path(changes.enter_context(tempfile.TemporaryDirectory(prefix="influx-")), layout.PREVIEW)
         render.filepath = str(movie)
