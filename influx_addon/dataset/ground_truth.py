@@ -13,16 +13,18 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Size
+from ..errors import InfluxError
 from ..formats.influx_benchmark import Truth, read_truth_file
 from ..io.atomic import atomic_write
-from ..optics.lut import INTRINSICS
+from ..optics.models import OPENCV
 from .inventory import named_folders, take_inventory
 from .labels import Label
 
 
 def named_intrinsics(label: Label) -> dict[str, float]:
-    values = (*label.K[(0, 1, 0, 1), (0, 1, 2, 2)], *label.distortion)
-    return dict(zip(INTRINSICS, map(float, values), strict=True))
+    if label.model != OPENCV.name:
+        raise InfluxError(f"This format holds only OPENCV cameras, and not {label.model}. Export to COLMAP.")
+    return label.camera.parameters()
 
 
 def focus_from_sensor_m(label: Label) -> float:
@@ -46,7 +48,7 @@ def _entry(label: Label) -> dict[str, Any]:
         "intrinsics_gt": intrinsics,
         "intrinsics_gt_extrapolated": intrinsics,
         "lens_metadata": {"focal_length_mm": label.LFL, "focus_distance_m": focus_from_sensor_m(label)},
-        "image_size": [int(side) for side in label.HW[::-1]],
+        "image_size": [int(side) for side in label.size],
     }
 
 
@@ -68,5 +70,5 @@ def _truth_of(labels: list[Label]) -> Truth:
         intrinsics=np.array([list(named_intrinsics(label).values()) for label in labels]),
         zoom_mm=np.array([label.LFL for label in labels]),
         focus_mm=1000 * np.array([focus_from_sensor_m(label) for label in labels]),
-        size=(labels[0].HW[1], labels[0].HW[0]),
+        size=labels[0].size,
     )

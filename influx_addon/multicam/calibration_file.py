@@ -12,6 +12,7 @@ from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.input_files import parse_json
 from ..io.json_values import numbers
+from ..optics.cameras import Camera
 
 MAX_CAMERAS = 100
 _MATRICES = {"intrinsicMatrix": (3, 3), "extrinsicMatrix": (3, 4), "cameraMatrix": (3, 4)}
@@ -39,6 +40,13 @@ class Sensor:
     @property
     def position_m(self) -> Floats:
         return -self.extrinsic[:, :3].T @ self.extrinsic[:, 3]
+
+    @property
+    def camera(self) -> Camera:
+        """For our own sensors. Another's K may have a skew, which `project` and `on_floor` keep."""
+        return Camera(
+            self.K, np.zeros(4), self.size, T=np.linalg.inv(np.vstack([self.extrinsic, [0, 0, 0, 1]]))
+        )
 
     def project(self, points_m: Floats) -> Floats:
         """The pixel of each point `(..., 3)`, or `(..., 2)` on the floor. NaN behind the camera."""
@@ -68,10 +76,8 @@ class Layout:
         return scaled * (1, -1) + (0, self.size[1])
 
     def to_floor(self, pixels: Floats) -> Floats:
-        return (np.asarray(pixels, float) - (0, self.size[1])) * (
-            1,
-            -1,
-        ) / self.pixels_per_metre + self.origin_m
+        upwards = (np.asarray(pixels, float) - (0, self.size[1])) * (1, -1)
+        return upwards / self.pixels_per_metre + self.origin_m
 
 
 @dataclass(frozen=True)

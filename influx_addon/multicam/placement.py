@@ -10,7 +10,7 @@ from ..arrays import Bools, Floats, Size, length, unit
 from ..errors import InfluxError
 from ..motion.geometry.rays import UP
 from ..motion.people.floor import Floor, on_floor
-from ..optics.cameras import bearings, intrinsic_matrix, rotations
+from ..optics.cameras import bearings, intrinsic_matrix, pixel_grid, rotations
 from ..preset.schema import Multicam
 from . import rules
 from .calibration_file import Layout, Sensor
@@ -60,7 +60,7 @@ def coverage(floor: Floor, layout: Layout, sensors: Sequence[Sensor], rng: Gener
         np.round([sensor.position_m for sensor in sensors], 6), axis=0, return_inverse=True
     )
     unhidden = floor.scene.sees(eyes[:, None, None], points)[which.ravel()]
-    shares = (np.indices((_MAP_SIDE, _MAP_SIDE)).reshape(2, -1).T + 0.5) / _MAP_SIDE
+    shares = pixel_grid((1, 1), _MAP_SIDE**2)
     grid = layout.to_floor(shares * layout.size)
     seen = unhidden & np.array([rules.floor_in_view(sensor, points) for sensor in sensors])
     return Coverage(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Bools, Floats, Size, dot, unit
+from ..errors import InfluxError
 from .models import OPENCV, CameraModel
 
 _OUTLINE_POINTS = 12
@@ -31,13 +32,10 @@ class Camera:
     """(..., 4, 4), from the camera to the world."""
 
     @classmethod
-    def of_parameters(cls, values: Floats, size: Size) -> "Camera":
-        """From (..., 8) fx, fy, cx, cy, k1, k2, p1, p2."""
-        return cls(intrinsic_matrix(*np.moveaxis(values[..., :4], -1, 0)), values[..., 4:], size)
-
-    @classmethod
     def stack(cls, cameras: Sequence["Camera"]) -> "Camera":
-        """Of frames that have a pose, and the first one's size and model."""
+        """Of frames that have a pose, and the first one's size."""
+        if len(names := sorted({camera.model.name for camera in cameras})) > 1:
+            raise InfluxError(f"The frames mix the camera models {' and '.join(names)}. Give a video one.")
         arrays: Any = {
             key: np.array([vars(c)[key] for c in cameras], float) for key in ("K", "distortion", "T")
         }

@@ -20,6 +20,7 @@ from bpy.types import Scene
 from ...dataset import layout
 from ...dataset.labels import Label
 from ...errors import InfluxError
+from ...optics.models import OPENCV
 from ..rig.controls import has_controls
 from ..rig.readback import is_sheared, read_label
 from ..scene.compositing import warping_node
@@ -102,7 +103,8 @@ def _outcome(scene: Any, depsgraph: Any) -> Label | str:
         return str(error)
     blurs = evaluated.render.use_motion_blur and depsgraph.view_layer.use_motion_blur
     shutter = evaluated.render.motion_blur_shutter if blurs else 0.0
-    return replace(label, distortion=np.zeros(4), vignetting=0.0, chromatic_aberration=0.0, shutter=shutter)
+    pinhole = replace(label, distortion=np.zeros(4), model=OPENCV.name)
+    return replace(pinhole, vignetting=0.0, chromatic_aberration=0.0, shutter=shutter)
 
 
 def _output(scene: Scene) -> Path:

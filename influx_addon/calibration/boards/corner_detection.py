@@ -17,10 +17,10 @@ _MIN_TAG_PX = 11
 _MIN_CONTRAST = 16
 _CODE = slice(BORDER_BITS, -BORDER_BITS)
 # Three wrong bits of 36 leave about 0.83, and the two closest codes are 0.4 alike.
-_MIN_LIKENESS = 0.8
+_MIN_CORRELATION = 0.8
 _REACH_OF_TAG = 0.17
 _SMOOTHING_PX = 0.8
-_SETTLED = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.002)
+_TERMINATION = (cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 40, 0.002)
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,8 @@ def _read_tag(grey: Grey, corners: Floats) -> tuple[int, int] | None:
     if np.median(levels) > code.mean() or np.ptp(code) < _MIN_CONTRAST:
         return None
     # Grey levels are matched as they are, since a threshold loses lone bits to blur.
-    likeness = _codes() @ unit(code.ravel() - code.mean())
-    return divmod(int(likeness.argmax()), 4) if likeness.max() > _MIN_LIKENESS else None
+    correlation = _codes() @ unit(code.ravel() - code.mean())
+    return divmod(int(correlation.argmax()), 4) if correlation.max() > _MIN_CORRELATION else None
 
 
 @cache
@@ -146,7 +146,7 @@ def _refine_corners(smooth: Any, corners: Floats, reach_px: float) -> Floats:
     inside = np.clip(corners, 0, np.array(smooth.shape[::-1]) - 1).astype(np.float32)
     reach = min(max(round(reach_px), 3), 30, (min(smooth.shape) - 5) // 2)
     return (
-        cv2.cornerSubPix(smooth, inside[:, None].copy(), (reach, reach), (-1, -1), _SETTLED)
+        cv2.cornerSubPix(smooth, inside[:, None].copy(), (reach, reach), (-1, -1), _TERMINATION)
         .reshape(-1, 2)
         .astype(float)
     )

@@ -7,7 +7,6 @@ import numpy as np
 
 from ...arrays import Bools
 from ...io.atomic import atomic_write
-from ...optics.cameras import Camera
 from .fitting import WHAT_TO_SHOOT, Calibration
 
 _CELLS = 6
@@ -22,7 +21,7 @@ def covered_cells(result: Calibration) -> Bools:
     """Which cells of a 6 × 6 grid on the frame hold a corner, or have their middle on the board."""
     covered = np.zeros((_CELLS, _CELLS), bool)
     for view in result.views:
-        places = ((view.pixels + 0.5) * _CELLS / [result.width, result.height]).astype(np.float32)
+        places = ((view.pixels + 0.5) * _CELLS / result.camera.size).astype(np.float32)
         covered[tuple(np.clip(places.astype(int), 0, _CELLS - 1).T[::-1])] = True
         outline = cv2.convexHull(places)
         for row, column in np.argwhere(~covered).tolist():
@@ -40,7 +39,7 @@ def advice(result: Calibration) -> list[str]:
         notes.append(
             f"Distortion is extrapolated where the board never was. Add views at the {', '.join(bare)}."
         )
-    if Camera.of_parameters(result.values, (result.width, result.height)).folds():
+    if result.camera.folds():
         notes.append(
             "The fitted distortion folds inside the frame. Add views in its corners, or use --hold k2."
         )

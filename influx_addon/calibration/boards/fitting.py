@@ -7,9 +7,9 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...arrays import Bools, Floats, length
+from ...arrays import Bools, Floats, Size, length
 from ...errors import InfluxError
-from ...optics.cameras import intrinsic_matrix
+from ...optics.cameras import Camera, intrinsic_matrix
 from ...optics.lut import INTRINSICS
 from .views import View
 
@@ -50,8 +50,8 @@ class Calibration:
     rejected_corners: int
 
     @property
-    def K(self) -> Floats:
-        return intrinsic_matrix(*self.values[:4])
+    def camera(self) -> Camera:
+        return Camera(intrinsic_matrix(*self.values[:4]), self.values[4:], (self.width, self.height))
 
     @property
     def rms_px(self) -> float:
@@ -66,7 +66,7 @@ class Calibration:
         return {
             "width": self.width,
             "height": self.height,
-            **dict(zip(INTRINSICS, self.values.tolist(), strict=True)),
+            **self.camera.parameters(),
             "sigma": dict(zip(INTRINSICS, self.sigma.tolist(), strict=True)),
             "rms_px": self.rms_px,
             "views": len(self.views),
@@ -95,7 +95,7 @@ class _Solution:
 
 
 def fit_views(
-    views: Sequence[View], size: tuple[int, int], hold: Collection[str] = (), pixel_aspect: float = 1.0
+    views: Sequence[View], size: Size, hold: Collection[str] = (), pixel_aspect: float = 1.0
 ) -> Calibration:
     """Fit, drop the corners and views that disagree, and fit again. Refuses what leaves the focal length open.
 
@@ -151,7 +151,7 @@ def _homography_inliers(view: View) -> View:
 
 
 def _solve(
-    views: Sequence[View], size: tuple[int, int], flags: int, start: _Solution | None, pixel_aspect: float
+    views: Sequence[View], size: Size, flags: int, start: _Solution | None, pixel_aspect: float
 ) -> _Solution:
     if len(views) < _MIN_VIEWS:
         raise InfluxError(
@@ -208,19 +208,21 @@ def _sigma(residuals: Sequence[tuple[Floats, Floats]], hold: Collection[str], pi
     basis[1, 0] = pixel_aspect * ("aspect" in hold)
     held = {name for each in hold for name in _HOLDS[each][1]}
     basis = basis[:, [name not in held for name in INTRINSICS]]
-    information, pulls = [], []
+    information, gradients = [], []
     for misses, jacobian in residuals:
         pose, lens = np.linalg.qr(jacobian[:, :6])[0], jacobian[:, 6:] @ basis
         # What a change of the lens does to the corners that no change of the pose can undo.
         lens -= pose @ (pose.T @ lens)
         information.append(lens.T @ lens)
-        pulls.append(lens.T @ misses.ravel())
+        gradients.append(lens.T @ misses.ravel())
     total, count = np.sum(information, axis=0), len(residuals)
     squares = np.concatenate([misses.ravel() for misses, _ in residuals]) ** 2
     variance = max(squares.sum() / (len(squares) - 6 * count - len(total)), 0.01**2)
     try:
         scatter = np.abs(np.diag(basis @ np.linalg.inv(total) @ basis.T)) * variance
-        moves = np.linalg.solve(total - np.array(information), np.array(pulls)[..., None])[..., 0] @ basis.T
+        moves = (
+            np.linalg.solve(total - np.array(information), np.array(gradients)[..., None])[..., 0] @ basis.T
+        )
     except np.linalg.LinAlgError:
         return np.full(len(INTRINSICS), np.inf)
     return np.sqrt(np.maximum(scatter, (count - 1) * moves.var(axis=0)))

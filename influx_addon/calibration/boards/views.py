@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from ...arrays import Floats, length
+from ...arrays import Floats, Size, length
 from ...dataset.footage import Footage, Grey, sharpness
 from ...errors import InfluxError
 from ...progress import Progress
@@ -16,8 +16,8 @@ from .corner_detection import Tags, chessboard_size, find_chessboard, find_tags
 
 MAX_SEARCHED = 300
 _MIN_TAGS = 4
-_MAX_GLANCES = 60
-_SURE_AFTER = 4
+_MAX_PROBED_FRAMES = 60
+_MIN_VOTES = 4
 _BLURRED = 0.5
 _SAME_DESCRIPTOR = 0.005
 _GAP_TOLERANCE = 0.04
@@ -75,19 +75,19 @@ def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple
 def _chessboard_in(footage: Footage) -> tuple[int, int] | None:
     """The inner corners of the chessboard that the first pictures show, or None if they show an AprilGrid."""
     sizes: Counter[tuple[int, int]] = Counter()
-    for picture in footage.pictures(Progress(), _MAX_GLANCES):
+    for picture in footage.pictures(Progress(), _MAX_PROBED_FRAMES):
         if len(find_tags(picture.grey).ids) >= _MIN_TAGS:
             return None
         if size := chessboard_size(picture.grey):
             sizes[size] += 1
-            if sizes[size] == _SURE_AFTER:
+            if sizes[size] == _MIN_VOTES:
                 break
     if not sizes:
         raise InfluxError(f"{footage.path} shows no AprilGrid or chessboard. {_SHOW_IT}")
     return max(sizes, key=lambda size: sizes[size] * size[0] * size[1])
 
 
-def choose_views(views: Sequence[View], size: tuple[int, int], most: int) -> list[View]:
+def choose_views(views: Sequence[View], size: Size, most: int) -> list[View]:
     """Up to `most` sharp views, each as unlike those before it as can be, in their own order."""
     typical = np.median([view.sharpness for view in views])
     sharp = [view for view in views if view.sharpness >= min(typical, _BLURRED * typical)]
@@ -102,7 +102,7 @@ def choose_views(views: Sequence[View], size: tuple[int, int], most: int) -> lis
     return [sharp[index] for index in sorted(chosen)]
 
 
-def _view_descriptor(view: View, size: tuple[int, int]) -> Floats:
+def _view_descriptor(view: View, size: Size) -> Floats:
     """Where the board lies in the frame, how large it is, and how it slants, each of about unit range."""
     places = view.pixels / size
     middle = view.board.mean(axis=0)

@@ -19,7 +19,7 @@ from .features.track_refinement import refine_tracks
 from .focal_search import GRID
 from .results import Estimate, ScoreCurve, ZoomEstimate, as_intrinsics
 from .shared_lens import connected_views, refine_shared_lens, search_views
-from .square_pixels import Stretch
+from .square_pixels import SquarePixels
 from .zoom import check_no_zoom, solve_zoom
 
 __all__ = ["Estimate", "ScoreCurve", "Unknowable", "ZoomEstimate", "estimate", "estimate_zoom"]
@@ -48,7 +48,7 @@ def estimate(
     """
     footage = _open(Path(path), progress)
     _check_one_zoom(footage)
-    stretch = Stretch.of(footage)
+    stretch = SquarePixels.of(footage)
     # In the unit of fx, as are all focal lengths that the user gives or sees.
     longer = stretch.longer_px / stretch.x
     if focal_px is not None and not GRID[0] / 2 <= focal_px / longer <= 2 * GRID[-1]:
@@ -89,7 +89,7 @@ def estimate_zoom(path: Path | str, *, progress: Progress = _SILENT) -> ZoomEsti
     footage = _open(Path(path), progress)
     keys = _track(footage, progress)
     lenses, sigmas = solve_zoom(keys, progress)
-    stretch = Stretch.of(footage)
+    stretch = SquarePixels.of(footage)
     scale = round(stretch.longer_px / max(keys.tracks.size))
     intrinsics = stretch.undone(as_intrinsics(lenses, keys.tracks.size, scale))
     return ZoomEstimate(
@@ -129,7 +129,7 @@ def _chosen(footage: Footage, progress: Progress) -> Iterator[Picture]:
     for picture in footage.pictures(progress if few else _SILENT):
         if picture.index in wanted:
             yield Picture(
-                picture.index, picture.name, Stretch.of(footage).applied(picture.grey, _MATCHING_SIDE_PX)
+                picture.index, picture.name, SquarePixels.of(footage).applied(picture.grey, _MATCHING_SIDE_PX)
             )
         if picture.index > wanted[-1]:
             break
@@ -139,7 +139,7 @@ def _track(footage: Footage, progress: Progress) -> Keyframes:
     def frames() -> Iterator[Grey]:
         expected = 0
         for picture in footage.pictures(progress):
-            grey = Stretch.of(footage).applied(picture.grey, _TRACKING_SIDE_PX)
+            grey = SquarePixels.of(footage).applied(picture.grey, _TRACKING_SIDE_PX)
             # A damaged photo keeps its number, as a blank frame.
             yield from [np.zeros_like(grey)] * (picture.index - expected)
             yield grey

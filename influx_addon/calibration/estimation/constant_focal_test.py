@@ -52,7 +52,7 @@ def fit_per_view_focals(every: Tracks, shared: Fit) -> PerViewFocals | None:
     held = bundle_adjust(tracks, triangulated(tracks, shared.scene), prior, _STEPS)
     tracks = replace(tracks, parallax=True)
     one = held if held.tracks.parallax else bundle_adjust(tracks, held.scene, prior, _STEPS)
-    free = _freed(one)
+    free = _with_free_focals(one)
     pan = fit_pure_rotation(tracks, free.scene.lenses, free.prior)
     if pan and not held.tracks.parallax:
         one, free = held, best_of([pan, bundle_adjust(held.tracks, held.scene, free.prior, _STEPS)])
@@ -78,7 +78,7 @@ def _scales_without_parallax(fit: Fit) -> bool:
     return not fit.tracks.parallax and bool(np.ptp(ahead) > degeneracy.MAX_SPREAD)
 
 
-def _freed(one: Fit) -> Fit:
+def _with_free_focals(one: Fit) -> Fit:
     tracks, log_focal, zoom = one.tracks, one.scene.lenses[0, FOCAL], _log_scales(one.tracks)
     prior = per_view_focals(tracks, log_focal)
     starts = [

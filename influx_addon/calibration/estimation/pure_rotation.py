@@ -27,5 +27,7 @@ def fit_pure_rotation(tracks: Tracks, lenses: Floats, prior: LensPrior) -> Fit |
         return None
     free = bundle_adjust(tracks, pan.scene, prior, _STEPS)
     max_px = 5 * pan.noise_px
-    held, freed = (np.sum(np.minimum(fit.errors_px, max_px) ** 2) / fit.freedom.sum() for fit in (pan, free))
+    held, freed = (
+        np.sum(np.minimum(fit.errors_px, max_px) ** 2) / fit.degrees_of_freedom.sum() for fit in (pan, free)
+    )
     return pan if held < _MAX_VARIANCE_RATIO * freed + 0.04**2 else None

@@ -10,7 +10,7 @@ from ...dataset.footage import Footage, Grey, downscaled
 
 
 @dataclass(frozen=True)
-class Stretch:
+class SquarePixels:
     """Factors of 1 or more, so that no detail is lost."""
 
     x: float
@@ -19,7 +19,7 @@ class Stretch:
     """The stretched picture's longer side."""
 
     @classmethod
-    def of(cls, footage: Footage) -> "Stretch":
+    def of(cls, footage: Footage) -> "SquarePixels":
         x, y = max(footage.pixel_aspect, 1), max(1 / footage.pixel_aspect, 1)
         return cls(x, y, max(x * footage.width, y * footage.height))
 

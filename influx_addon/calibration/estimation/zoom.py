@@ -108,7 +108,7 @@ def _windows(shot: Ints) -> list[Ints]:
 
 
 def _solved(keys: Keyframes, spans: list[Ints], tick: Callable[[], None]) -> list[list[Fit]]:
-    """Each window's fits: grown afresh, and on from the best of each neighbour unless the two already agree."""
+    """Each window's fits: from scratch, and from the best of each neighbour unless the two already agree."""
     log_scales = np.nancumsum(keys.growth)[keys.frames]
     windows: list[IncrementalSfm] = []
     fits: list[list[Fit]] = []
@@ -129,7 +129,7 @@ def _solved(keys: Keyframes, spans: list[Ints], tick: Callable[[], None]) -> lis
                 keys.tracks.in_views(views).thinned(_PER_VIEW), keys.frames[views], log_scales[views]
             )
         )
-        fits.append(windows[-1].afresh())
+        fits.append(windows[-1].from_scratch())
         if index:
             carry(index - 1, index)
     for index in range(len(spans) - 1, 0, -1):

@@ -54,8 +54,9 @@ class RealVideo:
             )
         lfl_mm = float(self.lfl_mm[place])
         focus_m = _focus_from_lens_mm(lfl_mm, self.sensor_focus_mm[place]) / 1000
-        known: dict[str, Any] = {"K": intrinsic_matrix(fx, fy, cx, cy), "distortion": np.array(distortion)}
-        return image, as_label(known | {"HW": (height, width), "LFL": lfl_mm, "focus_distance": focus_m})
+        known: dict[str, Any] = {"HW": (height, width), "LFL": lfl_mm, "focus_distance": focus_m}
+        known.update(K=intrinsic_matrix(fx, fy, cx, cy), distortion=np.array(distortion))
+        return image, as_label(known)
 
 
 def _focus_from_lens_mm(lfl_mm: float, from_sensor_mm: Any) -> float:

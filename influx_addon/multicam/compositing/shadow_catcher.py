@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from ...arrays import Floats, dot
-from ...motion.people.floor import on_floor
 from .bodies import ALBEDO, SPHERE_RADII_M, Body, sphere_occlusion
 from .canvas import SAMPLES, Canvas, Pixels, Window
 from .plates import Light, Plate
@@ -34,10 +33,8 @@ class _Grid:
         sensor, pitch = canvas.sensor, SAMPLES * step
         nearness = plate.nearness[pitch // 2 :: pitch, pitch // 2 :: pitch]
         pixels = (np.moveaxis(np.indices(nearness.shape)[::-1], 0, -1) * pitch + pitch // 2 + 0.5) / SAMPLES
-        rays = on_floor(pixels, 1.0) @ np.linalg.inv(sensor.matrix[:, :3]).T
-        self.points = (sensor.position_m + rays / np.maximum(nearness, 1 / _SKY_M)[..., None]).astype(
-            np.float32
-        )
+        depth = 1 / np.maximum(nearness, 1 / _SKY_M).astype(float)
+        self.points = sensor.camera.to_world(pixels, depth).astype(np.float32)
         self.size = nearness.shape[::-1]
         self.lost = np.zeros(self.points.shape, np.float32)
         self._hidden = np.zeros(nearness.shape, np.float32)
@@ -99,8 +96,8 @@ class ShadowCatcher:
         exposed = _resized(plate.exposed, self._finest)
         whole, half, eighth = (np.log(light.shown(exposed * part) + 0.5) for part in (1, 1 / 2, 1 / 8))
         near, far = (half - whole) / np.log(1 / 2), (eighth - whole) / np.log(1 / 8)
-        self._bend = ((far - near) / np.log(1 / 4)).astype(np.float32)
-        self._slope = (near - self._bend * np.log(1 / 2)).astype(np.float32)
+        self._curvature = ((far - near) / np.log(1 / 4)).astype(np.float32)
+        self._slope = (near - self._curvature * np.log(1 / 2)).astype(np.float32)
 
     def shaded(self, bodies: Sequence[Body], shadows: Sequence[Sequence[ShadowMap]]) -> Any:
         """The plate with the shadows on it. Where there is none, it is the plate to the last bit."""
@@ -112,7 +109,7 @@ class ShadowCatcher:
             self._dim(body, 1 - glow.strength)
         lost = finest.lost if finest is coarse else finest.lost + cv2.resize(coarse.lost, finest.size)
         stops = cv2.log(np.maximum(1 - lost, _DARKEST))
-        gain = cv2.convertScaleAbs(cv2.exp(stops * (self._slope + self._bend * stops)), alpha=255)
+        gain = cv2.convertScaleAbs(cv2.exp(stops * (self._slope + self._curvature * stops)), alpha=255)
         return cv2.multiply(self._shown, cv2.resize(gain, self._shown.shape[1::-1]), scale=1 / 255)
 
     def _dim(self, body: Body, even_glow: float) -> None:

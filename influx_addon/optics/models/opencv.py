@@ -71,10 +71,8 @@ def undistort(points: Floats, coefficients: Floats) -> Floats:
     shape = np.broadcast_shapes(points.shape[:-1], coefficients.shape[:-1])
     if not coefficients.any():
         return np.broadcast_to(points, (*shape, 2)).copy()
-    columns = (*_columns(points), monotonic_radius(coefficients) ** 2, *_columns(coefficients))
-    problems = np.stack([np.broadcast_to(column, shape).ravel() for column in columns])
-    with np.errstate(all="ignore"):
-        return _solve(problems).reshape(*shape, 2)
+    x, y = _columns(np.broadcast_to(points, (*shape, 2))[None])
+    return np.stack(undistort_xy(x, y, *_columns(coefficients)), axis=-1)[0]
 
 
 def monotonic_radius(coefficients: Floats) -> Floats:
@@ -110,31 +108,43 @@ def jacobian(x: Floats, y: Floats, *coefficients: Floats) -> tuple[Floats, Float
     )
 
 
-def _solve(problems: Floats) -> Floats:
-    """Damped Newton from the axis outwards. Each column is a target's x and y, r*², and the coefficients.
+def undistort_xy(
+    x: Floats, y: Floats, *coefficients: Floats, tolerance: Floats | float = _TOLERANCE
+) -> tuple[Floats, Floats]:
+    """`undistort` on separate arrays, which keep their precision."""
+    k1, k2, p1, p2 = coefficients
+    limit = monotonic_radius(np.stack(coefficients, axis=-1)).astype(x.dtype)
+    with np.errstate(all="ignore"):
+        # No ray lands farther out than the turning point's image, plus the most that p1 and p2 can add.
+        reach = limit * (1 + k1 * limit**2 + k2 * limit**4) + 3 * np.hypot(p1, p2) * limit**2
+        error = np.sqrt(x * x + y * y)
+        error[error > reach] = np.nan
+        zero = 0 * error
+        state = zero, zero, x, y, zero + 1, error
+        return _newton(_MAX_STEPS, *state, x, y, limit**2, np.asarray(tolerance), *coefficients)
+
+
+def _newton(steps: int, *arrays: Floats) -> tuple[Floats, Floats]:
+    """Damped Newton from the axis outwards. Once most points have converged, it goes on with the rest alone.
 
     OpenCV's fixed-point iteration diverges on strong lenses, and plain Newton can leap over a fold onto a
     false root. Here a step counts only if it stays inside the fold and gains half of what it promised.
     """
-    count = problems.shape[1]
-    solved, pending = np.full((count, 2), np.nan), np.arange(count)
-    point, step, stride = np.zeros((2, count)), problems[:2], np.ones(count)
-    error = np.hypot(*step)
-    for _ in range(_MAX_STEPS):
-        done = error <= _TOLERANCE
-        if done.any():
-            solved[pending[done]] = (point + step)[:, done].T
-            left = ~done
-            pending, stride, error = pending[left], stride[left], error[left]
-            problems, point, step = problems[:, left], point[:, left], step[:, left]
-        if not pending.size:
-            break
-        x, y = trial = point + stride * step
-        dx, dy = problems[:2] - distort_xy(x, y, *problems[3:])
-        xx, xy, yy = jacobian(x, y, *problems[3:])
+    x, y, step_x, step_y, stride, error, *problem = arrays
+    target_x, target_y, max_r2, tolerance, *coefficients = problem
+    while 4 * np.count_nonzero(pending := error > tolerance) > pending.size and steps:
+        u, v = x + stride * step_x, y + stride * step_y
+        dx, dy = distort_xy(u, v, *coefficients)
+        dx, dy = target_x - dx, target_y - dy
+        xx, xy, yy = jacobian(u, v, *coefficients)
         determinant, miss = xx * yy - xy * xy, np.sqrt(dx * dx + dy * dy)
-        good = (miss <= error * (1 - stride / 2)) & (determinant > 0) & (x * x + y * y < problems[2])
-        point, error = np.where(good, trial, point), np.where(good, miss, error)
-        step = np.where(good, np.stack([yy * dx - xy * dy, xx * dy - xy * dx]) / determinant, step)
-        stride = np.where(good, np.minimum(2 * stride, 1), stride / 2)
+        good = pending & (miss <= error * (1 - stride / 2)) & (determinant > 0) & (u * u + v * v < max_r2)
+        new = u, v, (yy * dx - xy * dy) / determinant, (xx * dy - xy * dx) / determinant
+        new, old = (*new, np.minimum(2 * stride, 1), miss), (x, y, step_x, step_y, stride / 2, error)
+        x, y, step_x, step_y, stride, error = new if good.all() else map(np.where, [good] * 6, new, old)
+        steps -= 1
+    solved = x + step_x, y + step_y
+    if pending.any():
+        rest = [np.broadcast_to(a, x.shape)[pending] for a in (x, y, step_x, step_y, stride, error, *problem)]
+        solved[0][pending], solved[1][pending] = _newton(steps, *rest) if steps else (np.nan, np.nan)
     return solved

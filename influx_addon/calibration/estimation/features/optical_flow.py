@@ -9,7 +9,7 @@ from ....arrays import Bools, Floats, length
 from ....dataset.footage import Grey
 from .patch_alignment import RADIUS_PX, Patches, align_patches
 
-_MIN_CORNERNESS = 2e-6
+_MIN_EIGENVALUE = 2e-6
 _MAX_UNEXPLAINED = 0.15
 _MAX_CORRECTION_PX = 2.0
 _LUCAS_KANADE: dict[str, Any] = {
@@ -88,6 +88,6 @@ def detect_corners(picture: Floats, taken: Floats, cell_count: int) -> Floats:
     cells = response.reshape(rows, side, columns, side).transpose(0, 2, 1, 3).reshape(rows * columns, -1)
     strength = cells.max(axis=1)
     strength[(taken[:, 1] // side * columns + taken[:, 0] // side).astype(int)] = 0
-    chosen = np.flatnonzero(strength > _MIN_CORNERNESS)
+    chosen = np.flatnonzero(strength > _MIN_EIGENVALUE)
     y, x = np.divmod(cells[chosen].argmax(axis=1), side)
     return np.column_stack([chosen % columns * side + x, chosen // columns * side + y]).astype(np.float32)

@@ -66,12 +66,12 @@ def align_patches(picture: Floats, patches: Patches, pixels: Floats, warps: Floa
     """The patches refined from a guess, and the share of each one's contrast that is left unexplained."""
     for _ in range(_STEPS):
         seen = _centred(_sample(picture, pixels, warps)) * _WINDOW
-        likeness = patches.looks @ seen[..., None]
-        terms = patches.inverses @ likeness
+        correlation = patches.looks @ seen[..., None]
+        terms = patches.inverses @ correlation
         step = np.clip(terms[:, :6, 0] / np.maximum(terms[:, 7], 0.2), -1.5, 1.5)
         pixels = pixels - np.einsum("nij,nj->ni", warps, step[:, :2])
         warps = warps - warps @ step[:, 2:].reshape(-1, 2, 2) / RADIUS_PX
-    unexplained = 1 - (terms * likeness).sum(axis=(1, 2)) / ((seen * seen).sum(axis=1) + 1e-3)
+    unexplained = 1 - (terms * correlation).sum(axis=(1, 2)) / ((seen * seen).sum(axis=1) + 1e-3)
     return Patches(pixels, warps, patches.looks, patches.inverses), np.where(
         terms[:, 7, 0] > 0.3, unexplained, 1
     )

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ....arrays import Floats, Ints
+from ....arrays import Floats, Ints, Size
 from ....dataset.footage import Grey
 from ....progress import Progress
 from ..colmap import pycolmap
@@ -60,7 +60,7 @@ def _features(grey: Grey) -> tuple[Floats, Grey]:
     return pixels, np.minimum(rooted.round(), 255).astype(np.uint8)
 
 
-def _build_tracks(features: Sequence[Floats], links: Ints, size: tuple[int, int]) -> Tracks:
+def _build_tracks(features: Sequence[Floats], links: Ints, size: Size) -> Tracks:
     """`links` pair features, which are numbered through all views."""
     view = np.repeat(np.arange(len(features)), [len(each) for each in features])
     # SIFT lists a spot once for each of its orientations.

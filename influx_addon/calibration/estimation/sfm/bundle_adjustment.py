@@ -37,14 +37,14 @@ class Fit:
     errors_px: Floats
 
     @property
-    def freedom(self) -> Floats:
+    def degrees_of_freedom(self) -> Floats:
         """The share of each observation's variance that is left once its point has been fitted."""
         return (1 - (2 + self.tracks.parallax) / 2 / self.tracks.lengths)[self.tracks.owner]
 
     @property
     def noise_px(self) -> float:
         """Per axis."""
-        return max(float(np.median(self.errors_px / np.sqrt(self.freedom))) / 1.177, _MIN_NOISE_PX)
+        return max(float(np.median(self.errors_px / np.sqrt(self.degrees_of_freedom))) / 1.177, _MIN_NOISE_PX)
 
     @property
     def score(self) -> float:
@@ -134,12 +134,12 @@ def lens_covariance(fit: Fit) -> Floats:
     unknowns = system.mapping.shape[1]
     response = np.linalg.solve(system.matrix(1e-12), np.eye(unknowns)[:, unknowns - len(theta) :])
     by_view = (system.mapping @ response).reshape(tracks.views, _VIEW, -1)
-    pulls: Floats = np.empty((len(tracks.view), len(theta)))
+    gradients: Floats = np.empty((len(tracks.view), len(theta)))
     for view, rows in enumerate(tracks.rows_of_view):
-        pulls[rows] = system.pulls[rows] @ by_view[view]
-    pulls = tracks.summed(pulls)
+        gradients[rows] = system.gradients[rows] @ by_view[view]
+    gradients = tracks.summed(gradients)
     basis = prior.basis.reshape(-1, len(theta))
-    covariance = basis @ (response[-len(theta) :] + pulls.T @ pulls) @ basis.T
+    covariance = basis @ (response[-len(theta) :] + gradients.T @ gradients) @ basis.T
     return covariance.reshape(tracks.views, LENS, tracks.views, LENS)
 
 
@@ -180,8 +180,8 @@ class _NormalEquations:
         self._root = np.linalg.inv(np.linalg.cholesky(normal))
         self._gradient = np.einsum("nij,nj->ni", self._root, gradient)
         self._coupling = (self._root[tracks.owner] @ by_point.transpose(0, 2, 1)) @ by_view
-        self.pulls = np.einsum("nij,ni->nj", by_view, residuals)
-        self.pulls -= np.einsum("nij,ni->nj", self._coupling, self._gradient[tracks.owner])
+        self.gradients = np.einsum("nij,ni->nj", by_view, residuals)
+        self.gradients -= np.einsum("nij,ni->nj", self._coupling, self._gradient[tracks.owner])
 
         blocks = (by_view[rows].reshape(-1, _VIEW) for rows in tracks.rows_of_view)
         reduced = block_diag(*(block.T @ block for block in blocks))
@@ -203,7 +203,7 @@ class _NormalEquations:
         self._matrix += np.diag(np.r_[np.full(poses, 0.1), np.ones(len(theta))])
         self._damper = self.mapping.T * np.abs(np.diag(reduced)) @ self.mapping
         self._pull = self.mapping.T @ np.concatenate(
-            [self.pulls[rows].sum(axis=0) for rows in tracks.rows_of_view]
+            [self.gradients[rows].sum(axis=0) for rows in tracks.rows_of_view]
         )
         self._pull[poses:] += theta
 

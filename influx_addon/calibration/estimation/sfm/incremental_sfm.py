@@ -29,7 +29,7 @@ class IncrementalSfm:
     log_scales: Floats
     """They add up the changes of scale between frames, and are the first guess at the zoom."""
 
-    def afresh(self) -> list[Fit]:
+    def from_scratch(self) -> list[Fit]:
         """Grown from the best fit of the first few views, and from its twin."""
         tracks, fits = self._first(_FIRST_VIEWS), []
         zoom = self.log_scales[: tracks.views] - self.log_scales[: tracks.views].mean()
@@ -37,11 +37,11 @@ class IncrementalSfm:
             scene = init_pure_rotation(tracks, pinhole_lenses(zoom + np.log(focal * tracks.corner_px)))
             fits.append(bundle_adjust(tracks, scene, self._prior(tracks, scene), 12, rough=True))
         best = best_of(fits)
-        return [self._grown(seed) for seed in (best, depth_reversed(best, best.prior, 12))]
+        return [self._register_all(seed) for seed in (best, depth_reversed(best, best.prior, 12))]
 
     def from_start(self, known: Reconstruction) -> Fit:
         """Grown from the cameras that another window found for this one's first views."""
-        return self._grown(self._fitted(self._first(len(known.lenses)), known, 4))
+        return self._register_all(self._fitted(self._first(len(known.lenses)), known, 4))
 
     def from_end(self, known: Reconstruction) -> Fit:
         """The same from its last views."""
@@ -66,14 +66,14 @@ class IncrementalSfm:
             tracks, triangulated(tracks, cameras), self._prior(tracks, cameras), steps, slack_px=_SLACK_PX / 2
         )
 
-    def _grown(self, fit: Fit) -> Fit:
+    def _register_all(self, fit: Fit) -> Fit:
         while fit.tracks.views < self.tracks.views:
             more = self._first(fit.tracks.views + _MORE_VIEWS)
-            scene = self._extended(fit, more)
+            scene = self._register_next(fit, more)
             fit = bundle_adjust(more, scene, self._prior(more, scene), 5, slack_px=_SLACK_PX)
         return bundle_adjust(fit.tracks, fit.scene, self._prior(fit.tracks, fit.scene), 20)
 
-    def _extended(self, fit: Fit, tracks: Tracks) -> Reconstruction:
+    def _register_next(self, fit: Fit, tracks: Tracks) -> Reconstruction:
         """New views stand where the last one does, turned and zoomed as the picture moves."""
         old, last = fit.scene, fit.tracks.views - 1
         kept = np.minimum(np.arange(tracks.views), last)
