@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ...io.atomic import atomic_write
-from ..ground_truth import INTRINSICS, focus_from_sensor_m, named_intrinsics
+from ...optics.lut import INTRINSICS
+from ..ground_truth import focus_from_sensor_m, named_intrinsics
 from .source import Source
 
 _LABELS = ("LFL", "CFL", "focus_distance", "near", "far", "alpha", "f_number", "scene_frame")

@@ -139,8 +139,8 @@ def _newton(steps: int, *arrays: Floats) -> tuple[Floats, Floats]:
         xx, xy, yy = jacobian(u, v, *coefficients)
         determinant, miss = xx * yy - xy * xy, np.sqrt(dx * dx + dy * dy)
         good = pending & (miss <= error * (1 - stride / 2)) & (determinant > 0) & (u * u + v * v < max_r2)
-        new = u, v, (yy * dx - xy * dy) / determinant, (xx * dy - xy * dx) / determinant
-        new, old = (*new, np.minimum(2 * stride, 1), miss), (x, y, step_x, step_y, stride / 2, error)
+        onward = (yy * dx - xy * dy) / determinant, (xx * dy - xy * dx) / determinant
+        new, old = (u, v, *onward, np.minimum(2 * stride, 1), miss), (x, y, step_x, step_y, stride / 2, error)
         x, y, step_x, step_y, stride, error = new if good.all() else map(np.where, [good] * 6, new, old)
         steps -= 1
     solved = x + step_x, y + step_y
