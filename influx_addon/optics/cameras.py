@@ -82,8 +82,8 @@ class Camera:
         """(..., 2, 3): the derivatives of each point's pixel by the point."""
         return self.model.jacobian(points, self.distortion) * self.focal_px[..., None]
 
-    def pose_at(self, rows: Floats | float) -> Floats:
-        """T while these rows are exposed, in a shape that broadcasts against them. The shutter is global."""
+    def pose_at(self, rows: Floats | None = None) -> Floats:
+        """T while these rows are exposed, by default the middle one. A global shutter has one for all."""
         assert self.T is not None
         return self.T
 
@@ -93,8 +93,15 @@ class Camera:
 
     def from_world(self, points_m: Floats) -> tuple[Floats, Floats]:
         """Each world point's pixel, NaN where the lens does not image it, and its depth."""
-        points = _transformed(np.linalg.inv(self.pose_at(self.size[1] / 2)), points_m)
+        points = self._local(points_m)
         return np.where(self.sees(points)[..., None], self.project(points), np.nan), self.model.depth(points)
+
+    def depth_of(self, points_m: Floats) -> Floats:
+        """Of world points."""
+        return self.model.depth(self._local(points_m))
+
+    def _local(self, points_m: Floats) -> Floats:
+        return _transformed(np.linalg.inv(self.pose_at()), points_m)
 
     def ray_grid(self, count: int) -> Floats:
         """(frames, about `count`, 3) points at depth 1, on the rays of a `pixel_grid`."""

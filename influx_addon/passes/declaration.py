@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..arrays import Bools, Floats
+from ..optics.cameras import Camera
 
 
 @dataclass(frozen=True)
 class Hits:
-    """Where each pixel's one ray meets a surface, in the world. `T` is the camera-to-world pose."""
+    """Where each pixel's one ray meets a surface, in the world."""
 
     position_m: Floats
     normal: Floats
     sky: Bools
-    T: Floats
+    camera: Camera
 
 
 @dataclass(frozen=True)

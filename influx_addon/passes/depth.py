@@ -15,7 +15,7 @@ PASS = Pass(
     "Planar depth in metres",
     folder="DepthSharp",
     defocused_folder="Depth",
-    compute=lambda hits: np.where(hits.sky, np.inf, (hits.position_m - hits.T[:3, 3]) @ hits.T[:3, 2]),
+    compute=lambda hits: np.where(hits.sky, np.inf, hits.camera.depth_of(hits.position_m)),
     preview=_preview,
     fault=lambda depth: None if depth.min() > 0 else "it holds depths that are not positive numbers",
     # Cycles gives 1e10 where a ray meets nothing.

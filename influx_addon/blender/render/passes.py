@@ -78,7 +78,7 @@ def _save(paths: dict[Pass, Path], channels: dict[str, Floats], label: Label, un
     )
     sky = ~((channels["Depth.Z"] > 0) & (channels["Depth.Z"] < 1e10))
     for each, path in paths.items():
-        values = each.compute(Hits(position.astype(float) * unit_m, normal, sky, label.T))
+        values = each.compute(Hits(position.astype(float) * unit_m, normal, sky, label.camera))
         write_png(path.with_suffix(".png"), np.rint(255 * each.preview(values)).astype(np.uint8))
         with atomic_write(path) as partial, partial.open("wb") as file:
             np.save(file, values.astype(np.float32))

@@ -66,7 +66,7 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int) -> Clip:
         "hasImages": bool(video.files[layout.IMAGE]),
         "length": video.frames,
         "fps": video.fps,
-        "size": first.HW[::-1],
+        "size": first.size,
         "aspect": float(aspect),
         "fNumber": rounded([first.f_number])[0],
         "numbers": numbers,

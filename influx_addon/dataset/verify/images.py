@@ -57,7 +57,7 @@ def mismatched_images(
         if shared.sum() < 5 * MIN_POINTS:
             return np.nan
         places = {first: overlap.pixels[shared], second: overlap.labelled.pixels[shared]}
-        cells = {n: (pixels / labels[n].HW[::-1] * _THUMBNAIL_PX).astype(int) for n, pixels in places.items()}
+        cells = {n: (pixels / labels[n].size * _THUMBNAIL_PX).astype(int) for n, pixels in places.items()}
         return float(np.corrcoef([thumbnails[n].grey[at[:, 1], at[:, 0]] for n, at in cells.items()])[0, 1])
 
     usable = thumbnails.keys() & shot.labels.keys()
