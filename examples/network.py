@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoModel
 from transformers.utils import logging
 
-from influx_addon.arrays import Floats
 from influx_addon.errors import InfluxError
-from influx_addon.optics.cameras import intrinsic_matrix
+
+Floats = NDArray[np.floating]
 
 LEVELS = 4
 _WIDTH = 128
@@ -36,7 +37,9 @@ def camera_of(lenses: Floats, size: tuple[int, int]) -> tuple[Floats, Floats]:
     """K and k1 for each of (n, 4) lenses, with square pixels."""
     (width, height), (log_focal, right, down, bend) = size, lenses.T
     focal = width * np.exp(log_focal)
-    K = intrinsic_matrix(focal, focal, width * (0.5 + right), height / 2 + width * down)
+    K = np.tile(np.eye(3), (len(lenses), 1, 1))
+    K[:, 0, 0] = K[:, 1, 1] = focal
+    K[:, 0, 2], K[:, 1, 2] = width * (0.5 + right), height / 2 + width * down
     return K, bend * (2 * focal) ** 2 / (width**2 + height**2)
 
 

@@ -12,20 +12,20 @@ import numpy as np
 import torch
 from torch import nn
 
-from influx_addon.arrays import Floats
-from influx_addon.dataset.catalog import SPLITS, video_folders
+from influx_addon.dataset.catalog import video_folders
 from influx_addon.dataset.loader import Augmentation, VideoDataset, fit_picture, uncrop
-from influx_addon.dataset.submission import VERSIONS, write_submission
+from influx_addon.dataset.submission import write_submission
 from influx_addon.errors import InfluxError
 from influx_addon.io.image_sequence import image_names, read_image_file
 from influx_addon.progress import Progress
 
 from .checkpoints import BEST, Checkpoint, build
-from .network import Backbone, camera_of
+from .network import Backbone, Floats, camera_of
 from .running import Machine, add_machine, machine_of, run
 
 Size = tuple[int, int]
 _BATCH = 8
+VERSIONS = ("all", "influx", "influx_pp_real")
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ def parser() -> ArgumentParser:
         help="a folder of photos, a video, or rendered videos",
     )
     add("--out", type=Path, required=True, metavar="FILE", help="the submission, as JSON")
-    add("--split", choices=SPLITS, help="only these of the rendered videos")
+    add("--split", choices=("train", "val", "test"), help="only these of the rendered videos")
     add("--backbone", help="where the run's backbone is now, if it has moved")
     add("--name", default="influx-rig-example", help="the submission's method_name")
     add("--version", choices=VERSIONS, default=VERSIONS[0], help="the benchmark that it is for")

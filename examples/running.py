@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from influx_addon.errors import InfluxError
-from influx_addon.progress import STOPPED, Progress, TerminalProgress
+from influx_addon.progress import Progress, TerminalProgress
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,11 @@ def at_least(least: int) -> Callable[[str], int]:
     return whole
 
 
+def size_px(text: str) -> tuple[int, int]:
+    width, _, height = text.lower().replace("×", "x").partition("x")
+    return at_least(1)(width.strip()), at_least(1)(height.strip())
+
+
 def run(work: Callable[[Namespace, Progress], None], arguments: Namespace) -> None:
     progress = TerminalProgress(sys.stderr)
     try:
@@ -56,6 +61,6 @@ def run(work: Callable[[Namespace, Progress], None], arguments: Namespace) -> No
     except (InfluxError, OSError) as error:
         sys.exit(" ".join(str(error).splitlines()))
     except KeyboardInterrupt:
-        sys.exit(STOPPED)
+        sys.exit("stopped. Run the same command again to resume.")
     finally:
         progress.end_line()

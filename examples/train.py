@@ -11,13 +11,12 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from influx_addon.cli.argument_types import size_px
 from influx_addon.errors import InfluxError
 from influx_addon.progress import Progress
 
 from .checkpoints import BEST, LAST, Checkpoint, Settings, build
 from .network import Backbone, loss_of
-from .running import Machine, add_machine, at_least, machine_of, run
+from .running import Machine, add_machine, at_least, machine_of, run, size_px
 from .views import Views, fingerprint, frozen_features
 
 HEAD_RATE, BACKBONE_RATE = 1e-3, 2e-5

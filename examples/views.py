@@ -1,5 +1,6 @@
 """What the network learns from: the loader's frames, or a frozen backbone's features of them."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 from torch.utils.data import ConcatDataset, DataLoader, Dataset, Subset, TensorDataset
 
-from influx_addon.dataset import layout
-from influx_addon.dataset.catalog import stable_hash
 from influx_addon.dataset.loader import Augmentation, VideoDataset
-from influx_addon.dataset.loader.frames import read_labels
 from influx_addon.io.atomic import atomic_write
 from influx_addon.progress import Progress
 
@@ -53,8 +51,14 @@ class Views(Dataset[tuple[Tensor, Tensor]]):
 def fingerprint(*splits: Views) -> str:
     """Equal for a dataset that has moved. Two presets may share names and scenes, so the cameras count too."""
     videos = [video for views in splits for video in views.plain.videos]
-    marks = [(v.scene, v.frames, read_labels(v, v.frames).K.tolist()) for v in videos]
-    return f"{stable_hash(repr(marks)):016x}"
+    marks = [
+        (v.scene, v.frames, VideoDataset(v.path, passes=(), rays=False)[-1]["K"].tolist()) for v in videos
+    ]
+    return _digest(marks)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:16]
 
 
 def frozen_features(
@@ -64,10 +68,10 @@ def frozen_features(
     parts, start = [], 0
     for video in views.plain.videos:
         indices = range(start, start + len(range(0, video.frames, views.stride)))
-        start, made = indices.stop, (video.path / layout.IMAGE).stat().st_mtime_ns
+        start, made = indices.stop, (video.path / "Image").stat().st_mtime_ns
         for epoch in range(epochs):
             key = video, made, indices, epoch, views.size, backbone.name, machine.precision
-            if not (path := cache / f"{stable_hash(repr(key)):016x}.safetensors").exists():
+            if not (path := cache / f"{_digest(key)}.safetensors").exists():
                 views.set_epoch(epoch)
                 batches = DataLoader(Subset(views, indices), batch_size=8)
                 pairs = [(machine.infer(backbone, grey).half(), lens) for grey, lens in batches]

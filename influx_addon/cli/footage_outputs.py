@@ -3,7 +3,10 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
-from ..dataset import layout
+from PIL import Image
+
+from ..dataset.footage import photo_folder
+from ..io.image_sequence import BAD_IMAGE, IMAGE_SUFFIXES
 from ..io.outputs import output_files
 from ..io.signatures import is_output_of
 
@@ -14,7 +17,7 @@ def footage_outputs(
     """A photo may have any name, so it is known by its content. The command's own plot is none."""
     inputs = [footage]
     if footage.is_dir():
-        folder = footage / layout.IMAGE if (footage / layout.IMAGE).is_dir() else footage
+        folder = photo_folder(footage)
         taken = [path for path in paths if path and path.is_file() and not is_output_of(path, command)]
         pictures = list(filter(_is_picture, taken))
         inputs = [file for file in folder.iterdir() if file.is_file() and any(map(file.samefile, pictures))]
@@ -22,11 +25,9 @@ def footage_outputs(
 
 
 def _is_picture(path: Path) -> bool:
-    from PIL import Image
-
     try:
         Image.open(path).close()
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except BAD_IMAGE:
         # A damaged photo is an input too.
-        return path.suffix.lower() in (".png", ".jpg", ".jpeg", ".tif", ".tiff")
+        return path.suffix.lower() in IMAGE_SUFFIXES
     return True

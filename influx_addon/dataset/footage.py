@@ -17,7 +17,7 @@ from PIL import ExifTags, Image
 
 from ..errors import InfluxError, name_list
 from ..io.containers import count_frames, open_container
-from ..io.image_sequence import natural_order
+from ..io.image_sequence import BAD_IMAGE, natural_order
 from ..io.input_files import visible_files
 from ..progress import Progress
 from . import layout
@@ -26,7 +26,6 @@ from .record import read_record
 Grey = NDArray[np.uint8]
 
 _PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
-_BAD_PHOTO = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 # Each EXIF orientation as a mirroring, and then quarter turns anticlockwise.
 _ORIENTATIONS = {1: (0, 0), 2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
 _SHARPNESS_SIDE_PX = 1280
@@ -83,7 +82,7 @@ def open_footage(path: Path, progress: Progress) -> Footage:
         raise InfluxError(f"{path} does not exist. Give a folder of photos or a video.")
     if not path.is_dir():
         return _open_video(path, progress)
-    folder = path / layout.IMAGE if (path / layout.IMAGE).is_dir() else path
+    folder = photo_folder(path)
     files = filter(Path.is_file, visible_files(folder))
     headers = {file: _header(file) for file in sorted(files, key=lambda file: natural_order(file.name))}
     photos = [photo for photo in headers.values() if photo]
@@ -96,6 +95,11 @@ def open_footage(path: Path, progress: Progress) -> Footage:
         progress.note(f"Left out, as not photos: {name_list(stray)}")
     photos = _of_one_size(path, _common_orientation(photos), progress)
     return Footage(path, *photos[0].size(), len(photos), tuple(photos), _rendered_aspect(folder))
+
+
+def photo_folder(path: Path) -> Path:
+    """One of our videos keeps its frames in a folder of their own."""
+    return path / layout.IMAGE if (path / layout.IMAGE).is_dir() else path
 
 
 def _rendered_aspect(folder: Path) -> float:
@@ -152,7 +156,7 @@ def _header(file: Path) -> _Photo | None:
             return _Photo(
                 file, image.size, orientation if orientation in _ORIENTATIONS else 1, (real, equivalent)
             )
-    except _BAD_PHOTO:
+    except BAD_IMAGE:
         return None
 
 
@@ -195,7 +199,7 @@ def _read_photos(photos: Sequence[_Photo], progress: Progress) -> Iterator[Pictu
                     grey = cv2.convertScaleAbs(deep, alpha=255 / max(float(deep.max()), 1e-9))
                 else:
                     grey = np.asarray(image.convert("L"))
-        except _BAD_PHOTO:
+        except BAD_IMAGE:
             progress.note(f"Left out, as damaged: {photo.path.name}")
         else:
             yield Picture(index, photo.path.name, _oriented(grey, *_ORIENTATIONS[photo.orientation]))

@@ -4,22 +4,21 @@ A function that cannot read a file raises one of `sidecars.DAMAGE`.
 """
 
 import struct
-import zlib
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL.PngImagePlugin import PngImageFile
 
-from ..arrays import Floats
+from ..arrays import Floats, Size
 from ..io.exr import read_header
 from .sidecars import read_bytes
 
-Size = tuple[int, int]
-"""Height and width."""
-
 _PNG = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"
+_PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _HEADER_BYTES = 2**20
 _MAX_BYTES_PER_PIXEL = 32
 
@@ -29,15 +28,14 @@ def checked_png_bytes(path: Path, size: Size) -> bytes:
     data = _content(path, size)
     if not data.startswith(_PNG):
         raise ValueError("it is not a PNG" if data else "it is empty")
-    at, view, name = 8, memoryview(data), b""
-    while name != b"IEND":
-        name, end = data[at + 4 : at + 8], at + 8 + int.from_bytes(view[at : at + 4])
-        if end + 4 > len(data):
-            raise ValueError("it is cut short")
-        if zlib.crc32(view[at + 4 : end]) != int.from_bytes(view[end : end + 4]):
-            raise ValueError("its bytes have changed")
-        at = end + 4
-    _check_size(struct.unpack_from(">2I", data, 16)[::-1], size)
+    if data.rfind(_PNG_END) < 0:
+        raise ValueError("it is cut short")
+    try:
+        image = PngImageFile(BytesIO(data))
+        image.verify()
+    except (SyntaxError, OSError):
+        raise ValueError("its bytes have changed") from None
+    _check_shape(image.size[::-1], size[::-1])
     return data
 
 
@@ -56,7 +54,7 @@ def check_exr(path: Path, size: Size) -> None:
     try:
         header, table = read_header(data)
         left, top, right, bottom = struct.unpack("<4i", header[b"dataWindow"][1])
-        _check_size((bottom - top + 1, right - left + 1), size)
+        _check_shape((bottom - top + 1, right - left + 1), size[::-1])
         (first,) = struct.unpack_from("<Q", data, table)
         for start in struct.unpack_from(f"<{min(first - table, len(data)) // 8}Q", data, table):
             (length,) = struct.unpack_from("<I", data, min(start + 4, len(data)))
@@ -80,7 +78,7 @@ def is_complete_mp4(path: Path) -> bool:
     return at == path.stat().st_size and names >= {b"moov", b"mdat"}
 
 
-def memory_map_pass(path: Path, shape: tuple[int, ...]) -> Floats:
+def memory_map_pass(path: Path, size: Size, channels: tuple[int, ...] = ()) -> Floats:
     """A pass, mapped and not read, so that its header cannot ask for memory."""
     if not path.is_file():
         raise ValueError("it is not a file")
@@ -90,7 +88,7 @@ def memory_map_pass(path: Path, shape: tuple[int, ...]) -> Floats:
         raise ValueError("it is cut short, or not an array of numbers") from None
     if values.dtype.kind != "f":
         raise ValueError("it does not hold floats")
-    _check_size(values.shape, shape)
+    _check_shape(values.shape, (*size[::-1], *channels))
     return np.asarray(values)
 
 
@@ -98,6 +96,6 @@ def _content(path: Path, size: Size) -> bytes:
     return read_bytes(path, _HEADER_BYTES + _MAX_BYTES_PER_PIXEL * size[0] * size[1])
 
 
-def _check_size(found: tuple[int, ...], wanted: tuple[int, ...]) -> None:
+def _check_shape(found: tuple[int, ...], wanted: tuple[int, ...]) -> None:
     if found != wanted:
         raise ValueError(f"its shape is {found}, where the sidecar says {wanted}")

@@ -71,7 +71,7 @@ class Inventory:
 
     def pixels(self, number: int, label: Label) -> NDArray[Any]:
         with readable(self.path(IMAGES, number)) as path:
-            return read_png(path, label.HW)
+            return read_png(path, label.size)
 
 
 @contextmanager

@@ -34,9 +34,9 @@ def is_truncated(path: Path) -> str | None:
 def count_frames(path: Path) -> tuple[int, str | None]:
     """The frames that can be shown in their right places, and what `is_truncated` gives."""
     with open_container(path) as movie:
-        video, packets, torn = movie.streams.video[0], [], False
+        video, packets, corrupt = movie.streams.video[0], [], False
         for packet in filter(lambda packet: packet.size, movie.demux()):
-            torn = packet.is_corrupt
+            corrupt = packet.is_corrupt
             if packet.stream.index == video.index:
                 packets.append((packet.pts or 0, packet.dts or 0, packet.is_discard))
             last_is_video = packet.stream.index == video.index
@@ -52,9 +52,9 @@ def count_frames(path: Path) -> tuple[int, str | None]:
         lacking = path.stat().st_size < _matroska_bytes(path)
     else:
         lacking = container == "mov" and len(packets) < stated and _stored_frames(path) < stated
-    if not (lacking or torn):
+    if not (lacking or corrupt):
         return sum(not hidden for *_, hidden in packets), None
-    intact = packets[:-1] if torn and last_is_video else packets
+    intact = packets[:-1] if corrupt and last_is_video else packets
     stamps = np.sort([stamp for stamp, _, hidden in intact if not hidden])
     count = len(stamps)
     # A frame may be stored after one that is shown later. If it is lost, that one would move up into its place.

@@ -7,10 +7,13 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from .input_files import visible_files
 
-_SUFFIXES = (".tiff", ".tif", ".png", ".jpg", ".jpeg", ".bmp", ".webp")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
+BAD_IMAGE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+"""What Pillow raises for a file that it cannot read."""
 
 
 def natural_order(name: str) -> list[Any]:
@@ -20,7 +23,7 @@ def natural_order(name: str) -> list[Any]:
 
 def image_names(folder: Path) -> list[str]:
     """In order, and by name alone, so that a damaged picture keeps its place."""
-    names = (file.name for file in visible_files(folder) if file.suffix.lower() in _SUFFIXES)
+    names = (file.name for file in visible_files(folder) if file.suffix.lower() in IMAGE_SUFFIXES)
     return sorted(names, key=natural_order)
 
 

@@ -1,9 +1,9 @@
 """Telling a command's own output from any other file.
 
 A picture, movie, page or scene ends in a trailer that names the command. Readers pass over it, and a program that
-saves the file anew drops it. A JSON object or a COLMAP file has a seal after its first character: blanks that spell
-a checksum of the rest, so any edit shows. Other files, and those of releases that signed nothing, are known by the
-exact way that they open.
+saves the file anew drops it. A JSON object or a COLMAP file has a CRC-32 of the rest after its first character,
+encoded as whitespace, so any edit shows. Other files, and those of releases that signed nothing, are known by the
+exact pattern of their header.
 """
 
 import os
@@ -20,12 +20,12 @@ from .atomic import atomic_write
 _HEAD_BYTES, _TAIL_BYTES = 2**14, 2**7
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _ZSTD_SKIPPABLE = 0x184D2A50
-_SEALABLE = rb"\{|# (CAMERA|IMAGE|POINT3D)_ID "
-_SEAL_BYTES = 32
+_CHECKSUMMED_FORMATS = rb"\{|# (CAMERA|IMAGE|POINT3D)_ID "
+_CHECKSUM_BYTES = 32
 _CSV = "export --to csv"
 _CSV_ROW = re.compile(rb'("([^"]|"")*"|[^,]*)(,[-+\d.e]*){33}\r?\n')
 
-_OPENINGS = {
+_HEADER_PATTERNS = {
     "board make": rb"%PDF-1\.6\n1 0 obj\n<< /Type /Catalog /Pages 2 0 R /ViewerPref.*? Td \(AprilGrid \d+x\d+, tag ",
     "board calibrate": rb'\{\n "width": \d+,\n "height": \d+,\n "fx": .*?\n "rejected_views": '
     # The coverage plot, by its size of 1210×528.
@@ -55,16 +55,16 @@ def _png_text(text: bytes) -> bytes:
     return struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) + _PNG_END
 
 
-def _blanks(checksum: int) -> bytes:
+def _as_whitespace(checksum: int) -> bytes:
     """One for each bit."""
-    return bytes(b" \t"[checksum >> bit & 1] for bit in range(_SEAL_BYTES))
+    return bytes(b" \t"[checksum >> bit & 1] for bit in range(_CHECKSUM_BYTES))
 
 
-def _seal(rest: BinaryIO, command: str) -> bytes:
+def _checksum(rest: BinaryIO, command: str) -> bytes:
     checksum = zlib.crc32(command.encode())
     while piece := rest.read(2**20):
         checksum = zlib.crc32(piece, checksum)
-    return _blanks(checksum)
+    return _as_whitespace(checksum)
 
 
 _TRAILERS: dict[bytes, Callable[[bytes], bytes]] = {
@@ -77,7 +77,7 @@ _TRAILERS: dict[bytes, Callable[[bytes], bytes]] = {
     # JPEG, TIFF, BMP and WebP state where they end.
     rb"\xff\xd8|II[*+]\0|MM\0[*+]|BM|RIFF": lambda text: text,
     # A JSON list of points has no keys, and allows only white space after it.
-    rb"\[": lambda text: _blanks(zlib.crc32(text)) + b"\n",
+    rb"\[": lambda text: _as_whitespace(zlib.crc32(text)) + b"\n",
 }
 
 
@@ -85,11 +85,11 @@ def sign(path: Path, command: str) -> None:
     """Add the command's name to a file that it has just written, if the format has room for it."""
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-    if re.match(_SEALABLE, head):
-        with atomic_write(path) as partial, partial.open("wb") as sealed, path.open("rb") as file:
-            sealed.write(file.read(1) + _seal(file, command))
+    if re.match(_CHECKSUMMED_FORMATS, head):
+        with atomic_write(path) as partial, partial.open("wb") as signed, path.open("rb") as file:
+            signed.write(file.read(1) + _checksum(file, command))
             file.seek(1)
-            shutil.copyfileobj(file, sealed)
+            shutil.copyfileobj(file, signed)
         return
     with path.open("rb+") as file:
         trailer = _trailer(head, command)
@@ -102,9 +102,9 @@ def is_output_of(path: Path, command: str) -> bool:
         return False
     with path.open("rb") as file:
         head = file.read(_HEAD_BYTES)
-        if re.match(rb"[{#][ \t]{%d}" % _SEAL_BYTES, head):
+        if re.match(rb"[{#][ \t]{%d}" % _CHECKSUM_BYTES, head):
             file.seek(1)
-            return file.read(_SEAL_BYTES) == _seal(file, command)
+            return file.read(_CHECKSUM_BYTES) == _checksum(file, command)
         if command == _CSV:
             file.seek(0)
             file.readline(_HEAD_BYTES)
@@ -115,7 +115,7 @@ def is_output_of(path: Path, command: str) -> bool:
             return True
     # Text that was written on Windows has its line ends.
     text = head if head.startswith(b"\x89PNG") else head.replace(b"\r\n", b"\n")
-    return command in _OPENINGS and bool(re.match(_OPENINGS[command], text, re.DOTALL))
+    return command in _HEADER_PATTERNS and bool(re.match(_HEADER_PATTERNS[command], text, re.DOTALL))
 
 
 def is_preview(path: Path) -> bool:

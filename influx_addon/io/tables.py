@@ -71,7 +71,7 @@ class Table:
     def numbers(self, names: Sequence[str]) -> Floats:
         """(rows, names), with NaN for an empty cell. The columns settle the decimal mark together."""
         texts = {name: "\n" + "\n".join(self.columns[name].cells) for name in names}
-        marks = self._marks(texts) if any("," in text for text in texts.values()) else {}
+        marks = self._decimal_marks(texts) if any("," in text for text in texts.values()) else {}
         return np.column_stack([self._column(name, marks.get(name)) for name in names])
 
     def videos(self, default: str) -> Iterator[tuple[str, Ints, Ints]]:
@@ -105,7 +105,7 @@ class Table:
                 raise self.fault(rows[again.argmax() + 1], "frame", "for the second time. Keep one row.")
             yield name, rows, own
 
-    def _marks(self, texts: Mapping[str, str]) -> dict[str, str]:
+    def _decimal_marks(self, texts: Mapping[str, str]) -> dict[str, str]:
         """Each column's decimal mark: by its own numbers, or else by the other columns' and the separator."""
         sure = {
             name: {mark for mark, sign in _DECIMAL.items() if sign.search(text)}
@@ -129,7 +129,7 @@ class Table:
         try:
             return np.fromiter(map(float, cells), float, len(cells))
         except ValueError:
-            spelled = {cell: _spelled(cell, column.unit) for cell in set(cells)}
+            spelled = {cell: _parse_number(cell, column.unit) for cell in set(cells)}
         values = [spelled[cell] for cell in cells]
         if None in values:
             raise self.fault(values.index(None), name, "which is not a number")
@@ -148,7 +148,7 @@ def parse_table(
     start, separator, header = _header(path, source[:_TITLE_LINES], headings, needed)
     if len(header) > _MAX_COLUMNS:
         raise InfluxError(f"{path} has over {_MAX_COLUMNS:,} columns. Delete those that are not needed.")
-    places = _places(header, headings)
+    places = _column_indices(header, headings)
     for name, found in places.items():
         if len(found) > 1:
             both = " and ".join(header[index].strip() for index in found)
@@ -207,7 +207,9 @@ def parse_table(
     doubt = None if "frame" in at else _keep_empty_rows(rows, empty, list(at), path)
     lines = sorted(rows)
     columns = {
-        name: Column(header[index].strip(), _split(header[index])[1], [rows[line][place] for line in lines])
+        name: Column(
+            header[index].strip(), _name_and_unit(header[index])[1], [rows[line][place] for line in lines]
+        )
         for place, (name, index) in enumerate(at.items())
     }
     return Table(path, separator, columns, lines, doubt)
@@ -231,7 +233,9 @@ def _is_comment(row: list[str]) -> bool:
     # A spreadsheet fills a cell with # where its column is too narrow for the number.
     if len(row) > 1 and any(re.fullmatch("##+", cell.strip()) for cell in row):
         return False
-    return row[0][:1] == "#" and all(_spelled(cell.strip() or "x", "") is None for cell in [*row, row[0][1:]])
+    return row[0][:1] == "#" and all(
+        _parse_number(cell.strip() or "x", "") is None for cell in [*row, row[0][1:]]
+    )
 
 
 def _check_comments(
@@ -286,8 +290,8 @@ def _header(
         for number, line in enumerate(lines, 1)
         for separator in _SEPARATORS
     ]
-    best = max(candidates, key=lambda candidate: len(_places(candidate[2], headings)))
-    found = _places(best[2], headings)
+    best = max(candidates, key=lambda candidate: len(_column_indices(candidate[2], headings)))
+    found = _column_indices(best[2], headings)
     if not found:
         raise InfluxError(f"{path} has no header with {', '.join(needed)}. Save it as a CSV with one.")
     if lacking := [name for name in needed if name not in found]:
@@ -298,13 +302,13 @@ def _header(
     return best
 
 
-def _places(header: list[str], headings: Mapping[str, Collection[str]]) -> dict[str, list[int]]:
-    words = [_split(cell)[0] for cell in header]
+def _column_indices(header: list[str], headings: Mapping[str, Collection[str]]) -> dict[str, list[int]]:
+    words = [_name_and_unit(cell)[0] for cell in header]
     places = {name: [i for i, word in enumerate(words) if word in known] for name, known in headings.items()}
     return {name: found for name, found in places.items() if found}
 
 
-def _split(heading: str) -> tuple[str, str]:
+def _name_and_unit(heading: str) -> tuple[str, str]:
     """A heading's words run together, and its unit: `Focus Distance [m]` gives focusdistance and m."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading[:200]).lower())
     for unit, spellings in _UNITS.items():
@@ -315,12 +319,12 @@ def _split(heading: str) -> tuple[str, str]:
 
 def _unit(cell: str) -> str:
     """The unit that a cell holds alone, or nothing."""
-    word, unit = _split(f"x {cell}")
+    word, unit = _name_and_unit(f"x {cell}")
     return unit if word == "x" else ""
 
 
 def _with_unit(heading: str, cell: str) -> str:
-    return f"{heading} {cell}" if _unit(cell) and _unit(cell) != _split(heading)[1] else heading
+    return f"{heading} {cell}" if _unit(cell) and _unit(cell) != _name_and_unit(heading)[1] else heading
 
 
 def _holds_units(cells: Sequence[str]) -> bool:
@@ -329,7 +333,7 @@ def _holds_units(cells: Sequence[str]) -> bool:
     return named and not re.search(r"\d", "".join(cells))
 
 
-def _spelled(cell: str, unit: str) -> float | None:
+def _parse_number(cell: str, unit: str) -> float | None:
     """A number that `float` alone cannot read, or None."""
     text = re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", cell.strip().lower()).replace("−", "-")
     if text in _WORDS:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..errors import InfluxError
 from .atomic import atomic_write
-from .h264 import PREVIEW_CRF, even_size
+from .h264 import PREVIEW_CRF
 
 # Without these a player guesses the matrix from the frame's size, and takes the curve for a television's.
 # The matrix is BT.601's, since Chromium's software decoding of BT.709 dulls strong blues by 8 levels.
@@ -52,7 +52,7 @@ def h264_stream(path: Path, rate: Fraction | int, crf: int, **tags: str) -> Iter
 def encoder(
     path: Path, fps: float, pixel_aspect: float = 1.0, crf: int = PREVIEW_CRF
 ) -> Iterator[Callable[[Frame], None]]:
-    """A function that adds one sRGB frame to a new video."""
+    """A function that adds one sRGB frame to a new video. H.264 needs even sides, so an odd one is stretched."""
     rate, numbers = Fraction(fps).limit_denominator(1001), count()
     with h264_stream(path, rate, crf, **_SRGB) as stream:
         codec = stream.codec_context
@@ -60,7 +60,7 @@ def encoder(
         def add(image: Frame) -> None:
             frame = image if isinstance(image, av.VideoFrame) else av.VideoFrame.from_ndarray(image, "rgb24")
             if (number := next(numbers)) == 0:
-                codec.width, codec.height = even_size(frame.width, frame.height)
+                codec.width, codec.height = (side + side % 2 for side in (frame.width, frame.height))
                 codec.pix_fmt = "yuv420p"
                 codec.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
             frame = frame.reformat(

@@ -15,11 +15,11 @@ from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.atomic import atomic_write, write_bytes
 from ..io.containers import is_truncated, open_container
+from ..io.image_sequence import BAD_IMAGE, IMAGE_SUFFIXES
 from ..io.video import h264_stream
 from ..progress import Progress
 from .lens_models import Distortion
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
 # OpenCV's remap counts pixels in 16 bits.
 _MAX_SIDE_PX = 32_000
 _FULL_RANGE = 2
@@ -69,7 +69,7 @@ def _upright(image: NDArray[Any], source: Path) -> NDArray[Any]:
     try:
         with Image.open(source) as photo:
             orientation = 1 if photo.format == "TIFF" else photo.getexif().get(ExifTags.Base.Orientation, 1)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+    except BAD_IMAGE:
         return image
     if orientation == 1:
         return image

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...arrays import Size
 from ...errors import InfluxError
+from ...io.image_sequence import IMAGE_SUFFIXES
 from ...io.outputs import output_files
 from ...multicam import files
 from ...multicam.calibration_file import camera_index
@@ -19,7 +20,7 @@ from ...multicam.check.findings import BROKEN, Report
 from ...multicam.check.video_probe import read_clip
 from ...multicam.comparison import Comparison
 from ...multicam.lens_models import Distortion
-from ...multicam.rectify import IMAGE_SUFFIXES, rectify_image, rectify_video
+from ...multicam.rectify import rectify_image, rectify_video
 from ...multicam.rules import FRAME_SIZE
 from ...progress import Progress
 from ..columns import aligned, printable

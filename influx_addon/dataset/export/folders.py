@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import InfluxError
-from ...io.atomic import PARTIAL, atomic_write
+from ...io.atomic import PARTIAL, atomic_write, remove_partials
 from ...io.locking import locked
 from ...io.outputs import check_replaceable, check_writable
 from ...io.signatures import is_output_of, sign
@@ -23,7 +23,7 @@ _LOCK = ".influx-export.lock"
 
 
 @dataclass(frozen=True)
-class _Shape:
+class _FileNames:
     """The names that a format takes, as patterns."""
 
     top: str
@@ -32,9 +32,9 @@ class _Shape:
 
 _SHAPES = {
     # COLMAP would read its binary files, or its rigs and frames, in preference to ours.
-    "colmap": _Shape(r"(cameras|images|points3D|frames|rigs)\.(txt|bin)", {"images": _FRAME}),
-    "nerfstudio": _Shape(r"points\.ply", {"images": _FRAME, "depths": _FRAME}),
-    "stmap": _Shape("", {name: rf"{name}\.\d+\.exr" for name in ("undistort", "redistort")}),
+    "colmap": _FileNames(r"(cameras|images|points3D|frames|rigs)\.(txt|bin)", {"images": _FRAME}),
+    "nerfstudio": _FileNames(r"points\.ply", {"images": _FRAME, "depths": _FRAME}),
+    "stmap": _FileNames("", {name: rf"{name}\.\d+\.exr" for name in ("undistort", "redistort")}),
 }
 
 
@@ -126,10 +126,10 @@ class ExportFolder:
 
     def _delete(self, paths: set[Path]) -> None:
         folders = {path.parent for path in paths} - {self.path}
-        leftovers = [path for folder in folders for path in folder.glob(f"{PARTIAL}*")]
         for folder in folders:
             protect_videos(folder)
-        for path in sorted([*paths, *leftovers], key=lambda path: -len(path.parts)):
+        remove_partials(*folders)
+        for path in sorted(paths, key=lambda path: -len(path.parts)):
             path.unlink()
         for folder in folders:
             _remove_if_empty(folder)

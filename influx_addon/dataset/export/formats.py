@@ -1,7 +1,7 @@
 """Exporting one video or a whole dataset to a format by its name."""
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,12 +18,25 @@ from ..ground_truth import write_ground_truth
 from ..inventory import named_folders, take_inventory
 from ..verify.batches import absent_videos
 from .colmap import colmap_files
-from .folders import ExportFolder, protect_videos
+from .folders import ExportFolder, Files, protect_videos
 from .manifest import list_videos, listed_videos
 from .nerfstudio import nerfstudio_files
 from .source import Source
 from .stmap import stmap_files
 from .table import write_table
+
+_FILE_WRITERS: dict[str, Callable[[Iterator[Source], Path], None]] = {
+    "influx": lambda sources, path: write_ground_truth(
+        ((s.name, list(s.labels.values())) for s in sources), path
+    ),
+    "csv": write_table,
+    "mp4": lambda sources, path: _write_mp4(next(sources), path),
+}
+_FOLDER_WRITERS: dict[str, Callable[[Source, ExportFolder], Files]] = {
+    "colmap": lambda source, _: colmap_files(source),
+    "nerfstudio": lambda source, target: nerfstudio_files(source, target.transforms),
+    "stmap": lambda source, _: stmap_files(source),
+}
 
 
 # Labels from a stranger may hold any numbers, and the sky's depth is infinite.
@@ -32,7 +45,7 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     """Returns the number of videos. A dataset's unfinished videos are named and left out."""
     folders, command = named_folders(root), f"export --to {to}"
     single = root in folders.values()
-    is_file = to in ("influx", "csv") or (to == "mp4" and single)
+    is_file = to in _FILE_WRITERS and (to != "mp4" or single)
     names_transforms = to == "nerfstudio" and single and out.suffix == ".json"
     protect_videos(out)
     if is_file and out.is_dir():
@@ -67,7 +80,7 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
 
     if is_file:
         with output_files(command, out, overwrite=overwrite):
-            _write_file(to, sources(), out)
+            _FILE_WRITERS[to](sources(), out)
     elif names_transforms:
         _write_folders(dict.fromkeys(folders, ExportFolder(out.parent, to, out.name)), sources(), overwrite)
     else:
@@ -87,15 +100,6 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     return len(exported)
 
 
-def _write_file(to: str, sources: Iterator[Source], path: Path) -> None:
-    if to == "influx":
-        write_ground_truth(((source.name, list(source.labels.values())) for source in sources), path)
-    elif to == "csv":
-        write_table(sources, path)
-    else:
-        _write_mp4(next(sources), path)
-
-
 def _write_movies(paths: dict[str, Path], sources: Iterable[Source], overwrite: bool) -> None:
     for path in paths.values():
         protect_videos(path)
@@ -110,10 +114,7 @@ def _write_folders(targets: dict[str, ExportFolder], sources: Iterable[Source], 
         target.check(overwrite=overwrite)
     for source in sources:
         target = targets[source.name]
-        if target.to == "nerfstudio":
-            target.write(nerfstudio_files(source, target.transforms))
-        else:
-            target.write((colmap_files if target.to == "colmap" else stmap_files)(source))
+        target.write(_FOLDER_WRITERS[target.to](source, target))
 
 
 def _listing(sources: Iterable[Source], out: Path, to: str, names: Collection[str]) -> Iterator[Source]:

@@ -40,11 +40,11 @@ class Source:
 
     def png(self, number: int) -> bytes:
         with readable(self.video.path(IMAGES, number)) as path:
-            return checked_png_bytes(path, self.labels[number].HW)
+            return checked_png_bytes(path, self.labels[number].size)
 
     def depth(self, number: int) -> Floats:
         with readable(self.video.path(DEPTHS, number)) as path:
-            return memory_map_pass(path, self.labels[number].HW)
+            return memory_map_pass(path, self.labels[number].size)
 
     def images(self) -> Files:
         """Copies and not links, so that a tool which rewrites them leaves the dataset alone."""

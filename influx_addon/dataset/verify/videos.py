@@ -85,7 +85,7 @@ def _check_content(video: Inventory, findings: Findings) -> None:
     scene = video.record.get("scene", {})
     still = scene.get("still", scene.get("name") in _ONCE_STILL) is True
     shot = Shot(
-        with_depth, lambda number: memory_map_pass(video.path(DEPTHS, number), labels[number].HW), still
+        with_depth, lambda number: memory_map_pass(video.path(DEPTHS, number), labels[number].size), still
     )
     check_reprojection(shot, findings)
     for number, fault in mismatched_images(thumbnails, trusted, shot) if still else ():
@@ -94,12 +94,12 @@ def _check_content(video: Inventory, findings: Findings) -> None:
 
 def _check_file(path: Path, kind: FileKind, label: Label) -> Thumbnail | None:
     if kind == IMAGES:
-        return make_thumbnail(read_png(path, label.HW))
+        return make_thumbnail(read_png(path, label.size))
     if stored := _PASS_OF.get(kind):
-        if fault := stored.fault(memory_map_pass(path, (*label.HW, *stored.channels))):
+        if fault := stored.fault(memory_map_pass(path, label.size, stored.channels)):
             raise ValueError(fault)
     else:
-        (check_exr if path.suffix == ".exr" else checked_png_bytes)(path, label.HW)
+        (check_exr if path.suffix == ".exr" else checked_png_bytes)(path, label.size)
     return None
 
 

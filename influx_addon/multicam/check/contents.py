@@ -169,7 +169,7 @@ def _map_size(path: Path) -> Size:
     try:
         if not (0 < width < 2**16 and 0 < height < 2**16):
             raise ValueError("it is not a PNG")
-        checked_png_bytes(path, (height, width))
+        checked_png_bytes(path, (width, height))
     except ValueError as error:
         raise InfluxError(
             f"Cannot read {path.name}: {error}. Export the floor map again, as a PNG."

@@ -11,7 +11,7 @@ import bpy
 from ....dataset import layout
 from ....errors import InfluxError
 from ....io.atomic import atomic_write
-from ....io.h264 import BLENDER_PREVIEW_CRF, even_size
+from ....io.h264 import BLENDER_PREVIEW_CRF
 from ....io.signatures import sign
 from ....preset.schema import Preset
 from ....progress import Progress
@@ -50,14 +50,14 @@ def _write_preview(source: Any, preset: Preset, folder: Path) -> None:
     with Changes() as changes:
         scene: Any = changes.own(bpy.data.scenes.new("InFlux preview"))
         render = scene.render
-        # Blender makes no movie under 16 pixels.
-        width, height = even_size(max(video.width, 16), max(video.height, 16))
-        render.resolution_x, render.resolution_y = width, height
+        # H.264 needs even sides, and Blender makes no movie under 16 pixels. Stretching would leave a black edge.
+        render.resolution_x, render.resolution_y = (
+            max(side - side % 2, 16) for side in (video.width, video.height)
+        )
         render.fps, render.fps_base, render.dither_intensity = source.render.fps, source.render.fps_base, 0
         scene.frame_end, scene.view_settings.view_transform = video.frames, "Standard"
         strip = new_image_strip(scene, first)
         strip.transform.filter = "NEAREST"
-        strip.transform.scale_x, strip.transform.scale_y = width / video.width, height / video.height
         for image in rest:
             strip.elements.append(image.name)
         choose_movie_format(render.image_settings)
