@@ -314,6 +314,19 @@ def room_scan_with_holes():
 
 
 @awkward
+def room_with_a_window_on_lower_ground():
+    shell, *things = add_room()
+    test = in_room(shell, *things)
+    remade(shell, keep=lambda face: face.normal.x < 0.5)
+    add_box((-3, -1.7, 1.3), (0.1, 1.6, 2.6))
+    add_box((-3, 1.7, 1.3), (0.1, 1.6, 2.6))
+    add_box((0, 0, -1.5), (60, 60, 1))
+    for x in range(-20, -8, 3):
+        primitive("ico_sphere", radius=1.5, location=(x, x % 7 - 3, 0.5), subdivisions=1)
+    return test
+
+
+@awkward
 def room_with_two_walls():
     shell, *things = add_room()
     remade(shell, keep=lambda face: max(face.normal) > 0.5)

@@ -113,6 +113,8 @@ class _Cell:
         self.seen = lookouts[lookout] + self.directions * hits.distance[hits.found][:, None]
         self.backs = float((dot(hits.normal, _ALL_ROUND)[hits.found] > 0).mean())
         below = surfaces.cast(lookouts[:, None], ring(5, -9), 0)
+        # The ground that shows through a window may lie lower.
+        self.floor_m = float(np.percentile(lookouts[:, 2] - np.minimum(below.distance.min(axis=1), 1e6), 30))
         self.floored = bool((np.abs(below.normal[..., 2]) > 0.97).mean() > 0.5)
         self.roofed = bool(surfaces.cast(lookouts, UP, 0).found.mean() > 0.5)
         # What shows through a window is no part of it.
@@ -146,7 +148,7 @@ class _Cell:
 
     def _things(self) -> int:
         """How many loose parts stand in it, in sight."""
-        parts, floor = self.parts, self.box[0, 2]
+        parts, floor = self.parts, max(self.floor_m, self.box[0, 2])
         things = parts.where(
             (parts.share_within(grown(self.box, self.slack)) > 0.75)
             & (parts.sides[:, :2] < 0.7 * self.sides[:2]).all(axis=1)
