@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from scipy.spatial import KDTree
 
-from ..arrays import Bools, Floats, Size, length, unit
+from ..arrays import Bools, Floats, Size, length
 from ..errors import InfluxError
 from ..motion.geometry.rays import UP, Surfaces
 from ..motion.people.floor import HEADROOM_M, Floor, find_floor, on_floor
@@ -144,7 +144,7 @@ def _in_view(surfaces: Surfaces, sensors: Sequence[Sensor]) -> Floats:
     shares = (np.indices((12, 12)).reshape(2, -1).T + 0.5) / 12
     points = []
     for sensor in sensors:
-        rays = unit(on_floor(shares * sensor.size, 1.0) @ np.linalg.inv(sensor.matrix[:, :3]).T)
+        rays = sensor.camera.rays(shares * sensor.size) @ sensor.extrinsic[:, :3]
         reach = surfaces.cast(sensor.position_m, rays, 0).distance
         near = reach < rules.FLOOR_RANGE_M
         points.append(sensor.position_m + rays[near] * (reach[near, None] - 0.05))
