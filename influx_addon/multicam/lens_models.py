@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import Floats, Size
-from ..optics.cameras import Camera, frame_outline, intrinsic_matrix
+from ..optics.cameras import Camera, intrinsic_matrix
 from ..optics.models import DIVISION, OPENCV
 
 MODELS = ("simple_divisional", "simple_radial", "radial")
@@ -56,10 +56,6 @@ class Distortion:
     def folds(self, size: Size) -> bool:
         """Whether the model turns back inside the rectified frame, which then shows some things twice."""
         return bool(np.hypot(*_centre(size)) >= self.reach_px())
-
-    def fills(self, size: Size) -> bool:
-        """Whether every pixel of the raw frame has a ray, as it must if the frame is to be rendered."""
-        return bool(np.isfinite(self.to_rectified(frame_outline(size, 1), size)).all())
 
 
 def _centre(size: Size) -> Floats:

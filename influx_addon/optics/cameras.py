@@ -115,10 +115,13 @@ class Camera:
             self.K[..., None, None, :, :], self.distortion[..., None, None, :], self.size, self.model
         )
         # Tangential terms can fold a lens short of its radial limit, so look from the axis to the outline.
-        axis, along = np.array([0, 0, 1.0]), np.linspace(0, 1, _POINTS_PER_RAY)[:, None, None]
-        points = axis + along * (lens.unproject(frame_outline(self.size, _OUTLINE_POINTS)) - axis)
-        across, down = np.moveaxis(lens.jacobian(points), -2, 0)
-        return np.logical_not(np.all(dot(np.cross(across, down), points) > 0, axis=(-2, -1)))
+        along = np.linspace(0, 1, _POINTS_PER_RAY)[:, None]
+        x, y, z = np.moveaxis(lens.unproject(frame_outline(self.size, _OUTLINE_POINTS)), -1, 0)
+        x, y, z = points = np.array([along * x, along * y, 1 + along * (z - 1)])
+        jacobian = self.model.jacobian(np.moveaxis(points, 0, -1), lens.distortion)
+        (a, b, c), (d, e, f) = np.moveaxis(jacobian, (-2, -1), (0, 1))
+        area = x * (b * f - c * e) + y * (c * d - a * f) + z * (a * e - b * d)
+        return np.logical_not(np.all(area > 0, axis=(-2, -1)))
 
     def folding_frames(self) -> list[int]:
         return np.flatnonzero(self.folds()).tolist()

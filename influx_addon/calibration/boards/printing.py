@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from ...errors import InfluxError
-from ...io.atomic import atomic_write
+from ...io.atomic import atomic_write, write_bytes
 from .aprilgrid import GAP, MARGIN_BITS, TAG_BITS, AprilGrid, runs_of
 
 _POINTS_PER_MM = 72 / 25.4
@@ -49,8 +49,7 @@ def write_pdf(
         *(f"{start} {row} {stop - start} 1 re" for row, start, stop in runs_of(bits)),
         "f",
     ]
-    with atomic_write(path) as partial:
-        partial.write_bytes(_pdf("\n".join(drawing), *(page * _POINTS_PER_MM)))
+    write_bytes(path, _pdf("\n".join(drawing), *(page * _POINTS_PER_MM)))
     return tag_mm, (page[0], page[1])
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from ...dataset.submission import write_submission
-from ...io.atomic import atomic_write
+from ...io.atomic import atomic_write, write_text
 from ...optics.lut import INTRINSICS
 from .sfm.reconstruction import CENTRE, FOCAL, radial_coefficients
 
@@ -44,8 +44,7 @@ class Estimate:
         }
 
     def write(self, path: Path | str) -> None:
-        with atomic_write(Path(path)) as partial:
-            partial.write_text(f"{json.dumps(self.as_data(), allow_nan=False)}\n", encoding="utf-8")
+        write_text(Path(path), f"{json.dumps(self.as_data(), allow_nan=False)}\n")
 
 
 @dataclass(frozen=True)

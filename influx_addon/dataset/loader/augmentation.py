@@ -102,7 +102,7 @@ class Warp:
 
     def rays(self) -> Floats:
         """`(H, W, 3)` float32, at depth 1."""
-        return cv2.merge(self._rays).astype(np.float32, copy=False)
+        return cv2.merge([np.ascontiguousarray(plane) for plane in self._rays]).astype(np.float32, copy=False)
 
     def image(self, image: NDArray[Any]) -> NDArray[Any]:
         if self._unchanged:
@@ -132,7 +132,10 @@ class Warp:
         # Under one lens the distortion cancels. Otherwise the source is a pinhole.
         planes = ray_map(self.camera.pinhole()) if self._same_lens else self._rays
         K = self._source_K.astype(np.float32)
-        return [planes[axis] * K[axis, axis] + (K[axis, 2] - np.float32(0.5)) for axis in (0, 1)]
+        lookup = [planes[axis] * K[axis, axis] for axis in (0, 1)]
+        for plane, centre in zip(lookup, K[:2, 2] - 0.5, strict=True):
+            plane += centre
+        return lookup
 
 
 def fit_picture(picture: ArrayLike, size: Size) -> dict[str, NDArray[Any]]:

@@ -48,7 +48,8 @@ def at_unit_z(plane: Floats) -> Floats:
     return np.concatenate([plane, np.ones_like(plane[..., :1])], axis=-1)
 
 
-def perspective_jacobian(points: Floats) -> Floats:
-    """`(..., 2, 3)`: the derivatives of (X/Z, Y/Z) by the point."""
-    z = points[..., 2:, None]
-    return (np.eye(2, 3) - points[..., :2, None] / z * [0, 0, 1]) / z
+def through_perspective(points: Floats, *rows: tuple[Floats, Floats]) -> Floats:
+    """A `(..., 2, 3)` Jacobian by the point, from the two rows of that by X/Z and Y/Z."""
+    x, y, z = np.moveaxis(points, -1, 0)
+    # With each entry contiguous in memory, which is several times as fast.
+    return np.moveaxis(np.array([(a, b, -(a * x + b * y) / z) for a, b in rows]) / z, (0, 1), (-2, -1))

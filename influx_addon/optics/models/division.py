@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Floats, dot
-from .base import CameraModel, at_unit_z, perspective_jacobian
+from .base import CameraModel, at_unit_z, through_perspective
 
 
 class Division(CameraModel):
@@ -21,10 +21,11 @@ class Division(CameraModel):
         return at_unit_z(image / np.where(np.abs(term) < 1, 1 + term, np.nan)[..., None])
 
     def jacobian(self, points: Floats, k: Floats) -> Floats:
-        image = self.project(points, k)
-        outer = k[..., :1, None] * image[..., None] * image[..., None, :]
-        term = outer[..., :1, :1] + outer[..., 1:, 1:]
-        return (1 + term) * (np.eye(2) + 2 * outer / (1 - term)) @ perspective_jacobian(points)
+        x, y = np.moveaxis(self.project(points, k), -1, 0)
+        term = k[..., 0] * (x * x + y * y)
+        gain, slope = 1 + term, 2 * k[..., 0] * (1 + term) / (1 - term)
+        xy = slope * x * y
+        return through_perspective(points, (gain + slope * x * x, xy), (xy, gain + slope * y * y))
 
     def max_radius(self, k: Floats) -> Floats:
         with np.errstate(divide="ignore"):

@@ -7,7 +7,7 @@ Points are `(..., 2)` in normalised coordinates, (X/Z, Y/Z) with x right and y d
 import numpy as np
 
 from ...arrays import Floats
-from .base import CameraModel, at_unit_z, perspective_jacobian
+from .base import CameraModel, at_unit_z, through_perspective
 
 _TOLERANCE = 1e-12
 _MAX_STEPS = 100
@@ -50,8 +50,9 @@ class OpenCV(CameraModel):
         return at_unit_z(undistort(image, k))
 
     def jacobian(self, points: Floats, k: Floats) -> Floats:
-        xx, xy, yy = jacobian(*_columns(points[..., :2] / points[..., 2:]), *_columns(k))
-        return np.stack([xx, xy, xy, yy], axis=-1).reshape(*xx.shape, 2, 2) @ perspective_jacobian(points)
+        x, y, z = _columns(points)
+        xx, xy, yy = jacobian(x / z, y / z, *_columns(k))
+        return through_perspective(points, (xx, xy), (xy, yy))
 
     def max_radius(self, k: Floats) -> Floats:
         return monotonic_radius(k)
