@@ -12,8 +12,8 @@ TOLERANCE_PX = 0.005
 _NODE_COUNTS = (16, 32, 64, 128)
 
 
-def ray_map(camera: Camera) -> list[Floats]:
-    """`camera.unproject` of each pixel's centre, as three `(height, width)` planes of float32.
+def ray_map(camera: Camera) -> Floats:
+    """`camera.unproject` of each pixel's centre, as `(3, height, width)` float32.
 
     A lens's inverse is smooth, so a Chebyshev series through a few hundred exact rays holds the whole frame.
     The series grows until it is within `TOLERANCE_PX` of exact rays between its nodes and along the edges.
@@ -25,15 +25,12 @@ def ray_map(camera: Camera) -> list[Floats]:
         (across, columns), (down, rows) = _weights(count, width), _weights(count, height)
         error = down[rows] @ known @ across[columns].T - _exact(camera, columns + 0.5, rows + 0.5)
         if np.abs(error).max() * camera.focal_px.max() < TOLERANCE_PX:
-            # A perspective model's z is exactly 1, and costs nothing.
-            return [
-                down.astype(np.float32) @ (plane @ across.T).astype(np.float32)
-                if np.ptp(plane)
-                else np.broadcast_to(np.float32(plane[0, 0]), (height, width))
-                for plane in known
-            ]
+            rays, fitted = np.empty((3, height, width), np.float32), 2 if camera.model.perspective else 3
+            np.matmul(down.astype(np.float32), (known[:fitted] @ across.T).astype(np.float32), rays[:fitted])
+            rays[fitted:] = 1
+            return rays
     # Only a lens on the brink of folding comes this far.
-    return list(_exact(camera, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32))
+    return _exact(camera, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32)
 
 
 def _exact(camera: Camera, u: Floats, v: Floats) -> Floats:

@@ -24,7 +24,7 @@ def stmap_files(source: Source) -> Files:
 
 
 def _st(source: Camera, result: Camera) -> Floats:
-    rays, (width, height) = np.stack(ray_map(result), axis=-1), source.size
+    rays, (width, height) = np.moveaxis(ray_map(result), 0, -1), source.size
     st = source.project(rays.astype(float)) / [width, -height] + [0, 1]
     # Past its limit a lens's formula turns back, and would show the picture a second time.
     return np.where(source.sees(rays)[..., None], st, _NOWHERE)

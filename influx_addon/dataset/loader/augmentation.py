@@ -102,7 +102,7 @@ class Warp:
 
     def rays(self) -> Floats:
         """`(H, W, 3)` float32, at depth 1."""
-        return cv2.merge([np.ascontiguousarray(plane) for plane in self._rays]).astype(np.float32, copy=False)
+        return cv2.merge(list(self._rays)).astype(np.float32, copy=False)
 
     def image(self, image: NDArray[Any]) -> NDArray[Any]:
         if self._unchanged:
@@ -123,18 +123,17 @@ class Warp:
         return cv2.remap(values, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
 
     @cached_property
-    def _rays(self) -> list[Floats]:
+    def _rays(self) -> Floats:
         return ray_map(self.camera)
 
     @cached_property
-    def _lookup(self) -> list[Floats]:
-        """Each new pixel's x and y in the source, with centres at whole numbers for cv2.remap."""
+    def _lookup(self) -> Floats:
+        """`(2, H, W)`: each new pixel's place in the source, with centres at whole numbers for cv2.remap."""
         # Under one lens the distortion cancels. Otherwise the source is a pinhole.
         planes = ray_map(self.camera.pinhole()) if self._same_lens else self._rays
         K = self._source_K.astype(np.float32)
-        lookup = [planes[axis] * K[axis, axis] for axis in (0, 1)]
-        for plane, centre in zip(lookup, K[:2, 2] - 0.5, strict=True):
-            plane += centre
+        lookup = planes[:2] * K.diagonal()[:2, None, None]
+        lookup += K[:2, 2, None, None] - 0.5
         return lookup
 
 
