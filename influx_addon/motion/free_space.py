@@ -222,7 +222,9 @@ def _choose(space: FreeSpace, trials: Floats) -> FreeSpace | None:
     if not len(trials):
         return None
     around = surroundings(space.filmed, trials, 0)
-    rooms, free = rooms_and_open_air(space.filmed, trials, around, space.landmarks, 6 * space.clearance_m)
+    rooms, free = rooms_and_open_air(
+        space.filmed, trials, around, space.landmarks, 6 * min(space.clearance_m, 0.3)
+    )
     rooms &= around.walled
     # A fenced yard has walls too, so rooms with no ceiling count only where nearly all have none.
     roofed = rooms & (around.open_sky == 0)
