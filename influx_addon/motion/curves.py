@@ -53,6 +53,12 @@ def ease(t: Floats) -> Floats:
     return t * t * (3 - 2 * t)
 
 
+def fade_out(offset: Floats, speed: Floats, span: int) -> Floats:
+    """Frames 0 to `span` of a curve that leaves `offset` at `speed` per frame, and comes to rest at zero."""
+    t = np.linspace(0, 1, span + 1)
+    return np.multiply.outer(1 - ease(t), offset) + np.multiply.outer(span * t * (1 - t) ** 2, speed)
+
+
 def key_times(rng: np.random.Generator, frames: int, spacing: Floats) -> Ints:
     """Keys from frame 0 to at least the last, a random number of frames within `spacing` apart."""
     times = [0]

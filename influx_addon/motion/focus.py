@@ -19,6 +19,7 @@ _ENOUGH_SHARP = 0.18
 _SHARP_PER_S = 9
 _LANDING = 4
 _STRIDE = 3.5
+_SUBJECT = 2.0
 _SURFACE_OPTIONS = 28
 _EVEN_OPTIONS = 12
 
@@ -41,12 +42,18 @@ def near_and_far(depth: Floats, fps: float) -> tuple[Floats, Floats]:
 
 
 def draw_alpha(
-    preset: Preset, depth: Floats, near: Floats, far: Floats, lfl_mm: Floats, sharp_dioptres: Floats
+    preset: Preset,
+    depth: Floats,
+    near: Floats,
+    far: Floats,
+    lfl_mm: Floats,
+    sharp_dioptres: Floats,
+    subject_m: Floats | None = None,
 ) -> Keys:
     """α as a walk with bounded steps, drawn with more weight the more frames it keeps sharp.
 
     Each key has a set of options. A backward pass sums the weight of all walks from each option on, so the
-    forward draw never takes a step that leads into the air later.
+    forward draw never takes a step that leads into the air later. Most weight goes to the depth `subject_m`.
     """
     rng, focus, fps, frames = preset.rng("focus"), preset.focus, preset.video.fps, len(depth)
     times = key_times(rng, frames, np.array(focus.key_spacing_s) * fps)
@@ -59,6 +66,12 @@ def draw_alpha(
     def options(frame: int) -> Floats:
         surfaces = depth[frame][np.isfinite(depth[frame])]
         picked = rng.choice(surfaces, _SURFACE_OPTIONS) if surfaces.size else surfaces
+        if subject_m is not None:
+            inset = 1e-6 * (far[frame] - near[frame])
+            low, high = near[frame] + (far[frame] - near[frame]) * np.array(
+                [focus.min_alpha, focus.max_alpha]
+            )
+            picked = np.append(picked, np.clip(subject_m[frame], low + inset, high - inset))
         alphas = (picked - near[frame]) / (far[frame] - near[frame])
         return np.concatenate([even, alphas[(alphas > focus.min_alpha) & (alphas < focus.max_alpha)]])
 
@@ -74,6 +87,9 @@ def draw_alpha(
             edges = [plane - sharp_dioptres[frame], plane + sharp_dioptres[frame]]
             first, last = np.searchsorted(dioptres[frame, sky[frame] :], edges)
             sharp = np.minimum((last - first) / depth.shape[1] / _ENOUGH_SHARP, 1)
+            if subject_m is not None:
+                blur = np.abs(plane - 1 / subject_m[frame]) / sharp_dioptres[frame]
+                sharp = 0.3 * sharp + _SUBJECT / np.hypot(1, blur)
             merit += sharp / len(span)
         rate = np.abs(np.diff(np.log(focused), axis=0)) * fps / np.diff(span)[:, None, None]
         haste = np.maximum(rate.max(axis=0, initial=0) / _MAX_LOG_RATE_PER_S - 1, 0)

@@ -12,6 +12,7 @@ from .geometry.backdrop import Cropped, Foreground, find_foreground
 from .geometry.enclosure import ring, rooms_and_open_air, surroundings, within_walls
 from .geometry.rays import UP, Surfaces, in_sight
 from .styles import Style
+from .subject import Subject
 from .view_filter import FINE_RAYS, ViewFilter
 
 _LANDMARKS = 600
@@ -48,6 +49,8 @@ class FreeSpace:
     indoors: bool = False
     subject: Floats | None = None
     """The low and high corner of a model that is filmed from outside."""
+    watched: Subject | None = None
+    """With one, only the places from which it is seen are free."""
 
     @property
     def size_m(self) -> float:
@@ -60,7 +63,11 @@ class FreeSpace:
     def fits(self, points: Floats, frames: Ints | int, margin_m: float) -> Bools:
         """Whether points are in bounds and keep the clearance and a margin."""
         inside = ((points >= self.bounds[0]) & (points <= self.bounds[1])).all(axis=-1)
-        return inside & self.surfaces.clear(points, frames, self.clearance_m + margin_m)
+        free = inside & self.surfaces.clear(points, frames, self.clearance_m + margin_m)
+        if self.watched:
+            when = np.broadcast_to(frames, free.shape)[free]
+            free[free] = self.watched.seen_from(self.surfaces, points[free], when)
+        return free
 
     def within_walls(self, points: Floats, frames: Ints | int) -> Bools:
         """Whether points are inside the building, if there is one."""

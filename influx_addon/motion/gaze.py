@@ -38,9 +38,11 @@ class GazePlanner:
     """A coarse grid for each frame of the video."""
     sharp_dioptres: Floats
     fps: float
+    forwards: bool = False
+    """Whether the camera must not face the way that it came."""
 
     def aim(self, positions: Floats, frames: Ints, ahead: Floats, ends: Floats | None = None) -> Floats:
-        """(frames, 2) yaw and pitch. Styles that look `ahead` are drawn to it, and `ends` pins both ends."""
+        """(frames, 2) yaw and pitch. Styles that look `ahead` are drawn to it, and `ends` pins one or both."""
         count = len(frames)
         knots = np.unique(
             np.linspace(0, count - 1, 2 + int(count / self.fps / _KNOT_SPACING_S)).round().astype(int)
@@ -68,7 +70,7 @@ class GazePlanner:
                 0.25 * length((gaze - last - drift) / stride) ** 2
                 + 0.25 * length((gaze - wished) / stride) ** 2
             )
-            if ends is not None:
+            if ends is not None and len(ends) > 1:
                 remaining = wrap_angles(ends[1] - gaze)
                 pull = (knot - before) / (count - 1 - before)
                 gaze = gaze + remaining * pull**2
@@ -125,6 +127,8 @@ class GazePlanner:
         sight = cast_views(self.space.filmed, np.tile(position, (len(gaze), 1)), turned, rays, frames)
         merit = self.view_filter.appeal(sight, rays, self.sharp_dioptres[frames])
         merit -= self.style.ahead * length(wrap_angles(gaze - ahead)) + 0.8 * (gaze[:, 1] + 0.12) ** 2
+        if self.forwards:
+            merit -= 8 * np.maximum(np.abs(wrap_angles(gaze[:, 0] - ahead[0])) - 0.9, 0)
         depth = np.median(np.minimum(sight.depth, 1e4), axis=1)
         return merit + self.rng.normal(size=len(gaze)) * 0.08, depth
 

@@ -1,5 +1,6 @@
 """The lens of one video, drawn from the preset: its zoom curve, and all that stays fixed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from ..optics.cameras import Camera, intrinsic_matrix
 from ..optics.lens_profile import LensProfile
 from ..optics.lut import Lut
 from ..optics.sampled_lens import sample_profile
+from ..optics.thin_lens import Values, sharp_dioptres
 from ..optics.twin import twin_of
 from ..preset.schema import SETTINGS, Preset
 from .curves import Keys, bounded_walk, key_times
@@ -51,6 +53,44 @@ class DrawnLens:
         )
         distortion = self.profile.coefficients(lfl_mm) if self.profile else np.zeros((len(fx), 4))
         return Camera(K, distortion, (video.width, video.height))
+
+
+@dataclass(frozen=True)
+class Optics:
+    """The lens at each frame, as far as planning needs it."""
+
+    intrinsics: Camera
+    """When focused at infinity."""
+    breathing_m: Floats
+    """Focus at depth d narrows the view by about the factor 1 + breathing_m / d."""
+    sharp_dioptres: Floats
+
+    @classmethod
+    def of(
+        cls,
+        intrinsics: Camera,
+        lfl_mm: Floats,
+        breathing: Values,
+        f_number: Values,
+        sensor_width_mm: Values,
+    ) -> "Optics":
+        sharp = sharp_dioptres(lfl_mm, lfl_mm, f_number, sensor_width_mm)
+        return cls(intrinsics, breathing * lfl_mm / 1000, sharp)
+
+
+def narrowest(lenses: Sequence[Optics]) -> Optics:
+    """At each frame the longest of the lenses, at the first one's size. That one is the hardest to aim."""
+    first = lenses[0].intrinsics
+    K = np.array([lens.intrinsics.K for lens in lenses])
+    for matrices, lens in zip(K, lenses, strict=True):
+        matrices[:, :2] *= np.divide(first.size, lens.intrinsics.size)[:, None]
+    chosen = K[:, :, 0, 0].argmax(axis=0), np.arange(K.shape[1])
+    distortion = np.array([lens.intrinsics.distortion for lens in lenses])[chosen]
+    return Optics(
+        Camera(K[chosen], distortion, first.size, first.model),
+        np.array([lens.breathing_m for lens in lenses])[chosen],
+        np.array([lens.sharp_dioptres for lens in lenses])[chosen],
+    )
 
 
 def draw_zoom(preset: Preset) -> Keys:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, length
 from ..optics.cameras import Camera
-from .curves import ease
+from .curves import ease, fade_out
 
 _ITERATIONS = 12
 
@@ -21,15 +21,24 @@ def zoom_between(first_mm: float, last_mm: float, count: int) -> Floats:
     return first_mm * (last_mm / first_mm) ** progress(count)
 
 
-def joined(old: Floats, new: Floats, lead: int, tail: int) -> Floats:
-    """`new`, with `lead` frames before it that ease out of `old` and `tail` frames that ease back into it.
+def joined(
+    old: Floats, new: Floats, first: int, join: int, ease_back: int | None, *, at_rest: bool = True
+) -> Floats:
+    """The whole shot `old` with the move `new` from the index `first` on, and no jump in value or speed.
 
-    `old` covers all of these frames.
+    The `join` frames before the move lead into it. After it, its end holds, or eases back into `old` over
+    `ease_back` frames. A move that is not `at_rest` at its ends overshoots a little as it stops.
     """
-    before, after = progress(lead + 2)[1:-1], 1 - progress(tail + 2)[1:-1]
-    weight = np.concatenate([before, np.ones(len(new)), after]).reshape(-1, *[1] * (new.ndim - 1))
-    held = np.concatenate([np.repeat(new[:1], lead, axis=0), new, np.repeat(new[-1:], tail, axis=0)])
-    return old + (held - old) * weight
+    values, last = old.copy(), first + len(new) - 1
+    leaving, arriving = (new[[1, -1]] - new[[0, -2]]) * (not at_rest)
+    if lead := min(first, join):
+        change = fade_out(new[0] - old[first], old[first] - old[first - 1] - leaving, join)
+        values[first - lead : first + 1] += change[lead::-1]
+    held = np.repeat(new[-1:], len(old) - last, axis=0)
+    held[: join + 1] += fade_out(0 * arriving, arriving, join)[: len(held)]
+    weight = ease(np.arange(len(held)) / (ease_back or np.inf)).reshape(-1, *[1] * (new.ndim - 1))
+    values[first:last], values[last:] = new[:-1], held + (old[last:] - held) * weight
+    return values
 
 
 def dolly_points(start_m: Floats, lens: Camera, lfl_mm: Floats, breathing: Floats) -> Floats:

@@ -1,23 +1,26 @@
 """A camera path fitted to a given zoom: route, gaze, a check of every frame, and local repair."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length, unit
+from ..arrays import Floats, Ints, length
 from ..errors import InfluxError
-from ..optics.cameras import Camera, bearings, rotations
-from ..optics.thin_lens import Values, sharp_dioptres
+from ..optics.cameras import bearings
 from ..preset.schema import Preset
-from .curves import ease, smooth
+from .curves import ease, fade_out, smooth
+from .following import Follower
 from .framing import Framer
 from .free_space import FreeSpace, find_free_space
-from .gaze import GazePlanner, half_view
-from .geometry.rays import Surfaces, cast_views
+from .gaze import GazePlanner, half_view, wrap_angles
+from .geometry.rays import Surfaces
+from .lens import Optics, narrowest
+from .path_check import NoPath, PathCheck
 from .routes import Router, arc_lengths
-from .styles import STYLES, Style
-from .view_filter import COARSE_RAYS, FAULTS, FINE_RAYS
+from .styles import Style, style_of
+from .subject import Subject
+from .view_filter import COARSE_RAYS, FINE_RAYS
 
 _ATTEMPTS = 24
 _REPAIRS_PER_S = 4
@@ -25,40 +28,10 @@ _NUDGES = 10
 _LEG_S = 5
 _ROUNDS_TO_WAYPOINT = 150
 _ROUNDS_TO_DETOUR = 8
-_CAUSES = (*FAULTS, "too close to a surface")
-_WAYS_OUT = (
-    "Raise path.max_sky or zoom.min_mm",
-    "Raise path.max_flat or lower zoom.max_mm",
-    "Lower path.clearance_m",
-    "Lower path.clearance_m",
-)
-
-
-class NoPath(InfluxError):
-    """No path that was tried is good at every frame."""
-
-
-@dataclass(frozen=True)
-class Optics:
-    """The lens at each frame, as far as planning needs it."""
-
-    intrinsics: Camera
-    """When focused at infinity."""
-    breathing_m: Floats
-    """Focus at depth d narrows the view by about the factor 1 + breathing_m / d."""
-    sharp_dioptres: Floats
-
-    @classmethod
-    def of(
-        cls,
-        intrinsics: Camera,
-        lfl_mm: Floats,
-        breathing: Values,
-        f_number: Values,
-        sensor_width_mm: Values,
-    ) -> "Optics":
-        sharp = sharp_dioptres(lfl_mm, lfl_mm, f_number, sensor_width_mm)
-        return cls(intrinsics, breathing * lfl_mm / 1000, sharp)
+_JOIN_S = 1.0
+_BACKWARDS_RAD = 1.75
+_FORWARD_ATTEMPTS = 4
+_SIZE_TOLERANCE = 1.3
 
 
 @dataclass(frozen=True)
@@ -71,13 +44,18 @@ class Plan:
 
 
 def planners(
-    surfaces: Surfaces, preset: Preset, lenses: Sequence[Optics], scene_name: str, take: int = 0
+    surfaces: Surfaces,
+    preset: Preset,
+    lenses: Sequence[Optics],
+    scene_name: str,
+    take: int = 0,
+    subject: Subject | None = None,
 ) -> Iterator["Planner"]:
     """One for each way to film the scene, the best first. The path must be good through all the `lenses`."""
     rng, path = preset.rng("path" + "+" * take), preset.path
-    style = STYLES["handheld" if path.style == "keep" else path.style]
+    style = style_of(path)
     for space in find_free_space(surfaces, path, style, rng, scene_name):
-        yield Planner(space, preset, style, lenses, scene_name, rng)
+        yield Planner(space, preset, style, lenses, scene_name, rng, subject)
 
 
 def first_plan(ways: Iterable["Planner"], plan: Callable[["Planner"], Plan]) -> Plan:
@@ -100,16 +78,20 @@ class Planner:
         lenses: Sequence[Optics],
         scene_name: str,
         rng: np.random.Generator,
+        subject: Subject | None = None,
     ) -> None:
-        self.lenses = [(lens, lens.intrinsics.ray_grid(FINE_RAYS)) for lens in lenses]
-        optics = _narrowest(lenses)
+        optics = narrowest(lenses)
         self.path, self.fps, self.name = preset.path, preset.video.fps, scene_name
         self.rng, self.style = rng, style
         self.space = space.unbound() if self.path.waypoints else space
         self.rays = optics.intrinsics.ray_grid(FINE_RAYS)
         self.half_view = half_view(self.rays)
         self.frames = np.arange(len(self.rays))
-        self.limits = space.view_filter.with_margin(0.08)
+        self.check, self.subject, self.camera = (
+            PathCheck(self.space, lenses, subject),
+            subject,
+            optics.intrinsics,
+        )
         self.gazer = GazePlanner(
             self.space,
             self.style,
@@ -118,20 +100,26 @@ class Planner:
             optics.intrinsics.ray_grid(COARSE_RAYS),
             optics.sharp_dioptres,
             self.fps,
+            forwards=bool(self.path.waypoints),
         )
-        self.router = Router(self.space, self.rng, self._pace())
+        self.router = Router(replace(self.space, watched=subject), self.rng, self._pace())
+        self.follower = subject and Follower(self.router, subject, self.path, self.camera, self.fps)
         self.rejected: list[Floats] = []
 
     def plan(self) -> Plan:
         """A whole path on which every frame keeps the clearance and passes the view filter."""
-        faults = np.array([[0, 0, 0, 1.0]])
+        faults, plans = self.check.no_route(), []
         for attempt in range(_ATTEMPTS):
             if (poses := self._draft(attempt / _ATTEMPTS)) is None:
                 continue
             faults = self._repair(poses, self.frames)
             if not faults.any():
-                return self._finished(poses)
-        raise self._failure(faults)
+                plans.append(poses)
+                if not self._backwards(poses) or len(plans) == _FORWARD_ATTEMPTS:
+                    break
+        if plans:
+            return self._finished(min(plans, key=self._backwards))
+        raise self.check.failure(faults, self.path.style, self.name)
 
     def replan(self, poses: Floats, first: int, last: int) -> Plan:
         """The same path with another stretch between the frames `first` and `last`."""
@@ -139,17 +127,73 @@ class Planner:
             return self.plan()
         span = self.frames[first : last + 1]
         # The ends are not ours to change, so no more is asked of the frames next to them.
-        excused = self._faults(poses[span], span).any(axis=1) & (self._blend(len(span))[:, 0] < 1)
-        faults = np.array([[0, 0, 0, 1.0]])
+        excused = self.check.faults(poses[span], span).any(axis=1) & (self._blend(len(span))[:, 0] < 1)
+        faults = self.check.no_route()
         for _ in range(_ATTEMPTS):
             if (stretch := self._detour(poses[span], span)) is not None:
                 faults = self._repair(stretch, span, excused=excused)
                 if not faults.any():
                     return self._finished(np.concatenate([poses[:first], stretch, poses[last + 1 :]]))
-        raise self._failure(faults)
+        raise self.check.failure(faults, self.path.style, self.name)
+
+    def extend(self, poses: Floats, first: int, last: int) -> Plan:
+        """The path between the frames `first` and `last`, carried on to both ends of the video."""
+        poses = poses.copy()
+        for run in (self.frames[last:], self.frames[first::-1]):
+            if len(run) > 1:
+                behind = np.clip(2 * run[0] - run[1], first, last)
+                poses[run] = self._onward(poses[run[0]], poses[run[0]] - poses[behind], run)
+        return self._finished(poses)
+
+    def _onward(self, pose: Floats, speed: Floats, frames: Ints) -> Floats:
+        """Poses for a run of frames, forwards or backwards in time, that leave `pose` at `speed` per frame."""
+        faults, join = self.check.no_route(), max(2, round(_JOIN_S * self.fps))
+        travelled = np.abs(self.router.travelled[frames] - self.router.travelled[frames[0]])
+        # The frames that follow from the given pose and speed are asked only to keep their clearance.
+        excused = np.arange(len(frames)) < join / 2
+        for attempt in range(_ATTEMPTS):
+            if self.follower:
+                positions = self.follower.route(frames, attempt / _ATTEMPTS, pose[:3])
+            else:
+                router = replace(self.router, travelled=travelled * (1 - attempt / _ATTEMPTS))
+                line = router.wander(
+                    self.style.doubles_back,
+                    _LEG_S * self.style.speed_m_s,
+                    pose[:3] - [speed[:3], np.zeros(3)],
+                )[1:]
+                progress = router.travelled * min(1, arc_lengths(line)[-1] / max(router.travelled[-1], 1e-9))
+                positions = router.follow(line, progress, frames, 0.6 * self.fps, np.zeros(0))
+            if positions is None:
+                continue
+            ahead = self._ahead(positions) if frames[1] > frames[0] else self._ahead(positions[::-1])[::-1]
+            poses = self._posed(positions, frames, ahead, pose[None, 3:5])
+            # A shorter join strays less from the route, where there is little room.
+            span = max(2, round(join * (1 - 0.7 * attempt / _ATTEMPTS)))
+            poses[: span + 1] += fade_out(pose - poses[0], speed - (poses[1] - poses[0]), span)[: len(poses)]
+            faults = self._repair(poses, frames, excused, open_ended=True)
+            if not faults.any() and not self.check.faults(poses[: span + 1], frames[: span + 1])[1:, 3].any():
+                return poses
+        raise self.check.failure(
+            faults if faults.any() else self.check.no_route(), self.path.style, self.name
+        )
+
+    def _backwards(self, poses: Floats) -> int:
+        """At how many frames a camera that is sent along waypoints faces the way that it came."""
+        if self.subject or not self.path.waypoints:
+            return 0
+        return int(
+            (np.abs(wrap_angles(poses[:, 3] - self._ahead(poses[:, :3])[:, 0])) > _BACKWARDS_RAD).sum()
+        )
 
     def _draft(self, modesty: float) -> Floats | None:
         """Poses that are yet to be checked, or None for a route that is too short."""
+        if self.follower and not self.path.waypoints:
+            route = self.follower.route(self.frames, modesty)
+            return (
+                None
+                if route is None
+                else self._shaken(route, self.follower.gaze(route, self.frames), self.frames)
+            )
         if self.space.subject is not None and not self.path.waypoints:
             framer = Framer(self.space, self.space.subject, self.path, self.rng, self.gazer.rays, self.fps)
             return self._shaken(*framer.arc(), self.frames)
@@ -199,10 +243,23 @@ class Planner:
                 f"Waypoint {np.argmin(usable) + 1} is inside a solid, outside path.box or within "
                 f"{self.space.clearance_m:g} m of a surface. Move it, or lower path.clearance_m."
             )
-        legs = self.router.through(list(points), _ROUNDS_TO_WAYPOINT)
+        router = self.router
+        if self.subject:
+            # Whether it is seen depends on when the camera comes by.
+            router = replace(
+                router, travelled=router.travelled * arc_lengths(points)[-1] / max(router.travelled[-1], 1e-9)
+            )
+            when = router.frames_at(arc_lengths(points))
+            if not (seen := self.subject.seen_from(self.space.surfaces, points, when)).all():
+                raise InfluxError(
+                    f"{self.subject.name} is hidden from waypoint {np.argmin(seen) + 1}. "
+ "Move that, or change path.look_at."
+                )
+        legs = router.through(list(points), _ROUNDS_TO_WAYPOINT)
         if len(legs) < len(points) - 1:
+            sight = f" and {self.subject.name} in view" if self.subject else ""
             raise InfluxError(
-                f"No way with {self.space.clearance_m:g} m clearance leads from waypoint {len(legs) + 1} to "
+                f"No way with {self.space.clearance_m:g} m clearance{sight} leads from waypoint {len(legs) + 1} to "
                 f"waypoint {len(legs) + 2}. Add one between them, or lower path.clearance_m."
             )
         pins = np.cumsum([0, *(arc_lengths(leg)[-1] for leg in legs)])
@@ -214,47 +271,32 @@ class Planner:
         return bearings(smooth(np.gradient(positions, axis=0), 0.5 * self.fps)) * [1, 0.5] - [0, 0.12]
 
     def _posed(self, positions: Floats, frames: Ints, ahead: Floats, ends: Floats | None) -> Floats:
-        return self._shaken(positions, self.gazer.aim(positions, frames, ahead, ends), frames)
+        if not self.follower:
+            return self._shaken(positions, self.gazer.aim(positions, frames, ahead, ends), frames)
+        gaze = self.follower.gaze(positions, frames)
+        if ends is not None:
+            gaze[:, 0] += ends[0, 0] + wrap_angles(gaze[0, 0] - ends[0, 0]) - gaze[0, 0]
+        return self._shaken(positions, gaze, frames)
 
     def _shaken(self, positions: Floats, gaze: Floats, frames: Ints) -> Floats:
         sway, shake = self.style.shake(self.rng, self.half_view[frames], self.fps, self.space.margin_m / 2)
         return np.column_stack([positions + sway, np.column_stack([gaze, np.zeros(len(gaze))]) + shake])
 
-    def _faults(self, poses: Floats, frames: Ints) -> Floats:
-        """(frames, 4): how badly each of a run of frames shows each of `_CAUSES`."""
-        space, positions = self.space, poses[:, :3]
-        blocked = ~space.fits(positions, frames, 0.01 * space.clearance_m)
-        moves = np.diff(positions, axis=0)
-        blocked[1:] |= space.surfaces.cast(positions[:-1], unit(moves), frames[1:]).distance < length(moves)
-        blocked[::4] |= ~space.outside_solids(positions[::4], frames[::4])
-        return np.column_stack([self._view_faults(poses, frames), blocked])
-
-    def _view_faults(self, poses: Floats, frames: Ints) -> Floats:
-        return np.max(
-            [self._faults_through(lens, rays[frames], poses, frames) for lens, rays in self.lenses], axis=0
-        )
-
-    def _faults_through(self, lens: Optics, rays: Floats, poses: Floats, frames: Ints) -> Floats:
-        surfaces, positions, turned = self.space.filmed, poses[:, :3], rotations(poses[:, 3:])
-        sight = cast_views(surfaces, positions, turned, rays, frames)
-        faults = self.limits.excess(sight)
-        # Focus is drawn later, so the view must also pass as breathing narrows it at its nearest.
-        narrowing = 1 + lens.breathing_m[frames] / np.maximum(sight.depth.min(axis=1), 0.1)
-        if (close := narrowing > 1.04).any():
-            rays = rays[close]
-            rays[..., :2] /= narrowing[close, None, None]
-            sight = cast_views(surfaces, positions[close], turned[close], rays, frames[close])
-            faults[close] = np.maximum(faults[close], self.limits.excess(sight))
-        return faults
-
-    def _repair(self, poses: Floats, frames: Ints, excused: np.ndarray | None = None) -> Floats:
+    def _repair(
+        self, poses: Floats, frames: Ints, excused: np.ndarray | None = None, *, open_ended: bool = False
+    ) -> Floats:
         """Replan each bad stretch of `poses` alone, in place, and return the faults that are left.
 
         With `excused`, the poses are a part of a path: their ends stay, and those frames may be bad.
+        If it is `open_ended`, its last end is free.
         """
         counted = np.ones((len(frames), 1)) if excused is None else ~excused[:, None]
-        freedom = np.ones((len(frames), 1)) if excused is None else self._blend(len(frames))
-        faults = self._faults(poses, frames) * counted
+        freedom = (
+            np.ones((len(frames), 1))
+            if excused is None
+            else self._blend(len(frames) * (1 + open_ended))[: len(frames)]
+        )
+        faults = self.check.faults(poses, frames) * counted
         self.rejected.append(poses[faults.any(axis=1)][:: max(1, round(self.fps / 6))])
         setbacks = 0
         for _ in range(8 + int(_REPAIRS_PER_S * len(frames) / self.fps)):
@@ -264,7 +306,7 @@ class Planner:
             first = int(np.argmax(bad))
             last = first + int(np.argmin(np.append(bad[first:], False))) - 1
             ramp = max(2, round(self.fps * (0.5 + 0.2 * setbacks)))
-            moving = faults[first : last + 1, 3].any() or setbacks % 3 == 2
+            moving = faults[first : last + 1, 3:].any() or setbacks % 3 == 2
             reach = 2 * ramp if moving else ramp
             span = np.arange(max(0, first - reach), min(len(frames), last + reach + 1))
             stretch = None
@@ -275,7 +317,7 @@ class Planner:
                 stretch = self._detour(poses[span], frames[span])
             setbacks += 1
             if stretch is not None:
-                after = self._faults(stretch, frames[span]) * counted[span]
+                after = self.check.faults(stretch, frames[span]) * counted[span]
                 if _violation_cost(after) < _violation_cost(faults[span]):
                     poses[span], faults[span], setbacks = (
                         stretch,
@@ -296,7 +338,7 @@ class Planner:
         turns *= np.minimum(1, 3 * reach / (length(turns) + 1e-9))[:, None]
         options = np.tile(poses, (_NUDGES, 1, 1))
         options[..., 3:5] += turns[:, None] * weight
-        tried = self._view_faults(options[:, probes].reshape(-1, 6), np.tile(frames[probes], _NUDGES))
+        tried = self.check.view_faults(options[:, probes].reshape(-1, 6), np.tile(frames[probes], _NUDGES))
         return options[np.argmin(tried.reshape(_NUDGES, -1).sum(axis=1) + 0.01 * length(turns) / reach)]
 
     def _detour(self, poses: Floats, frames: Ints) -> Floats | None:
@@ -326,33 +368,22 @@ class Planner:
 
     def _finished(self, poses: Floats) -> Plan:
         notes: tuple[str, ...] = ()
-        if self.space.subject is not None:
+        if self.follower and self.path.subject_size and not self.path.waypoints:
+            low, high = np.percentile(self.follower.sizes(poses[:, :3]), [10, 90])
+            if high and max(high / self.path.subject_size, self.path.subject_size / low) > _SIZE_TOLERANCE:
+                notes = (
+                    f"{self.follower.subject.name} fills {low:.2f} to {high:.2f} of the picture, since the room "
+                    "or the zoom keeps it from path.subject_size. Change zoom.min_mm and zoom.max_mm.",
+                )
+        elif backwards := self._backwards(poses):
+            notes = (
+                f"The camera moves backwards at {backwards} frames, at a sharp turn or where the view ahead is poor",
+            )
+        elif self.space.subject is not None and not self.subject:
             notes = (
                 f"{self.name} is filmed from outside, as a model that has no floor among its things to walk on",
             )
-        return Plan(poses, np.concatenate(self.rejected), notes)
-
-    def _failure(self, faults: Floats) -> InfluxError:
-        cause = int(np.argmax((faults > 0).sum(axis=0)))
-        return NoPath(
-            f"No {self.path.style} path in {self.name} is good at every frame: some views stay "
-            f"{_CAUSES[cause]}. {_WAYS_OUT[cause]}, or choose another path.style."
-        )
-
-
-def _narrowest(lenses: Sequence[Optics]) -> Optics:
-    """At each frame the longest of the lenses, at the first one's size. That one is the hardest to aim."""
-    first = lenses[0].intrinsics
-    K = np.array([lens.intrinsics.K for lens in lenses])
-    for matrices, lens in zip(K, lenses, strict=True):
-        matrices[:, :2] *= np.divide(first.size, lens.intrinsics.size)[:, None]
-    chosen = K[:, :, 0, 0].argmax(axis=0), np.arange(K.shape[1])
-    distortion = np.array([lens.intrinsics.distortion for lens in lenses])[chosen]
-    return Optics(
-        Camera(K[chosen], distortion, first.size, first.model),
-        np.array([lens.breathing_m for lens in lenses])[chosen],
-        np.array([lens.sharp_dioptres for lens in lenses])[chosen],
-    )
+        return Plan(poses, np.concatenate([np.zeros((0, 6)), *self.rejected]), notes)
 
 
 def _violation_cost(faults: Floats) -> float:

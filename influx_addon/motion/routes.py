@@ -28,9 +28,9 @@ class Router:
     def step_m(self) -> float:
         return float(np.clip(self.space.size_m / 10, 0.3 * self.space.clearance_m, 2.5))
 
-    def wander(self, doubles_back: bool, leg_m: float) -> Floats:
-        """A polyline from a random station, as long as the camera is meant to go if there is room."""
-        line = self.rng.choice(self.space.stations, 1)
+    def wander(self, doubles_back: bool, leg_m: float, begun: Floats | None = None) -> Floats:
+        """A polyline from a random station, or on from the one `begun`, as long as the camera is meant to go."""
+        line = self.rng.choice(self.space.stations, 1) if begun is None else begun
         while (left := self.travelled[-1] - (gone := arc_lengths(line)[-1])) > 0:
             nodes, parents, costs = self._grow(line[-1], gone, _ROUNDS_TO_EXPLORE, None)
             # One who can turn round changes course every few seconds, which keeps travel off the optical axis.
@@ -117,7 +117,7 @@ class Router:
             positions = positions + weight * (smooth(raw, narrower, hold_ends=True) - positions)
         return positions
 
-    def _frames(self, metres: Floats) -> Ints:
+    def frames_at(self, metres: Floats) -> Ints:
         return np.minimum(np.searchsorted(self.travelled, metres), len(self.travelled) - 1)
 
     def _track_distances(self) -> Floats:
@@ -139,13 +139,13 @@ class Router:
     def _passable(self, starts: Floats, ends: Floats, gone: Floats) -> Bools:
         """Whether each straight edge keeps the clearance. `gone` is the metres travelled at its start."""
         spans = length(ends - starts)
-        good = self.space.surfaces.cast(starts, unit(ends - starts), self._frames(gone)).distance > spans
+        good = self.space.surfaces.cast(starts, unit(ends - starts), self.frames_at(gone)).distance > spans
         spacing = max(0.7 * self.space.clearance_m, self.step_m / 8)
         counts = np.where(good, np.ceil(spans / spacing), 0).astype(int)
         edge = np.repeat(np.arange(len(starts)), counts)
         share = (np.arange(len(edge)) - (np.cumsum(counts) - counts)[edge] + 1) / counts[edge]
         points = starts[edge] + (ends - starts)[edge] * share[:, None]
-        frames = self._frames(gone[edge] + spans[edge] * share)
+        frames = self.frames_at(gone[edge] + spans[edge] * share)
         good[edge[~self.space.fits(points, frames, self.space.margin_m)]] = False
         return good
 
@@ -163,7 +163,7 @@ class Router:
             nearest = length(targets[:, None] - nodes).argmin(axis=1)
             starts = nodes[nearest]
             heading = targets - starts
-            when = self._frames(gone + costs[nearest])
+            when = self.frames_at(gone + costs[nearest])
             ends, good = space.settle(
                 starts + unit(heading) * np.minimum(length(heading), step)[:, None], starts, when
             )

@@ -1,10 +1,11 @@
 """How each style of path moves and looks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Floats
+from ..preset.schema import CameraPath
 from .curves import smooth_noise
 
 
@@ -47,3 +48,16 @@ STYLES = {
     "dolly": Style((0.9, 1.7), 0.5, 0, 0.2, reaches_over=True),
     "orbit": Style((1.0, 1.8), 0.8, 0, 0.3, 3.0, reaches_over=True),
 }
+
+
+def style_of(path: CameraPath) -> Style:
+    """The path's style, with the shake that its settings ask for."""
+    style = STYLES["handheld" if path.style == "keep" else path.style]
+    shaker, amount = STYLES.get(path.shake_style or "", style), 1 if path.shake is None else path.shake
+    style = replace(
+        style, shake_rad=shaker.shake_rad * amount, sway_m=shaker.sway_m * amount, steps_hz=shaker.steps_hz
+    )
+    if path.waypoints:
+        # The route is given, so the gaze must keep up with its corners.
+        return replace(style, ahead=max(style.ahead, 1.2), turn_rad_s=max(style.turn_rad_s, 0.7))
+    return style

@@ -164,6 +164,24 @@ class Points(Kind):
 
 
 @dataclass(frozen=True)
+class Target(Kind):
+    """Held as an object's name, or as a place in the world in metres."""
+
+    def _parse(self, value: Any) -> Any:
+        if isinstance(value, list | tuple) and len(value) == 3:
+            return tuple(map(_ANY.parse, value))
+        if _word(value) is None:
+            raise _wrong(value, self.describe())
+        return str(value)
+
+    def _dump(self, value: Any) -> Any:
+        return value if isinstance(value, str) else list(value)
+
+    def describe(self) -> str:
+        return "an object's name, or a point [x, y, z] in m"
+
+
+@dataclass(frozen=True)
 class Distortion(Kind):
     """Held as `none`, `sampled`, or the tuple (k1, k2, p1, p2)."""
 

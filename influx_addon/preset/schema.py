@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..passes import PASSES
-from .kinds import Choice, Choices, Distortion, Flag, Kind, Number, Points, Profile, RealLens, Span
+from .kinds import Choice, Choices, Distortion, Flag, Kind, Number, Points, Profile, RealLens, Span, Target
 
 Pair = tuple[float, float]
 Places = tuple[tuple[float, float, float], ...]
@@ -176,6 +176,50 @@ class CameraPath:
     max_flat: float = _setting(0.9, _SHARE, "Most Flat", "Largest share of a view that one plane may fill")
     waypoints: Places = _setting([], Points(), "Waypoints", "Places that the camera passes, in order")
     box: Places = _setting([], Points(count=2), "Box", "Opposite corners of a box that the camera stays in")
+    look_at: str | tuple[float, float, float] | None = _setting(
+        None,
+        Target(optional=True),
+        "Look At",
+        "An object, with its children, or a point that stays in view; otherwise the camera looks around",
+    )
+    framing: str = _setting(
+        "centre",
+        Choice(
+            options={
+                "centre": "In the middle of the picture",
+                "thirds": "On the third that leaves room ahead of it",
+                "left": "On the left third",
+                "right": "On the right third",
+            }
+        ),
+        "Framing",
+        "Where the subject lies in the picture",
+    )
+    subject_size: float | None = _setting(
+        None,
+        Number(low=0.02, high=4, optional=True),
+        "Subject Size",
+        "Share of the picture's height or width that the subject fills, as far as the room and the zoom allow",
+    )
+    shake: float | None = _setting(
+        None,
+        Number(low=0, high=10, optional=True),
+        "Shake",
+        "A multiple of the style's own shake; otherwise 1 on a planned path, and none is added to a kept one",
+    )
+    shake_style: str | None = _setting(
+        None,
+        Choice(
+            options={
+                "handheld": "The drift and tremor of hands",
+                "walking": "The bounce and roll of steps",
+                "vehicle": "A fine, fast vibration",
+            },
+            optional=True,
+        ),
+        "Shake Style",
+        "Whose shake that is; otherwise the path's own style's, and handheld on a kept path",
+    )
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,30 @@ _OVERRIDES = (
     _Override(
         "path.style is keep",
         lambda preset: preset.path.style == "keep",
-        _keys("path.*", "scene.up", but="path.style"),
+        _keys("path.*", "scene.up", but="path.style") - _keys("path.shake*"),
+    ),
+    _Override(
+        "path.shake is not set for the kept path",
+        lambda preset: preset.path.style == "keep" and preset.path.shake is None,
+        _keys("path.shake_style"),
+    ),
+    _Override(
+        "a dolly or an orbit has no shake until path.shake_style is set",
+        lambda preset: preset.path.style in ("dolly", "orbit") and preset.path.shake_style is None,
+        _keys("path.shake"),
+    ),
+    _Override(
+        "path.look_at is set",
+        lambda preset: preset.path.look_at is not None,
+        _keys("path.max_sky", "path.max_flat"),
+    ),
+    _Override(
+        "path.look_at is not set",
+        lambda preset: preset.path.look_at is None,
+        _keys("path.framing", "path.subject_size"),
+    ),
+    _Override(
+        "path.waypoints is set", lambda preset: bool(preset.path.waypoints), _keys("path.subject_size")
     ),
     _Override(
         "focus.distance_m is set",

@@ -13,6 +13,7 @@ from ..versions import fcurves
 
 # The numbers of these enum items, which `foreach_set` needs.
 _BEZIER, _ALIGNED = 2, 3
+_COASTED, _HELD = 0.96, 0.98
 
 
 def curves(block: Any, paths: Collection[str]) -> list[Any]:
@@ -81,13 +82,22 @@ def write_samples(block: Any, path: str, first_frame: int, values: Floats, step:
 
 
 def write_vectors(block: Any, path: str, first_frame: int, vectors: Floats, step: float) -> None:
-    """Replace a vector's animation with a key at each frame. Its pace goes on past both ends, for motion blur."""
+    """Replace a vector's animation with a key at each frame. Frames before and after them hold its ends.
+
+    Motion blur needs the pace to go on past both ends, which it does for just under a frame.
+    """
     clear(block, [path])
     times = np.arange(len(vectors))
+    frames = first_frame + np.concatenate(
+        [[-_HELD, -_COASTED], times, times[-1] + np.array([_COASTED, _HELD])]
+    )
     for axis, values in enumerate(vectors.T):
-        curve = new_curve(block, path, axis)
-        _fill(curve, (first_frame + times) * step, values, Keys.flowing(times, values).slopes / step)
-        curve.extrapolation = "LINEAR"
+        slopes = Keys.flowing(times, values).slopes
+        before, after = values[0] - _COASTED * slopes[0], values[-1] + _COASTED * slopes[-1]
+        padded = np.concatenate([[values[0], before], values, [after, values[-1]]])
+        _fill(
+            new_curve(block, path, axis), frames * step, padded, np.pad(np.pad(slopes, 1, "edge"), 1) / step
+        )
 
 
 def digest(block: Any, paths: Collection[str]) -> str:

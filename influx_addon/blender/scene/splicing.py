@@ -31,19 +31,10 @@ def obeys_keys(block: Any, paths: Collection[str]) -> bool:
     return not (keys.drivers(block, paths) or any(curve.mute or curve.modifiers for curve in curves))
 
 
-def free_frames(block: Any, paths: Collection[str], first: int, last: int) -> tuple[int | None, int | None]:
-    """How many frames without a key lie before `first` and after `last`. None where no key ends them."""
-    times = [point.co.x for curve in keys.curves(block, paths) for point in curve.keyframe_points]
-    return (
-        min((first - math.ceil(time) - 1 for time in times if time <= first - 1), default=None),
-        min((math.floor(time) - last - 1 for time in times if time >= last + 1), default=None),
-    )
-
-
 def splice(block: Any, path: str, first: int, values: Floats, *, hold: bool = False, index: int = -1) -> None:
     """Give a property these values from frame `first` on. Every other frame keeps its value.
 
-    With `hold`, which is for a property with no later keys, the last value stays to the end.
+    With `hold`, later keys go, and the last value stays to the end.
     """
     frames = first + np.arange(len(values))
     found = [curve for curve in keys.curves(block, [path]) if curve.array_index == max(index, 0)]
@@ -53,11 +44,17 @@ def splice(block: Any, path: str, first: int, values: Floats, *, hold: bool = Fa
     _pin(curve, first - 1, -1)
     if not hold:
         _pin(curve, int(frames[-1]) + 1, 1)
+    around = [curve.evaluate(first - 1)], values, [values[-1] if hold else curve.evaluate(frames[-1] + 1)]
+    slopes = Keys.monotone(np.arange(len(values) + 2), np.concatenate(around)).slopes[1:-1]
     for point in reversed(points.values()):
-        if first - 1 < point.co.x < frames[-1] + 1:
+        if first - 1 < point.co.x < (math.inf if hold else frames[-1] + 1):
             points.remove(point, fast=True)
-    slopes = Keys.monotone(frames, values).slopes
-    for frame, value, slope in zip(frames.tolist(), values.tolist(), slopes.tolist(), strict=True):
+    # A value that stands still needs keys only where it stops and starts.
+    changes = np.diff(values.astype(np.float32)) != 0
+    needed = np.append(changes, True) | np.append(True, changes)
+    for frame, value, slope in zip(
+        *(each[needed].tolist() for each in (frames, values, slopes)), strict=True
+    ):
         _add_key(curve, frame, value, slope)
     # The handles that face the new keys were made for longer segments, and would overshoot between frames.
     for point in points:

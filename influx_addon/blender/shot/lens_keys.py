@@ -11,6 +11,7 @@ from ...dataset.labels import Label, column
 from ...motion.focus import draw_alpha, near_and_far
 from ...motion.geometry.rays import Surfaces
 from ...motion.lens import DrawnLens, draw_lens, draw_zoom
+from ...motion.subject import Subject
 from ...optics.thin_lens import camera_focal_length, reachable_focus, sharp_dioptres
 from ...preset.schema import Preset
 from ..rig import authorship, controls
@@ -19,18 +20,28 @@ from ..rig.readback import fitted_sensor, read_labels
 from ..rig.twin_drivers import set_twin
 from ..scene import keys
 from ..scene.timeline import frame_rate, metres_per_unit, time_step, update_depsgraph
+from .subjects import find_subject
 
 LENS_PARTS = ("glass", "zoom", "focus")
 
 
 def key_lens(
-    scene: Scene, preset: Preset, surfaces: Surfaces | None = None, parts: Collection[str] = LENS_PARTS
+    scene: Scene,
+    preset: Preset,
+    surfaces: Surfaces | None = None,
+    parts: Collection[str] = LENS_PARTS,
+    subject: Subject | None = None,
 ) -> None:
-    """Draw the lens anew, or only some parts: its fixed properties (`glass`), its `zoom` or its `focus`."""
+    """Draw the lens anew, or only some parts: its fixed properties (`glass`), its `zoom` or its `focus`.
+
+    Focus prefers the `subject`, which by default is that of `path.look_at`.
+    """
     cameras = rigged_cameras(scene)
     refuse_nla(scene)
     lens = draw_lens(preset) if "glass" in parts else None
     surfaces = surfaces or surfaces_for(scene)
+    if "focus" in parts and preset.path.style != "keep":
+        subject = subject or find_subject(scene, preset, surfaces)
     for camera in cameras:
         key_control(scene, camera, "unit_m", metres_per_unit(scene))
         if lens:
@@ -41,7 +52,7 @@ def key_lens(
             keys.write_keys(camera.data, controls.path("lfl"), scene.frame_start, zoom, time_step(scene))
             authorship.mark_generated(camera, "zoom")
         if "focus" in parts:
-            _key_focus(scene, camera, preset, surfaces)
+            _key_focus(scene, camera, preset, surfaces, subject)
         else:
             key_near_and_far(scene, camera, surfaces)
         if set(parts) == set(LENS_PARTS):
@@ -54,7 +65,7 @@ def set_lens_properties(scene: Scene, camera: Any, lens: DrawnLens) -> None:
     data = camera.data
     set_sensor_width(scene, data, lens.sensor_width_mm)
     keys.set_value(data, "dof.aperture_blades", lens.iris_blades)
-    data.dof.use_dof, data.dof.focus_object = True, None
+    data.dof.use_dof = True
     for name in ("breathing", "chromatic_aberration", "vignetting"):
         key_control(scene, camera, name, getattr(lens, name))
     key_control(scene, camera, "shutter", lens.motion_blur)
@@ -97,7 +108,9 @@ def at_infinity(labels: Sequence[Label]) -> list[Label]:
     return [label.with_cfl(label.LFL * label.focal_scale) for label in labels]
 
 
-def _key_focus(scene: Scene, camera: Object, preset: Preset, surfaces: Surfaces) -> None:
+def _key_focus(
+    scene: Scene, camera: Object, preset: Preset, surfaces: Surfaces, subject: Subject | None
+) -> None:
     held = preset.focus.distance_m
     # From a known focus, so that no rounding of the earlier one reaches the new keys.
     key_control(scene, camera, "manual_focus", 1)
@@ -108,7 +121,8 @@ def _key_focus(scene: Scene, camera: Object, preset: Preset, surfaces: Surfaces)
         lfl = column(labels, "LFL")
         cfl = camera_focal_length(lfl, reachable_focus(near, lfl), column(labels, "breathing").clip(0, 2))
         sharp = sharp_dioptres(lfl, cfl, column(labels, "f_number"), column(labels, "sensor_mm")[:, 0])
-        alpha = draw_alpha(preset, depth, near, far, lfl, sharp)
+        subject_m = subject.depths(surfaces, column(labels, "T")) if subject else None
+        alpha = draw_alpha(preset, depth, near, far, lfl, sharp, subject_m)
         keys.write_keys(camera.data, controls.path("alpha"), scene.frame_start, alpha, time_step(scene))
         key_control(scene, camera, "manual_focus", 0)
     authorship.mark_generated(camera, "focus")

@@ -1,6 +1,8 @@
 """A planned path as keys on the camera."""
 
+import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,16 +13,20 @@ from ...arrays import Floats
 from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces
-from ...motion.lens import draw_lens, draw_zoom
-from ...motion.planner import Optics, Plan, Planner, first_plan, planners
+from ...motion.lens import Optics, draw_lens, draw_zoom
+from ...motion.planner import Plan, Planner, first_plan, planners
+from ...motion.subject import Subject
 from ...optics.cameras import angles_of, rotations
 from ...preset.schema import Preset
 from ..rig import authorship, controls
-from ..rig.camera_rig import STAMPS, free_camera, refuse_nla, rigged_cameras, surfaces_for
+from ..rig.camera_rig import STAMPS, free_camera, has_planned_path, refuse_nla, rigged_cameras, surfaces_for
 from ..rig.readback import BLENDER_AXES, fitted_sensor, read_labels
 from ..scene import keys
+from ..scene.surfaces import EmptyScene
 from ..scene.timeline import frame_numbers, metres_per_unit, scene_name, time_step
 from .lens_keys import at_infinity, key_near_and_far
+from .shake_layer import shake_kept_path, steadied
+from .subjects import find_subject
 
 _CLIP_END_M = 1e5
 
@@ -35,15 +41,19 @@ def plan_path(
     refresh: bool = True,
     sharing: Sequence[Preset] = (),
     take: int = 0,
+    subject: Subject | None = None,
 ) -> tuple[str, ...]:
     """Plan the camera's path, or only the stretch between two of the scene's `frames`. Returns notes.
 
     The path fits the lens that `key_lens` will draw or, with `own_lens`, the rig's as it is. With
     `refresh`, near and far are measured for the new path. With `sharing`, it fits those presets' lenses.
-    Each `take` of one seed is another path.
+    Each `take` of one seed is another path. A `subject` stands in for `path.look_at`.
     """
     camera: Any = rigged_cameras(scene)[0]
     if preset.path.style == "keep" and frames is None:
+        if shake_kept_path(scene, preset) and refresh:
+            with suppress(EmptyScene):
+                key_near_and_far(scene, camera, surfaces or surfaces_for(scene))
         return ()
     refuse_nla(scene)
     first, last = (frame - scene.frame_start for frame in frames or (scene.frame_start, scene.frame_end))
@@ -52,17 +62,16 @@ def plan_path(
             f"Choose three or more frames from {scene.frame_start} to {scene.frame_end} to replan"
         )
     surfaces = surfaces or surfaces_for(scene, planned=True)
-    labels = read_labels(scene, camera) if own_lens or frames else []
+    labels = _steady_labels(scene, camera) if own_lens or frames else []
     lenses = [_own_optics(labels)] if labels else [_drawn_optics(each) for each in sharing or [preset]]
-    ways = planners(surfaces, preset, lenses, scene_name(scene), take)
+    subject = subject or find_subject(scene, preset, surfaces)
+    ways = planners(surfaces, preset, lenses, scene_name(scene), take, subject)
     if frames:
-        T = column(labels, "T")
-        poses = np.column_stack([T[:, :3, 3], angles_of(T[:, :3, :3])])
-        plan = first_plan(ways, lambda planner: planner.replan(poses, first, last))
+        plan = first_plan(ways, lambda planner: planner.replan(_poses(labels), first, last))
     else:
         plan = first_plan(ways, Planner.plan)
     by_artist = frames is not None and authorship.is_hand_edited(camera, "path")
-    key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
+    muted = key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
     _fit_camera(scene, camera.data, preset, centred=not labels)
     _keep_rejected(scene, camera, plan)
     if not by_artist:
@@ -71,18 +80,76 @@ def plan_path(
         authorship.mark_settings(scene, camera, preset, "path")
     if refresh:
         key_near_and_far(scene, camera, surfaces)
-    return plan.notes
+    return (*plan.notes, *muted)
 
 
-def key_poses(scene: Scene, camera: Any, positions_m: Floats, rotation: Floats) -> None:
-    """Replace the camera's motion with a position and an OpenCV camera-to-world rotation for each frame."""
-    free_camera(camera)
+def unplanned_frames(scene: Scene) -> int:
+    """How many of the scene's frames lie before or after its planned path, where the camera holds."""
+    first, last = _planned_frames(scene)
+    return len(frame_numbers(scene)) - max(last - first + 1, 0)
+
+
+def plan_rest(scene: Scene, preset: Preset) -> tuple[str, ...]:
+    """Carry the planned path on over the `unplanned_frames`, through the lens as it is. Returns notes."""
+    camera: Any = rigged_cameras(scene)[0]
+    first, last = (frame - scene.frame_start for frame in _planned_frames(scene))
+    if not unplanned_frames(scene):
+        raise InfluxError(
+            "No frame lies outside a planned path. Lengthen the timeline, or plan a path first."
+        )
+    if first > last:
+        raise InfluxError("The planned path lies outside the scene's frames. Plan a new path.")
+    refuse_nla(scene)
+    preset = preset.changed({"path.waypoints": ()})
+    surfaces, labels = surfaces_for(scene, planned=True), _steady_labels(scene, camera)
+    subject = find_subject(scene, preset, surfaces)
+    ways = planners(surfaces, preset, [_own_optics(labels)], scene_name(scene), subject=subject)
+    plan = first_plan(ways, lambda planner: planner.extend(_poses(labels), first, last))
+    by_artist = authorship.is_hand_edited(camera, "path")
+    muted = key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
+    if not by_artist:
+        authorship.mark_generated(camera, "path")
+    key_near_and_far(scene, camera, surfaces)
+    return (*muted, "Zoom and focus hold over the new frames until they are keyed or drawn again")
+
+
+def _planned_frames(scene: Any) -> tuple[int, int]:
+    """The scene's first and last frame that the path covers: all of them, unless it is a planned one."""
+    found = keys.curves(scene.camera, ["location"]) if scene.camera and has_planned_path(scene.camera) else []
+    if not found:
+        return scene.frame_start, scene.frame_end
+    times = np.array([curve.range() for curve in found]) / time_step(scene)
+    return (
+        max(math.ceil(times.min() - 1e-3), scene.frame_start),
+        min(math.floor(times.max() + 1e-3), scene.frame_end),
+    )
+
+
+def _steady_labels(scene: Scene, camera: Any) -> list[Label]:
+    with steadied(camera):
+        return read_labels(scene, camera)
+
+
+def _poses(labels: Sequence[Label]) -> Floats:
+    T = column(labels, "T")
+    return np.column_stack([T[:, :3, 3], angles_of(T[:, :3, :3])])
+
+
+def key_poses(scene: Scene, camera: Any, positions_m: Floats, rotation: Floats) -> tuple[str, ...]:
+    """Replace the camera's motion with a position and an OpenCV camera-to-world rotation for each frame.
+
+    A shake layer stays on top. Returns a note of the constraints that had to be muted.
+    """
+    with steadied(camera):
+        muted = ", ".join(constraint.name for constraint in camera.constraints if constraint.enabled)
+        free_camera(camera)
     eulers: list[Any] = []
     for matrix in rotation @ BLENDER_AXES:
         eulers.append(Matrix(matrix.tolist()).to_euler("XYZ", *eulers[-1:]))
     motion = {"location": positions_m / metres_per_unit(scene), "rotation_euler": np.array(eulers)}
     for path, vectors in motion.items():
         keys.write_vectors(camera, path, scene.frame_start, vectors, time_step(scene))
+    return (f"Muted {muted} on {camera.name}. Detaching the rig turns that on again.",) if muted else ()
 
 
 def rejected_views(camera: Any) -> Floats:

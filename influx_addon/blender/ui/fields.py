@@ -113,7 +113,8 @@ class FlagField(Field):
 class ChoiceField(FlagField):
     def _properties(self) -> dict[str, Any]:
         items = _items(self.kind.options)
-        return {self.name: props.EnumProperty(**self._words(), items=items, default=self.setting.default)}
+        default = self.setting.default or items[0][0]
+        return {self.name: props.EnumProperty(**self._words(), items=items, default=default)}
 
 
 class ChoicesField(Field):

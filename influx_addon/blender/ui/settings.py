@@ -125,7 +125,7 @@ def adopt_sensor(scene: Any) -> None:
 
 def kept(preset: Preset) -> Preset:
     """The settings under which the command renders a saved file's camera as it stands."""
-    return preset.changed({"path.style": "keep", "lens.animation": "keep"})
+    return preset.changed({"path.style": "keep", "path.shake": None, "lens.animation": "keep"})
 
 
 def output_folder(scene: Any, typed: str = "") -> Path:

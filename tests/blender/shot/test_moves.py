@@ -83,22 +83,22 @@ def test_a_focus_move_eases_back_into_animated_alpha(scene, camera):
     attach_rig(scene)
     key(camera.data, '["alpha"]', f11=0.9, f40=0.5, f70=1)
     before = track(scene, "focus_distance")
-    moves.follow_focus(scene, link("Target", location=(0, 1, 0)), (30, 40))
+    moves.follow_focus(scene, link("Target", location=(0, 1, 0)), (30, 40), ease_back_s=0.5)
     focus = track(scene, "focus_distance")
     assert focus[30:41] == pytest.approx(1)
     assert focus[np.r_[11:18, 53:71]] == pytest.approx(before[np.r_[11:18, 53:71]])
     assert np.abs(np.diff(1 / focus[11:])).max() < 0.1
 
 
-def test_crash_zoom_starts_from_the_zoom_as_it_is_and_eases_to_the_next_key(scene, camera):
+def test_crash_zoom_starts_from_the_zoom_as_it_is_and_eases_back_in_the_time_given(scene, camera):
     attach_rig(scene)
     key(camera.data, '["lfl"]', f11=20, f25=30, f60=24, f70=40)
     before = track(scene, "LFL")
-    moves.crash_zoom(scene, 120, (20, 26))
+    moves.crash_zoom(scene, 120, (24, 30), ease_back_s=1.25)
     lfl = track(scene, "LFL")
-    assert lfl[np.r_[11:21, 60:71]] == pytest.approx(before[np.r_[11:21, 60:71]], rel=1e-5)
-    assert lfl[[23, 26]] == pytest.approx([np.sqrt(before[20] * 120), 120], rel=1e-5)
-    assert np.abs(np.diff(np.log(lfl[26:]))).max() < 0.08
+    assert lfl[np.r_[11:13, 24, 60:71]] == pytest.approx(before[np.r_[11:13, 24, 60:71]], rel=1e-5)
+    assert lfl[[27, 30]] == pytest.approx([np.sqrt(before[24] * 120), 120], rel=1e-5)
+    assert np.abs(np.diff(np.log(lfl[30:]))).max() < 0.08
     assert authorship.is_hand_edited(camera, "zoom")
 
 
@@ -139,7 +139,7 @@ def test_dolly_zoom_holds_a_moving_subject_and_detaching_takes_it_back(scene, ca
     assert track(scene, "focus_distance")[30:46] == pytest.approx(points[:, 2] * 0.25, rel=1e-4)
     assert track(scene, "LFL")[45] == pytest.approx(110)
     T = track(scene, "T")
-    assert T[11:31] == pytest.approx(original["T"][11:31], abs=1e-5)
+    assert T[np.r_[11:19, 30]] == pytest.approx(original["T"][np.r_[11:19, 30]], abs=1e-5)
     assert np.abs(np.diff(T[11:], axis=0)).max() < 0.15
     assert not has_planned_path(camera)
     detach_rig(scene)
@@ -170,19 +170,74 @@ def test_dolly_zoom_holds_its_subjects_rendered_size(scene, camera, tmp_path, br
     assert frames[:, spot[1] - 6 : spot[1] + 7, spot[0] - 6 : spot[0] + 7].min() > 0.99
 
 
-def test_dolly_zoom_on_a_planned_path_keeps_the_rest_and_says_that_it_cuts_back(scene, camera):
+def planned(scene, camera):
     add_room()
-    settings = preset("zoom.min_mm=30", "zoom.max_mm=40", frames=60)
+    settings = preset("zoom.min_mm=30", "zoom.max_mm=40", "path.style=dolly", "video.fps=60", frames=109)
     attach_rig(scene)
     plan_path(scene, settings, refresh=False)
     key_lens(scene, settings)
-    before = {name: track(scene, name) for name in ("T", "near")}
-    subject = link("Subject", location=(before["T"][30] @ [0, 0, 0.5, 1])[:3])
-    notes = moves.dolly_zoom(scene, subject, 20, (30, 40))
-    assert any("camera jumps to its key at frame 41" in note for note in notes)
-    assert track(scene, "T")[np.r_[11:31, 41:71]] == pytest.approx(before["T"][np.r_[11:31, 41:71]], abs=1e-5)
-    assert track(scene, "near")[40] != pytest.approx(before["near"][40], rel=0.01)
-    assert has_planned_path(camera)
+
+
+def hand_keyed(scene, camera):
+    add_box((0, 6, 0), (20, 1, 20)), add_box((0.5, 2, 0), (0.5, 0.5, 2))
+    pans(camera)
+    key(camera, "location", f2=(-0.5, 0, 0), f110=(0.5, 0.5, 0))
+    attach_rig(scene)
+    key(camera.data, '["lfl"]', f2=24, f110=45)
+    key(camera.data, '["alpha"]', f2=0.1, f110=1)
+
+
+MOVES = {
+    "rack": (lambda scene, a, b, *when: moves.rack_focus(scene, a, b, *when), ["focus"]),
+    "follow": (lambda scene, a, b, *when: moves.follow_focus(scene, a, *when), ["focus"]),
+    "crash": (lambda scene, a, b, *when: moves.crash_zoom(scene, 90, *when), ["zoom"]),
+    "dolly": (lambda scene, a, b, *when: moves.dolly_zoom(scene, a, 22, *when), ["place", "turn", "zoom", "focus"]),
+}
+
+
+def channels(scene):
+    labels = read_labels(scene)
+    T = column(labels, "T")
+    return {
+        "place": T[:, :3, 3],
+        "turn": T[:, :3, :3].reshape(-1, 9),
+        "zoom": np.log(column(labels, "LFL"))[:, None],
+        "focus": 1 / column(labels, "focus_distance")[:, None],
+    }
+
+
+@pytest.mark.parametrize("ease_back_s", [0, 0.6])
+@pytest.mark.parametrize("name", MOVES)
+@pytest.mark.parametrize("shot", [planned, hand_keyed])
+def test_a_move_holds_or_eases_back_and_no_speed_jumps_at_its_ends(scene, camera, shot, name, ease_back_s):
+    # At 60 fps a smooth curve's speed changes little from frame to frame, and a jump stands out.
+    scene.render.fps, scene.frame_start, scene.frame_end, first, last = 60, 2, 110, 35, 65
+    shot(scene, camera)
+    before, T = channels(scene), track(scene, "T")
+    a, b = (link("Thing", location=(T[first] @ [0, 0, depth, 1])[:3]) for depth in (0.8, 3))
+    move, parts = MOVES[name]
+    move(scene, a, b, (first, last), ease_back_s)
+    for part, values in channels(scene).items():
+        old, (start, end) = before[part], (first - 2, last - 2)
+        if part not in parts:
+            assert values == pytest.approx(old, abs=1e-4)
+            continue
+        speed = np.linalg.norm(np.diff(values, axis=0), axis=1)
+        change = np.linalg.norm(np.diff(values, 2, axis=0), axis=1)
+        for index in (start - 30, start, end, end + 36):
+            assert change[index - 1] < 0.2 * speed.max(), (part, index)
+        assert change.max() < 0.25 * speed.max()
+        assert values[:3] == pytest.approx(old[:3], abs=1e-4)
+        assert values[end + 36 :] - (old[end + 36 :] if ease_back_s else values[end]) == pytest.approx(0, abs=1e-4)
+
+
+def test_a_dolly_zoom_names_the_constraint_that_it_mutes_and_the_animation_that_it_holds_over(scene, camera):
+    tracks_a_target(camera)
+    attach_rig(scene)
+    key(camera.data, '["lfl"]', f11=24, f70=45)
+    notes = " ".join(moves.dolly_zoom(scene, link("Subject", location=(0, 3, 0)), 60, (30, 40)))
+    assert "Muted Track To" in notes
+    assert "The zoom holds after frame 40" in notes
 
 
 def test_moves_that_cannot_be_made_are_refused_and_change_nothing(scene, camera):

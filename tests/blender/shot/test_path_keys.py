@@ -8,7 +8,7 @@ from staging import Notes, add_box, add_room, link, preset
 
 from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.scene.opening import open_scene
-from influx_addon.blender.shot.path_keys import plan_path
+from influx_addon.blender.shot.path_keys import plan_path, plan_rest, unplanned_frames
 from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.dataset.labels import column
 from influx_addon.errors import InfluxError
@@ -182,6 +182,36 @@ def test_replanning_a_range_changes_nothing_outside_it(scene):
     assert max(change[:15].max(), change[44:].max()) < 1e-5
     assert change[15:44].max() > 0.05
     assert_good(scene, after, travel=1)
+
+
+@pytest.mark.parametrize("style", ["handheld", "dolly"])
+def test_a_lengthened_timeline_holds_the_camera_until_the_rest_is_planned(scene, style):
+    add_room()
+    scene.frame_start = 21
+    labels, settings, _ = plan(scene, f"path.style={style}", "zoom.max_mm=30")
+    assert unplanned_frames(scene) == 0
+    scene.frame_start, scene.frame_end = 5, 110
+    T = column(labels, "T")
+    assert unplanned_frames(scene) == 46
+    assert column(read_labels(scene), "T") == pytest.approx(np.pad(T, [(16, 30), (0, 0), (0, 0)], "edge"))
+    plan_rest(scene, settings)
+    after = read_labels(scene)
+    assert unplanned_frames(scene) == 0
+    assert column(after, "T")[16:76] == pytest.approx(T, abs=1e-5)
+    assert_good(scene, after[76:], travel=0.3)
+    assert_good(scene, after, travel=1)
+    speed = np.diff(places(after), axis=0) * 8
+    assert np.linalg.norm(speed[[15, 75]] - speed[[16, 74]], axis=1).max() < 0.3
+
+
+@pytest.mark.parametrize("style", ["handheld", "dolly"])
+def test_a_camera_on_waypoints_does_not_walk_backwards(scene, style):
+    add_room()
+    for seed in range(2):
+        route = "path.waypoints=[[-1.8, -1, 1.4], [1.5, -1, 1.4], [1.6, 1.2, 1.4]]"
+        T = column(plan(scene, route, f"path.style={style}", seed=seed)[0], "T")
+        steps = np.gradient(T[:, :3, 3], axis=0)
+        assert ((steps * T[:, :3, 2]).sum(axis=1) > -0.2 * np.linalg.norm(steps, axis=1)).all()
 
 
 @pytest.mark.parametrize("frames", [1, 2, 3])

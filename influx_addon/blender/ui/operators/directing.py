@@ -1,4 +1,4 @@
-"""Operators that direct a part of the shot: a stretch of frames, where the path goes, and named moves."""
+"""Operators that direct a part of the shot: a stretch of frames, where the path goes, named moves and shake."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -10,11 +10,15 @@ from ....preset.schema import SETTINGS
 from ...rig import controls
 from ...scene.timeline import frame_rate
 from ...shot import moves
-from ...shot.path_keys import plan_path
+from ...shot.move_keys import MAX_EASE_BACK_S
+from ...shot.path_keys import plan_path, plan_rest
+from ...shot.shake_layer import MAX_AMOUNT, add_shake, remove_shake
 from .. import selection, shot
 from ..settings import parsed, write_values
 from .base import EditOperator
 from .rigging import fresh_seed, seed_property
+
+_SHAKE_STYLES: Any = SETTINGS["path.shake_style"].kind
 
 
 def _selected(context: Any) -> list[Any]:
@@ -82,6 +86,8 @@ class _FrameRangeOperator:
         frames = layout.column(align=True)
         frames.prop(self, "first_frame")
         frames.prop(self, "last_frame")
+        if hasattr(self, "ease_back_s"):
+            layout.prop(self, "ease_back_s", text="Ease Back" if self.ease_back_s else "Ease Back (Holds)")
         if question := getattr(self, "question", ""):
             layout.label(text=question, icon="ERROR")
 
@@ -118,7 +124,29 @@ class INFLUX_OT_replan_frames(_FrameRangeOperator, EditOperator):
         return plan_path(scene, shot.seeded(shot.ensure_rig(scene), self.seed), own_lens=True, frames=frames)
 
 
-class INFLUX_OT_rack_focus(_FrameRangeOperator, EditOperator):
+class INFLUX_OT_plan_rest(EditOperator):
+    """Carry the planned path on over the frames that were added to the timeline since"""
+
+    bl_idname = "influx.plan_rest"
+    bl_label = "Plan the Rest"
+
+    def act(self, context: Any) -> str:
+        self.say("WARNING", *plan_rest(context.scene, shot.ensure_rig(context.scene)))
+        return "Planned the rest of the path"
+
+
+class _MoveOperator(_FrameRangeOperator):
+    ease_back_s: props.FloatProperty(
+        name="Ease Back",
+        description="Time in which the shot returns to what it was. With 0, the move holds its end",
+        min=0,
+        max=MAX_EASE_BACK_S,
+        soft_max=5,
+        unit="TIME_ABSOLUTE",
+    )
+
+
+class INFLUX_OT_rack_focus(_MoveOperator, EditOperator):
     """Pull focus from one object to another: from the selected to the active one"""
 
     bl_idname = "influx.rack_focus"
@@ -129,10 +157,10 @@ class INFLUX_OT_rack_focus(_FrameRangeOperator, EditOperator):
     seconds, parts, objects = 1.0, ("focus",), ("first_object", "second_object")
 
     def move(self, scene: Any, frames: tuple[int, int], *objects: Any) -> Sequence[str]:
-        return moves.rack_focus(scene, objects[0], objects[1], frames)
+        return moves.rack_focus(scene, objects[0], objects[1], frames, self.ease_back_s)
 
 
-class INFLUX_OT_follow_focus(_FrameRangeOperator, EditOperator):
+class INFLUX_OT_follow_focus(_MoveOperator, EditOperator):
     """Keep an object in focus as it or the camera moves"""
 
     bl_idname = "influx.follow_focus"
@@ -142,10 +170,10 @@ class INFLUX_OT_follow_focus(_FrameRangeOperator, EditOperator):
     seconds, parts, objects = 1e5, ("focus",), ("target",)
 
     def move(self, scene: Any, frames: tuple[int, int], *objects: Any) -> Sequence[str]:
-        return moves.follow_focus(scene, objects[0], frames)
+        return moves.follow_focus(scene, objects[0], frames, self.ease_back_s)
 
 
-class INFLUX_OT_crash_zoom(_FrameRangeOperator, EditOperator):
+class INFLUX_OT_crash_zoom(_MoveOperator, EditOperator):
     """Zoom fast to a focal length, with the focus held"""
 
     bl_idname = "influx.crash_zoom"
@@ -155,10 +183,10 @@ class INFLUX_OT_crash_zoom(_FrameRangeOperator, EditOperator):
     seconds, parts, numbers = 0.3, ("zoom",), ("lfl_mm",)
 
     def move(self, scene: Any, frames: tuple[int, int], *objects: Any) -> Sequence[str]:
-        return moves.crash_zoom(scene, self.lfl_mm, frames)
+        return moves.crash_zoom(scene, self.lfl_mm, frames, self.ease_back_s)
 
 
-class INFLUX_OT_dolly_zoom(_FrameRangeOperator, EditOperator):
+class INFLUX_OT_dolly_zoom(_MoveOperator, EditOperator):
     """Zoom and move together, so that a subject keeps its size and focus while the background stretches"""
 
     bl_idname = "influx.dolly_zoom"
@@ -169,7 +197,38 @@ class INFLUX_OT_dolly_zoom(_FrameRangeOperator, EditOperator):
     parts, objects, numbers = ("path", "zoom", "focus"), ("subject",), ("lfl_mm",)
 
     def move(self, scene: Any, frames: tuple[int, int], *objects: Any) -> Sequence[str]:
-        return moves.dolly_zoom(scene, objects[0], self.lfl_mm, frames)
+        return moves.dolly_zoom(scene, objects[0], self.lfl_mm, frames, self.ease_back_s)
+
+
+class INFLUX_OT_add_shake(EditOperator):
+    """Shake the camera by a layer on top of its own motion. Its amount can be keyed, and the layer removed"""
+
+    bl_idname = "influx.add_shake"
+    bl_label = "Add Shake"
+
+    style: props.EnumProperty(
+        name="Style",
+        description="What carries the camera",
+        items=[(word, word.title(), does) for word, does in _SHAKE_STYLES.options.items()],
+    )
+    amount: props.FloatProperty(
+        name="Amount", description="A multiple of the style's own shake", default=1, min=0, max=MAX_AMOUNT
+    )
+    seed: seed_property()
+
+    def act(self, context: Any) -> str:
+        add_shake(context.scene, self.style, self.amount, self.seed)
+        return f"Added {self.style} shake"
+
+
+class INFLUX_OT_remove_shake(EditOperator):
+    """Take the shake layer off the camera, which leaves its own motion"""
+
+    bl_idname = "influx.remove_shake"
+    bl_label = "Remove Shake"
+
+    def act(self, context: Any) -> str:
+        return "Removed the shake" if remove_shake(context.scene) else "The camera has no shake layer"
 
 
 class _Points:
@@ -219,6 +278,9 @@ class INFLUX_OT_clear_points(_Points, EditOperator):
 
 CLASSES = (
     INFLUX_OT_replan_frames,
+    INFLUX_OT_plan_rest,
+    INFLUX_OT_add_shake,
+    INFLUX_OT_remove_shake,
     INFLUX_OT_rack_focus,
     INFLUX_OT_follow_focus,
     INFLUX_OT_crash_zoom,
