@@ -253,7 +253,7 @@ class Planner:
             if not (seen := self.subject.seen_from(self.space.surfaces, points, when)).all():
                 raise InfluxError(
                     f"{self.subject.name} is hidden from waypoint {np.argmin(seen) + 1}. "
- "Move that, or change path.look_at."
+                    "Move that, or change path.look_at."
                 )
         legs = router.through(list(points), _ROUNDS_TO_WAYPOINT)
         if len(legs) < len(points) - 1:

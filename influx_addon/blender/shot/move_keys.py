@@ -76,14 +76,14 @@ class Move:
 
     def key_near_and_far(self, moved: list[Label], surfaces: Surfaces) -> None:
         """Measure them for the views that the move has changed, which `moved` labels."""
-        end = self.span().stop + (self.ease_back or len(moved))
+        fade = min(self.ease_back or self._join, self._join)
+        end = self.span().stop + self.ease_back - fade if self.ease_back else len(moved)
         views = at_infinity(moved[self.span().start : end])
         depth = cast_view_rays(self.scene, self.camera, views, surfaces).depth
         for name, new in zip(("near", "far"), near_and_far(depth, frame_rate(self.scene)), strict=True):
             old = np.log(column(self.labels, name))
-            values = joined(old, np.log(new), self.span().start, self._join, self._join, at_rest=False)
-            changed = slice(self._changed(old, values).start, min(end + self._join, len(old)))
-            self._splice(self.camera.data, controls.path(name), np.exp(values), changed)
+            values = joined(old, np.log(new), self.span().start, self._join, fade, at_rest=False)
+            self._splice(self.camera.data, controls.path(name), np.exp(values), self._changed(old, values))
 
     def key_pose(self, positions_m: Floats, rotation: Floats, *, at_rest: bool) -> Notes:
         """Joined in the world, so that the camera also holds still on a parent that moves."""
@@ -100,7 +100,10 @@ class Move:
             scene, camera, lambda obj: [*obj.location, *getattr(obj, turn)], frame_numbers(scene)
         )
         world = np.tile(np.eye(4), (len(values), 1, 1))
-        world[:, :3, :3] = np.array([Quaternion(each).normalized().to_matrix() for each in values[:, 3:].tolist()]) @ BLENDER_AXES
+        world[:, :3, :3] = (
+            np.array([Quaternion(each).normalized().to_matrix() for each in values[:, 3:].tolist()])
+            @ BLENDER_AXES
+        )
         world[:, :3, 3] = values[:, :3] / metres_per_unit(scene)
         before = getattr(camera, turn).copy()
         before[:] = own[changed.start, 3:]

@@ -94,9 +94,9 @@ def test_crash_zoom_starts_from_the_zoom_as_it_is_and_eases_back_in_the_time_giv
     attach_rig(scene)
     key(camera.data, '["lfl"]', f11=20, f25=30, f60=24, f70=40)
     before = track(scene, "LFL")
-    moves.crash_zoom(scene, 120, (24, 30), ease_back_s=1.25)
+    moves.crash_zoom(scene, 120, (24, 30), ease_back_s=1.4)
     lfl = track(scene, "LFL")
-    assert lfl[np.r_[11:13, 24, 60:71]] == pytest.approx(before[np.r_[11:13, 24, 60:71]], rel=1e-5)
+    assert lfl[np.r_[11:13, 24, 64:71]] == pytest.approx(before[np.r_[11:13, 24, 64:71]], rel=1e-5)
     assert lfl[[27, 30]] == pytest.approx([np.sqrt(before[24] * 120), 120], rel=1e-5)
     assert np.abs(np.diff(np.log(lfl[30:]))).max() < 0.08
     assert authorship.is_hand_edited(camera, "zoom")
@@ -191,7 +191,10 @@ MOVES = {
     "rack": (lambda scene, a, b, *when: moves.rack_focus(scene, a, b, *when), ["focus"]),
     "follow": (lambda scene, a, b, *when: moves.follow_focus(scene, a, *when), ["focus"]),
     "crash": (lambda scene, a, b, *when: moves.crash_zoom(scene, 90, *when), ["zoom"]),
-    "dolly": (lambda scene, a, b, *when: moves.dolly_zoom(scene, a, 22, *when), ["place", "turn", "zoom", "focus"]),
+    "dolly": (
+        lambda scene, a, b, *when: moves.dolly_zoom(scene, a, 22, *when),
+        ["place", "turn", "zoom", "focus"],
+    ),
 }
 
 
@@ -228,7 +231,9 @@ def test_a_move_holds_or_eases_back_and_no_speed_jumps_at_its_ends(scene, camera
             assert change[index - 1] < 0.2 * speed.max(), (part, index)
         assert change.max() < 0.25 * speed.max()
         assert values[:3] == pytest.approx(old[:3], abs=1e-4)
-        assert values[end + 36 :] - (old[end + 36 :] if ease_back_s else values[end]) == pytest.approx(0, abs=1e-4)
+        assert values[end + 36 :] - (old[end + 36 :] if ease_back_s else values[end]) == pytest.approx(
+            0, abs=1e-4
+        )
 
 
 def test_a_dolly_zoom_names_the_constraint_that_it_mutes_and_the_animation_that_it_holds_over(scene, camera):

@@ -1,7 +1,19 @@
 import bpy
 import numpy as np
 import pytest
-from staging import Notes, add_camera, add_emitter, add_room, centroid, link, pixels, preset, projected, render, sidecar
+from staging import (
+    Notes,
+    add_camera,
+    add_emitter,
+    add_room,
+    centroid,
+    link,
+    pixels,
+    preset,
+    projected,
+    render,
+    sidecar,
+)
 
 from influx_addon.blender.rig.camera_rig import attach_rig
 from influx_addon.blender.rig.readback import read_labels
@@ -27,7 +39,10 @@ def camera(scene):
 
 
 def test_a_layer_scales_with_its_keyed_amount_and_goes_without_a_trace(scene, camera):
-    own, made = poses(scene), (keys.digest(camera, ["location"]), len(bpy.data.objects), len(bpy.data.actions))
+    own, made = (
+        poses(scene),
+        (keys.digest(camera, ["location"]), len(bpy.data.objects), len(bpy.data.actions)),
+    )
     add_shake(scene)
     once, layer = poses(scene) - own, shake_layer(camera)
     assert 0.002 < np.abs(once[:, :3, :3]).max() < 0.03
@@ -53,7 +68,10 @@ def test_a_dolly_zoom_leaves_the_shake_in_its_layer(scene, camera):
 
 def test_a_kept_path_shakes_only_when_asked_and_its_labels_agree_with_its_pixels(scene, camera, tmp_path):
     marker = add_emitter((0.2, 3, 1.6), 0.04).location
-    kept, size = ("path.style=keep", "lens.animation=keep", "render.image_format=exr"), {"frames": 3, "samples": 64}
+    kept, size = (
+        ("path.style=keep", "lens.animation=keep", "render.image_format=exr"),
+        {"frames": 3, "samples": 64},
+    )
     own = poses(scene)[:3]
     set_up_shot(scene, preset(*kept, **size), Notes())
     assert np.array_equal(poses(scene), own)
