@@ -1,4 +1,4 @@
-import sys
+import json
 from pathlib import Path
 
 import cv2
@@ -8,7 +8,9 @@ import pytest
 import yaml
 
 from influx_addon.errors import InfluxError
-from influx_addon.formats.lensfun import _fit_lens, lensfun_profile
+from influx_addon.formats.lensfun import lensfun_profile, lensfun_profiles
+from influx_addon.preset.kinds import Profile
+from tools.fit_lensfun import catalog_entry, fit_lens, measurements
 
 PRESETS = Path(__file__).parents[2] / "presets"
 BUNDLED = ["canon-24-70", "nikon-14-24", "olympus-12-40", "sigma-18-35", "sony-70-200"]
@@ -45,7 +47,7 @@ def test_the_focal_length_is_lensfuns_real_one(name, lfl_mm, real_mm):
 
 def test_a_zoom_whose_real_focal_length_was_measured_at_one_end_still_zooms(database):
     lens = next(lens for lens in database.lenses if "10-20mm f/3.5" in lens.model and lens.crop_factor > 1.6)
-    wide, long = _fit_lens(lens).focal_scale(np.array([10, 20]))
+    wide, long = fit_lens(lens).focal_scale(np.array([10, 20]))
     assert (wide, long) == (pytest.approx(10.02 / 10, rel=2e-5), pytest.approx(1, abs=0.01))
 
 
@@ -119,10 +121,19 @@ def test_fisheyes_and_unmeasured_lenses_are_refused(database):
         lensfun_profile(bare.model)
 
 
-def test_without_lensfunpy_the_error_points_to_the_bundled_lenses(monkeypatch):
-    monkeypatch.setitem(sys.modules, "lensfunpy", None)
-    with pytest.raises(InfluxError, match=r"needs lensfunpy.*bundled"):
-        lensfun_profile("any lens")
+def test_the_catalog_holds_what_the_fit_gives():
+    entries = [entry for measured in measurements()[::130] if "profile" in (entry := catalog_entry(measured))]
+    assert len(entries) >= 6
+    for entry in entries:
+        shipped = lensfun_profile(entry["name"])
+        np.testing.assert_allclose(shipped.rows, entry["profile"]["rows"], rtol=1e-3, atol=1e-4)
+        np.testing.assert_allclose(shipped.focal_scales, entry["profile"]["focal_scales"], atol=2e-5)
+
+
+def test_every_listed_lens_can_be_saved_in_a_preset():
+    assert len(lensfun_profiles()) > 1000
+    for profile in lensfun_profiles():
+        assert Profile().parse(json.loads(json.dumps(Profile().dump(profile)))) == profile
 
 
 @pytest.mark.parametrize("preset", BUNDLED)
