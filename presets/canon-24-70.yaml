@@ -1,4 +1,5 @@
 # Canon EF 24-70mm f/2.8L II USM, with its measured distortion
+# Menu: Lenses > Canon 24-70 mm f/2.8
 format: 1
 extends: influx-synth
 zoom: {scale: log}

@@ -1,4 +1,5 @@
 # The settings of InFlux++ Synth, and the default
+# Menu: Datasets > InFlux++ Synth
 format: 1
 video: {frames: 240, fps: 24, width: 1280, height: 720}
 sensor: {width_mm: 32}

@@ -1,4 +1,5 @@
 # Nikon AF-S Zoom-Nikkor 14-24mm f/2.8G ED, with its measured distortion
+# Menu: Lenses > Nikon 14-24 mm f/2.8
 format: 1
 extends: influx-synth
 zoom: {scale: log}

@@ -1,4 +1,5 @@
 # Olympus M.Zuiko Digital ED 12-40mm f/2.8 Pro, with its measured distortion
+# Menu: Lenses > Olympus 12-40 mm f/2.8
 format: 1
 extends: influx-synth
 zoom: {scale: log}

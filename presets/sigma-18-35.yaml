@@ -1,4 +1,5 @@
 # Sigma 18-35mm f/1.8 DC HSM, with its measured distortion
+# Menu: Lenses > Sigma 18-35 mm f/1.8
 format: 1
 extends: influx-synth
 zoom: {scale: log}

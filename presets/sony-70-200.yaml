@@ -1,4 +1,5 @@
 # Sony FE 70-200mm f/2.8 GM OSS, with its measured distortion
+# Menu: Lenses > Sony 70-200 mm f/2.8
 format: 1
 extends: influx-synth
 zoom: {scale: log}

@@ -1,5 +1,6 @@
 """The YAML files that come with the product. Listing them loads nothing heavy."""
 
+import re
 from pathlib import Path
 
 
@@ -13,6 +14,13 @@ def bundled_files(name: str) -> dict[str, Path]:
     package = Path(__file__).parents[1]
     folder = package / name if (package / name).is_dir() else package.parent / name
     return {path.stem: path for path in sorted(folder.glob("[!.]*.yaml"))}
+
+
+def menu_entry(path: Path) -> tuple[str, str]:
+    """The group and the title of a preset in the window, which a line `# Menu: Looks > Title` gives."""
+    text = path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""
+    found = re.search(r"^# Menu: (\w+) > (.+)$", text, re.MULTILINE)
+    return (found[1], found[2].strip()) if found else ("Datasets", path.stem)
 
 
 def summary(path: Path) -> str:

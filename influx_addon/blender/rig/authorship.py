@@ -36,6 +36,8 @@ def is_hand_edited(camera: Any, part: str) -> bool:
     """Whether a part of `PARTS` has animation that the artist made or edited."""
     owner = _owner(camera, part)
     paths = MOTION_VALUES if part == "path" else PARTS[part]
+    if part == "focus" and owner.dof.focus_object:
+        return True
     if keys.drivers(owner, paths) or (part == "path" and uses_nla(camera)):
         return True
     if part == "path" and not has_planned_path(camera):
@@ -55,7 +57,7 @@ def is_reproducible_from(scene: Scene, preset: Preset) -> bool:
     cameras: list[Any] = shot_cameras(scene)
     if len(cameras) > 1 or not controls.is_rigged(camera := cameras[0]):
         return False
-    if preset.path.style == "keep" and has_planned_path(camera):
+    if camera.data.dof.focus_object or (preset.path.style == "keep" and has_planned_path(camera)):
         return False
     return all(
         _owner(camera, part).get(STAMPS, {}).get(f"{part} recipe") == _recipe(scene, camera, preset, part)

@@ -29,6 +29,7 @@ from ..scene.timeline import (
     view_layer,
 )
 from . import controls, originals
+from .focus_object import follow_focus_object, release_focus_object
 from .readback import read_labels
 from .twin_drivers import resume_twin
 
@@ -82,7 +83,9 @@ def cast_view_rays(scene: Scene, camera: Object, labels: Sequence[Label], surfac
 
 
 def key_control(scene: Scene, camera: Object, name: str, values: Floats | float) -> None:
-    """Give a control one value, or a value for each frame."""
+    """Give a control one value, or a value for each frame. Keying the focus takes it from a focus object."""
+    if name in ("alpha", "focus_m", "manual_focus"):
+        release_focus_object(camera)
     keys.write_samples(
         camera.data, controls.path(name), scene.frame_start, np.atleast_1d(values), time_step(scene)
     )
@@ -96,6 +99,7 @@ def attach_rig(scene: Scene, surfaces: Surfaces | None = None, *, measure: bool 
     for camera in shot_cameras(scene):
         if controls.is_rigged(camera):
             key_control(scene, camera, "unit_m", metres_per_unit(scene))
+            follow_focus_object(camera)
             continue
         if not (camera.is_editable and camera.data.is_editable):
             raise InfluxError(f"{camera.name} is linked from another file. Make it local first.")
@@ -127,7 +131,7 @@ def _adopt(scene: Scene, camera: Any, labels: Sequence[Label], near: Floats, far
     data = camera.data
     _leave_nla(scene, camera)
     keys.clear(data, ["dof.use_dof"])
-    data.dof.use_dof, data.dof.focus_object = True, None
+    data.dof.use_dof, focus_object = True, data.dof.focus_object
     if not controls.has_controls(data):
         # Properties of the artist's that have a control's name wait in the remembered copy.
         controls.remove_controls(data)
@@ -146,6 +150,16 @@ def _adopt(scene: Scene, camera: Any, labels: Sequence[Label], near: Floats, far
     for name, values in adopted.items():
         key_control(scene, camera, name, values)
     resume_twin(data, scene.frame_start, time_step(scene), lfl, focus)
+    data.dof.focus_object = focus_object
+    follow_focus_object(camera)
+
+
+def key_focus_object(scene: Scene, camera: Any) -> None:
+    """Replace a focus object with keys of its depth."""
+    if camera.data.dof.focus_object:
+        key_control(scene, camera, "focus_m", column(read_labels(scene, camera), "focus_distance"))
+        key_control(scene, camera, "manual_focus", 1)
+        update_depsgraph(scene)
 
 
 def _leave_nla(scene: Scene, camera: Any) -> None:
@@ -187,6 +201,8 @@ def bake_rig(scene: Scene) -> None:
     """Turn the drivers into plain keys, which exporters carry. The controls stay, as a record for labels."""
     for camera in rigged_cameras(scene):
         data: Any = camera.data
+        key_focus_object(scene, camera)
+        controls.remove_properties(data, controls.DRIVEN_FOCUS)
         driven = [curve.data_path for curve in keys.drivers(data, [*controls.DRIVERS, *controls.SHIFTS])]
         values = _sampled(scene, camera, driven)
         controls.free_shifts(data)

@@ -26,8 +26,20 @@ class Control:
 
 
 CONTROLS = {
-    "lfl": Control("LFL (mm)", "Zoom: the focal length when focused at infinity", 50, (1, 2000), (8, 200)),
-    "alpha": Control("α", "Where focus lies, from near (0) to far (1)", 0.5, (0, 1), (0, 1)),
+    "lfl": Control(
+        "Zoom (mm)",
+        "Lens focal length (LFL): the focal length when focused at infinity",
+        50,
+        (1, 2000),
+        (8, 200),
+    ),
+    "alpha": Control(
+        "Focus",
+        "α: where focus lies, from the nearest surfaces in view (0) to the farthest (1)",
+        0.5,
+        (0, 1),
+        (0, 1),
+    ),
     "near": Control("Near (m)", "Depth of the nearest surfaces in view", 1, (1e-4, 1e7), (0.1, 100)),
     "far": Control("Far (m)", "Depth of the farthest surfaces in view", 10, (1e-4, 1e7), (0.1, 1000)),
     "f_number": Control("F-Number", "LFL over the aperture's diameter", 4, (0.01, PINHOLE_F_NUMBER), (1, 22)),
@@ -51,6 +63,9 @@ KEYED_DISTORTION = ("influx_k1", "influx_k2", "influx_p1", "influx_p2")
 FOCAL_SCALES, FOCAL_SCALE = "influx_focal_scales", "influx_focal_scale"
 """A named lens's real focal length over LFL: for each row of its distortion, and at the present zoom."""
 TWIN = "influx_twin"
+FOLLOWED = {"focus_m": "influx_object_depth", "manual_focus": "influx_follows_object"}
+"""While there is a focus object, the drivers read these properties in place of these controls."""
+DRIVEN_FOCUS = "influx_driven_focus"
 CENTRE = ("centre_x", "centre_y")
 _DECENTRING = (*CENTRE, "wander_x", "wander_y", "own_shift_x", "own_shift_y")
 
@@ -115,22 +130,46 @@ def _drive_lens(data: Any) -> None:
         drive(data, target, expression)
 
 
+def _source(data: Any, name: str) -> str:
+    return path(FOLLOWED[name] if name in FOLLOWED and FOLLOWED[name] in data else name)
+
+
+def connect_focus(data: Any) -> None:
+    """Point the drivers at the focus object's depth if the camera holds one, and else at the controls."""
+    for curve in data.animation_data.drivers if data.animation_data else ():
+        for name, stand_in in FOLLOWED.items():
+            variable = curve.driver.variables.get(name)
+            if variable and variable.targets[0].data_path in (path(name), path(stand_in)):
+                variable.targets[0].data_path = _source(data, name)
+    data.update_tag()
+
+
+def stop_following(data: Any) -> None:
+    if FOLLOWED["focus_m"] in data:
+        remove_properties(data, *FOLLOWED.values())
+        connect_focus(data)
+
+
+def remove_properties(data: Any, *names: str) -> None:
+    keys.clear(data, list(map(path, names)))
+    for name in names:
+        data.pop(name, None)
+
+
 def remove_controls(data: Any) -> None:
+    remove_properties(data, DRIVEN_FOCUS, *FOLLOWED.values())
     free_shifts(data)
     remove_twin(data)
-    keys.clear(data, [*DRIVERS, *map(path, CONTROLS)])
+    keys.clear(data, DRIVERS)
     set_distortion(data, None)
-    for name in CONTROLS:
-        data.pop(name, None)
+    remove_properties(data, *CONTROLS)
 
 
 def remove_twin(data: Any) -> None:
     if TWIN in data:
         free_shifts(data)
         names = [name for name in data.keys() if re.fullmatch(r"twin_(column|\w+_wide|\w+_long)", name)]  # noqa: SIM118
-        keys.clear(data, list(map(path, names)))
-        for name in (*names, TWIN):
-            del data[name]
+        remove_properties(data, *names, TWIN)
 
 
 def twin_value(name: str) -> str:
@@ -146,9 +185,7 @@ def shift_per_mm(data: Any) -> Floats:
 def set_distortion(data: Any, profile: LensProfile | None) -> None:
     """The table stays on the camera, so that distortion follows a zoom that the artist edits."""
     was_scaled = FOCAL_SCALES in data
-    keys.clear(data, list(map(path, (FOCAL_SCALE, *KEYED_DISTORTION))))
-    for name in (DISTORTION, FOCAL_SCALES, FOCAL_SCALE, *KEYED_DISTORTION):
-        data.pop(name, None)
+    remove_properties(data, DISTORTION, FOCAL_SCALES, FOCAL_SCALE, *KEYED_DISTORTION)
     if profile:
         data[DISTORTION] = [float(cell) for row in profile.rows for cell in row]
         if profile.focal_scales:
@@ -228,7 +265,7 @@ def drive(data: Any, target: str, expression: str) -> Any:
             variable = curve.driver.variables.new()
             variable.name = name
             source = variable.targets[0]
-            source.id_type, source.id, source.data_path = "CAMERA", data, path(name)
+            source.id_type, source.id, source.data_path = "CAMERA", data, _source(data, name)
     curve.driver.expression = expression
     return curve
 

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 
 from ..render import native_sidecars
-from . import panels, settings
+from . import panels, settings, watching
 from .background import job
-from .operators import directing, footage, presets, rendering, rigging
+from .operators import directing, focusing, footage, lenses, presets, rendering, rigging, worlds
 from .overlay import drawing
 
 _MODULES: tuple[Any, ...] = (
@@ -18,6 +18,9 @@ _MODULES: tuple[Any, ...] = (
     rigging,
     directing,
     footage,
+    worlds,
+    focusing,
+    lenses,
     presets,
     rendering,
     panels,
@@ -39,7 +42,8 @@ def register(main: Callable[[list[str], str], int]) -> None:
     _registered.callback(bpy.utils.unregister_cli_command, command)
     native_sidecars.register()
     _registered.callback(native_sidecars.unregister)
-    drawing.install(_registered)
+    for module in (drawing, watching, worlds):
+        module.install(_registered)
     _registered.callback(job.forget)
     if not bpy.app.binary_path:
         # The bpy 4.5 wheel hangs as Python shuts down while a class is still registered.

@@ -253,13 +253,6 @@ class DistortionField(Field):
             column.prop(group, f"{self.name}_{name}")
 
 
-class ProfileField(Field):
-    def _draw(self, layout: Any, group: Any, text: str) -> None:
-        held = self._read(group)
-        name = str(held.get("name")) if isinstance(held, dict) else str(held).title()
-        labelled_row(layout, text).menu("INFLUX_MT_lenses", text=name)
-
-
 class PointsField(Field):
     def _draw(self, layout: Any, group: Any, text: str) -> None:
         held, row = self._read(group), labelled_row(layout, text)
@@ -297,7 +290,6 @@ _BY_KIND: dict[type, type[Field]] = {
     kinds.Number: NumberField,
     kinds.Span: SpanField,
     kinds.Distortion: DistortionField,
-    kinds.Profile: ProfileField,
     kinds.Points: PointsField,
 }
 FIELDS = {key: _BY_KIND.get(type(setting.kind), Field)(setting) for key, setting in SETTINGS.items()}

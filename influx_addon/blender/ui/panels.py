@@ -1,6 +1,7 @@
 """The panels, each in the 3D view's sidebar and in the camera's properties."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from bpy.types import Menu, Panel
@@ -8,16 +9,16 @@ from bpy.types import Menu, Panel
 from ...errors import InfluxError
 from ..render import native_sidecars
 from ..rig import controls
-from ..scene.splicing import uses_nla
 from .background.status_panel import draw_render_button, shown_status
-from .fields import labelled_row
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
-from .readout import is_pinhole, label_now, readout
+from .lens_panel import draw_lens_panel, draw_vary_menu
 from .settings import SECTIONS, output_folder, read_preset
 from .shot import has_camera
+from .stage import has_nothing_to_film
 
-_RINGS = ("lfl", "f_number", "manual_focus", "alpha", "focus_m")
-_MEASURED = ("near", "far", "unit_m")
+_PACKAGE = Path(__file__).parents[2]
+_GUIDES = (_PACKAGE / "manual/guides/artist-guide.html", _PACKAGE.parent / "docs/guides/artist-guide.md")
+"""The artist's guide in the extension, and in a checkout."""
 _PLACED_SECTIONS = ("video", "path", "zoom", "focus", "lens", "sensor", "render")
 
 
@@ -34,11 +35,25 @@ class INFLUX_MT_rig(Menu):
         self.layout.operator("influx.detach_rig", icon="UNLINKED")
 
 
+class INFLUX_MT_vary(Menu):
+    bl_label = "Vary from Shot to Shot"
+    bl_description = "Choose the lens values that Random Shot draws from a range"
+
+    draw = draw_vary_menu
+
+
 def _rig(layout: Any, context: Any) -> None:
     scene = context.scene
     row = layout.row(align=True)
     row.menu("INFLUX_MT_presets", text=scene.influx.preset_name or "Presets", icon="PRESET", translate=False)
     row.prop(scene.influx, "show_overlay", text="", icon="OVERLAY")
+    row.prop(scene.influx, "show_sharp_range", text="", icon="CON_CAMERASOLVER")
+    row = layout.row(align=True)
+    row.operator("influx.add_world", text="Add World...", icon="WORLD", depress=has_nothing_to_film(scene))
+    if guide := next((path for path in _GUIDES if path.is_file()), None):
+        row.operator("wm.path_open", text="Help", icon="HELP").filepath = str(guide)
+    if has_nothing_to_film(scene):
+        paragraph(layout, context, "This scene has nothing to film yet. Add a world to start.")
     layout.prop(scene, "camera")
     draw_setting(layout, scene, "video.seed")
     try:
@@ -55,6 +70,17 @@ def _rig(layout: Any, context: Any) -> None:
         big_row(layout).operator("influx.attach_rig", icon="OUTLINER_OB_CAMERA")
     big_row(layout).operator("influx.random_shot", icon="FILE_REFRESH")
     draw_render_button(layout, context)
+    if warnings := scene.influx.warnings.splitlines():
+        box = layout.box()
+        for warning in warnings:
+            paragraph(box, context, warning.removeprefix("Warning: "), "ERROR")
+        box.operator("influx.dismiss_warnings", icon="X", emboss=False)
+
+
+def _moves(layout: Any, context: Any) -> None:
+    grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    for move in ("rack_focus", "follow_focus", "crash_zoom", "dolly_zoom"):
+        grid.operator(f"influx.{move}", text=f"{move.replace('_', ' ').title()}...")
 
 
 def _path(layout: Any, context: Any) -> None:
@@ -68,86 +94,6 @@ def _path(layout: Any, context: Any) -> None:
     buttons.operator("influx.replan_frames", text="Replan Frames...", icon="PREVIEW_RANGE")
     if body := subpanel(layout, "Limits"):
         draw_section(body, scene, "path", but=first)
-
-
-def _zoom_and_focus(layout: Any, context: Any) -> None:
-    scene = context.scene
-    data = scene.camera.data if controls.is_rigged(scene.camera) else None
-    if data:
-        _rings(layout, context, data)
-    else:
-        paragraph(layout, context, "Attach the rig to zoom and focus by hand.")
-    layout.operator("influx.browse_intrinsics", text="Match Footage...", icon="TRACKER")
-    if has_camera(scene) and (body := subpanel(layout, "This Frame", closed=False)):
-        _readout(body, context)
-    if body := subpanel(layout, "Moves"):
-        grid = body.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        for move in ("rack_focus", "follow_focus", "crash_zoom", "dolly_zoom"):
-            grid.operator(f"influx.{move}", text=f"{move.replace('_', ' ').title()}...")
-    for part in ("zoom", "focus"):
-        if body := subpanel(layout, f"Random {part.title()}"):
-            draw_section(body, scene, part)
-            row = body.row(align=True)
-            row.operator("influx.key_lens", text=f"Key {part.title()}", icon="KEY_HLT").parts = {part}
-            row.operator("influx.reroll", text="Reroll", icon="FILE_REFRESH").part = part
-    if body := subpanel(layout, "Random Lens"):
-        draw_section(body, scene, "sensor")
-        draw_section(body, scene, "lens")
-        body.operator("influx.key_lens", text="Apply Lens", icon="CAMERA_DATA").parts = {"glass"}
-    if data and (body := subpanel(layout, "Lens on the Camera")):
-        _glass(body, context, data)
-
-
-def _control(layout: Any, data: Any, name: str, *, active: bool = True) -> None:
-    control, row = controls.CONTROLS[name], layout.row()
-    row.active, row.use_property_decorate = active, True
-    row.prop(data, controls.path(name), text=control.label, slider=control.limits == (0, 1))
-
-
-def _rings(layout: Any, context: Any, data: Any) -> None:
-    column, manual = layout.column(), data["manual_focus"]
-    for name in _RINGS:
-        _control(column, data, name, active={"alpha": manual < 1, "focus_m": manual > 0}.get(name, True))
-    if uses_nla(data):
-        paragraph(layout, context, "The NLA overrides these sliders.", "ERROR")
-    if is_pinhole(data["f_number"]):
-        box = layout.box()
-        paragraph(box, context, "This camera had no depth of field, so nothing blurs.")
-        box.operator("influx.add_depth_of_field", icon="ADD")
-
-
-def _readout(layout: Any, context: Any) -> None:
-    try:
-        lines = readout(label_now(context))
-    except InfluxError as error:
-        paragraph(layout, context, str(error), "ERROR", alert=True)
-        return
-    column = layout.column(align=True)
-    column.scale_y = 0.85
-    for name, text in lines.items():
-        labelled_row(column, name).label(text=text, translate=False)
-    if controls.is_rigged(context.scene.camera):
-        layout.operator("influx.refresh_near_and_far", icon="DRIVER_DISTANCE")
-
-
-def _glass(layout: Any, context: Any, data: Any) -> None:
-    column = layout.column()
-    for name in controls.CONTROLS:
-        if name not in (*_RINGS, *_MEASURED) and not (name == "breathing" and controls.TWIN in data):
-            _control(column, data, name)
-    row = column.row()
-    row.use_property_decorate = True
-    row.prop(data.dof, "aperture_blades", text="Iris Blades")
-    for name in controls.KEYED_DISTORTION if controls.has_keyed_distortion(data) else ():
-        row = column.row()
-        row.use_property_decorate = True
-        row.prop(data, controls.path(name), text=name.removeprefix("influx_"))
-    paragraph(
-        layout,
-        context,
-        "Distortion and decentring come from Random Lens or Match Footage. The viewport cannot show distortion, "
-        "chromatic aberration or vignetting: Render Clip adds them.",
-    )
 
 
 def _output(layout: Any, context: Any) -> None:
@@ -205,7 +151,7 @@ def _whose(layout: Any, context: Any) -> None:
         paragraph(layout, context, "These panels act on the scene's camera, which is not this one.")
 
 
-_PANELS = {"Rig": _rig, "Path": _path, "Zoom and Focus": _zoom_and_focus, "Output": _output}
+_PANELS = {"Rig": _rig, "Lens": draw_lens_panel, "Moves": _moves, "Path": _path, "Output": _output}
 _CLOSED = {"bl_options": {"DEFAULT_CLOSED"}}
 _SIDEBAR = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "InFlux"}
 _PROPERTIES = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "data"}
@@ -213,6 +159,7 @@ _PARENT = _panel("InFlux Rig", "camera", _whose, **_PROPERTIES, poll=classmethod
 
 CLASSES = (
     INFLUX_MT_rig,
+    INFLUX_MT_vary,
     _PARENT,
     *(
         _panel(name, place, draw, **options, **(_CLOSED if name in ("Path", "Output") else {}))

@@ -28,6 +28,8 @@ _STORED_SECTIONS = list(dict.fromkeys(field.section for field in STORED.values()
 SECTIONS = [section for section in _STORED_SECTIONS if section != "multicam"]
 """Those that the panels show. Only the command films walkers, so their settings just pass through."""
 _SENSOR = "sensor.width_mm"
+_LOOK = ("sensor", "zoom", "focus", "lens", "path")
+_PLACES = [key for key in STORED if key in ("path.waypoints", "path.box", "path.look_at")]
 
 
 def _section_class(section: str) -> Any:
@@ -48,7 +50,14 @@ class InfluxSettings(PropertyGroup):
     )
     show_overlay: props.BoolProperty(
         name="Overlay",
-        description="Show the path, the views that planning turned down, and near, focus and far",
+        description="Show the path, the views that planning turned down, and near, focus and far. "
+        "In camera view, show the lens's readout",
+        default=True,
+        options=set(),
+    )
+    show_sharp_range: props.BoolProperty(
+        name="Sharp Range",
+        description="In camera view, tint what is too near to be sharp blue, and what is too far violet",
         default=True,
         options=set(),
     )
@@ -61,6 +70,8 @@ class InfluxSettings(PropertyGroup):
     )
     preset_name: props.StringProperty(options={"HIDDEN"})
     size_warning: props.StringProperty(options={"HIDDEN"})
+    # Those of the latest edit, one on each line.
+    warnings: props.StringProperty(options={"HIDDEN"})
     adopted_sensor_mm: props.FloatProperty(options={"HIDDEN"})
     # JSON of the values that 32 bits would round: each key's value as Blender holds it, and as it was given.
     unrounded: props.StringProperty(default="{}", options={"HIDDEN"})
@@ -105,6 +116,23 @@ def write_values(scene: Any, values: Mapping[str, Any]) -> None:
     scene.influx.unrounded = json.dumps(unrounded)
     if _SENSOR in values:
         scene.influx.adopted_sensor_mm = 0
+
+
+def portable(scene: Any) -> Preset:
+    """The settings for use in other scenes: at the full resolution, and without places in this one."""
+    render = scene.render
+    size = {"video.width": render.resolution_x, "video.height": render.resolution_y}
+    return read_preset(scene).changed(
+        {key: parsed(key, side) for key, side in size.items()}
+        | {key: SETTINGS[key].default for key in _PLACES}
+    )
+
+
+def write_look(scene: Any, preset: Preset, name: str) -> None:
+    """Take how the camera moves and what its lens does. The video, the render and the places stay."""
+    keys = [key for key, field in STORED.items() if field.section in _LOOK and key not in _PLACES]
+    write_values(scene, {key: SETTINGS[key].of(preset) for key in keys})
+    scene.influx.preset_name = name
 
 
 def write_preset(scene: Any, preset: Preset, name: str) -> None:

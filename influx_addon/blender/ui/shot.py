@@ -84,10 +84,10 @@ def plan(scene: Any, own_lens: bool | None = None, seed: int | None = None) -> t
     return plan_path(scene, seeded(preset, seed), surfaces, own_lens=own_lens)
 
 
-def random_shot(scene: Any) -> tuple[str, ...]:
-    """Draw the path and the lens. If the shot already is this seed's, go on to the next seed."""
+def random_shot(scene: Any, *, advance: bool = True) -> tuple[str, ...]:
+    """Draw the path and the lens. If the shot already is this seed's, `advance` to the next seed."""
     preset, surfaces = _ready_to_plan(scene)
-    if authorship.is_reproducible_from(scene, preset):
+    if advance and authorship.is_reproducible_from(scene, preset):
         write_values(scene, {"video.seed": (preset.video.seed + 1) % (SEEDS.high + 1)})
         preset = read_preset(scene)
     own_lens = preset.lens.animation == "keep"

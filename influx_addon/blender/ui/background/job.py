@@ -43,6 +43,7 @@ class RenderJob:
         self, scene: Any, preset: Preset, folder: Path, launcher: Sequence[str], use_scripts: bool
     ) -> None:
         self.folder, self.status, self._read = folder, worker.Status(), 0
+        self.of_open_file = True
         self._scratch = scratch = Path(tempfile.mkdtemp(prefix="influx-", dir=bpy.app.tempdir))
         blend = _save_copy(scratch)
         order = worker.RenderRequest(
@@ -130,6 +131,12 @@ def watch(job: RenderJob) -> None:
     forget()
     _latest = job
     bpy.app.timers.register(_tick, persistent=True)
+
+
+def leave_file() -> None:
+    """Another file is being opened. A render goes on, but how it ended is nothing to that file."""
+    if _latest:
+        _latest.of_open_file = False
 
 
 def forget() -> None:

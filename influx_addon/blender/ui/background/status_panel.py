@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import bpy
+
 from ....dataset import layout as files
 from ....progress import clock
 from ..layouts import big_row, paragraph
@@ -13,7 +15,14 @@ from .worker import Status
 def shown_status(scene: Any) -> Status | None:
     """The status of the running job, or of the last one if it wrote to this scene's folder."""
     latest = job.latest()
-    return latest.status if latest and (latest.running or latest.folder == output_folder(scene)) else None
+    ours = latest and latest.of_open_file and latest.folder == output_folder(scene)
+    return latest.status if latest and (latest.running or ours) else None
+
+
+def has_clip(scene: Any) -> bool:
+    """Whether the folder holds a video of this file's. All files that were never saved have the same folder."""
+    own_folder = bpy.data.filepath or scene.influx.folder or shown_status(scene)
+    return bool(own_folder) and (output_folder(scene) / files.RECORD).exists()
 
 
 def draw_render_button(layout: Any, context: Any) -> None:
@@ -36,7 +45,7 @@ def draw_render_button(layout: Any, context: Any) -> None:
         layout.operator("influx.render", text="Try This Folder Again", icon="FILE_REFRESH")
     elif status and status.error:
         paragraph(layout, context, status.error, "ERROR", alert=state == "failed")
-    if (folder / files.RECORD).exists():
+    if has_clip(context.scene):
         row = layout.row(align=True)
         if (folder / files.PREVIEW).exists():
             row.operator("influx.play_clip", icon="PLAY")

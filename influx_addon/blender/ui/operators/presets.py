@@ -1,6 +1,5 @@
 """Presets in the window: menus, files, and the equivalent command line."""
 
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, get_args
@@ -9,18 +8,16 @@ import bpy
 from bpy import props
 from bpy.types import FileHandler, Menu
 
-from ....calibration.lut_file import read_lut
 from ....errors import InfluxError
 from ....io.atomic import atomic_write
-from ....optics.lens_profile import LensProfile
-from ....preset.bundled import bundled_presets, summary
+from ....preset.bundled import bundled_presets, menu_entry, summary
 from ....preset.files import as_overrides, as_yaml, load_preset
-from ....preset.relations import implied_by
 from ....shell_quoting import USUAL_SHELL, Shell, join_for
 from ...rig.authorship import is_reproducible_from
-from ..settings import kept, output_folder, read_preset, unused_folder, write_preset, write_values
+from ..settings import kept, output_folder, portable, read_preset, unused_folder, write_look, write_preset
 from ..shot import has_camera
-from .base import BaseOperator, EditOperator
+from .base import BaseOperator, EditOperator, FileOperator
+from .lenses import draw_bundled_lenses
 
 _SUFFIXES = (".yaml", ".yml")
 
@@ -33,21 +30,14 @@ def personal_presets() -> list[Path]:
     return [path for path in sorted(personal_folder().glob("[!.]*")) if path.suffix in _SUFFIXES]
 
 
-@cache
-def bundled_lenses() -> dict[str, LensProfile]:
-    profiles = (load_preset(name).lens.profile for name in bundled_presets())
-    return {profile.name: profile for profile in profiles if isinstance(profile, LensProfile)}
-
-
 def is_directed(scene: Any) -> bool:
     """Whether the shot holds more than its settings say."""
     return has_camera(scene) and not is_reproducible_from(scene, read_preset(scene))
 
 
-def save_settings(scene: Any, path: Path, *, keep_shot: bool = False) -> None:
-    preset = read_preset(scene)
+def save_settings(preset: Preset, path: Path) -> None:
     with atomic_write(path) as partial:
-        partial.write_text(as_yaml(kept(preset) if keep_shot else preset), encoding="utf-8")
+        partial.write_text(as_yaml(preset), encoding="utf-8")
 
 
 def command_line(scene: Any, *, through_blender: bool = False, shell: Shell = USUAL_SHELL) -> str:
@@ -63,17 +53,8 @@ def command_line(scene: Any, *, through_blender: bool = False, shell: Shell = US
     return join_for(shell, words)
 
 
-class _PresetFile:
-    filepath: props.StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
+class _PresetFile(FileOperator):
     filter_glob: props.StringProperty(default="*.yaml;*.yml", options={"HIDDEN"})
-
-    def path(self) -> str:
-        if not self.filepath:
-            raise InfluxError("No file was named. Pass filepath.")
-        return bpy.path.abspath(self.filepath)
-
-    def invoke(self: Any, context: Any, event: Any) -> set[Any]:
-        return self.execute(context) if self.filepath else self.browse(context)
 
 
 class INFLUX_OT_load_preset(_PresetFile, EditOperator):
@@ -83,13 +64,22 @@ class INFLUX_OT_load_preset(_PresetFile, EditOperator):
     bl_label = "Import Preset"
     bl_options = {"UNDO"}
 
+    look_only: props.BoolProperty(
+        name="Look Only",
+        description="Take only the lens and how the camera moves. Resolution, frame rate, range and render stay",
+        options={"SKIP_SAVE"},
+    )
+
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
         path = Path(properties.filepath)
         return summary(path) if path.is_file() else ""
 
     def act(self, context: Any) -> str:
-        preset, name = load_preset(self.path()), Path(self.filepath).stem
+        preset, name = load_preset(self.path()), menu_entry(Path(self.path()))[1]
+        if self.look_only:
+            write_look(context.scene, preset, name)
+            return f"Loaded {name}. Random Shot draws a shot with it"
         write_preset(context.scene, preset, name)
         video = preset.video
         return f"Loaded {name}: {video.frames} frames of {video.width} × {video.height} at {video.fps:g} fps"
@@ -105,6 +95,11 @@ class INFLUX_OT_save_preset(_PresetFile, BaseOperator):
     keep_shot: props.BoolProperty(
         name="Keep This Shot",
         description="Have the command render the saved .blend's camera as it is keyed, and draw nothing anew",
+        options={"SKIP_SAVE"},
+    )
+    with_scene: props.BoolProperty(
+        name="For This Scene",
+        description="Also save the resolution's percentage, the waypoints, the box and what the camera looks at",
         options={"SKIP_SAVE"},
     )
 
@@ -123,13 +118,17 @@ class INFLUX_OT_save_preset(_PresetFile, BaseOperator):
         # A script's call does not pass through `check`.
         if path.exists() and path.suffix.lower() not in _SUFFIXES:
             raise InfluxError(f"{path.name} exists and is no preset. Give a name that ends in .yaml.")
-        save_settings(context.scene, path, keep_shot=self.keep_shot)
-        differs = not self.keep_shot and is_directed(context.scene)
+        scene = context.scene
+        preset = read_preset(scene) if self.with_scene or self.keep_shot else portable(scene)
+        save_settings(kept(preset) if self.keep_shot else preset, path)
+        if preset != read_preset(scene):
+            return f"Saved {path.name}, without this scene's places and preview size"
+        differs = not self.keep_shot and is_directed(scene)
         return f"Saved {path.name}" + differs * ". It draws another shot than the one that is keyed now."
 
 
 class INFLUX_OT_add_preset(BaseOperator):
-    """Put the present settings in this menu, for all your files"""
+    """Put the settings and the lens values that you dialled in into this menu, for all your files"""
 
     bl_idname = "influx.add_preset"
     bl_label = "Save Preset"
@@ -152,42 +151,9 @@ class INFLUX_OT_add_preset(BaseOperator):
     def act(self, context: Any) -> str:
         if not self.name.strip():
             raise InfluxError("Give the preset a name")
-        save_settings(context.scene, self._path())
+        save_settings(portable(context.scene), self._path())
         context.scene.influx.preset_name = self._path().stem
         return f"Saved {self._path()}"
-
-
-class INFLUX_OT_choose_lens(EditOperator):
-    """Take this lens's zoom range, sensor and distortion into the settings"""
-
-    bl_idname = "influx.choose_lens"
-    bl_label = "Choose Lens"
-    bl_options = {"UNDO"}
-
-    name: props.StringProperty(name="Lens", description="A bundled lens, or thin", default="thin")
-
-    def act(self, context: Any) -> str:
-        profile = bundled_lenses().get(self.name)
-        if profile is None and self.name != "thin":
-            raise InfluxError(f"{self.name} is not bundled. Choose from thin, {', '.join(bundled_lenses())}.")
-        values = {"lens.profile": profile, **implied_by(profile)} if profile else {"lens.profile": "thin"}
-        write_values(context.scene, values)
-        return "Apply Lens or Random Shot puts it on the camera"
-
-
-class INFLUX_OT_load_lut(_PresetFile, EditOperator):
-    """Follow a measured lens's breathing, principal point and distortion. Its table is kept in the .blend"""
-
-    bl_idname = "influx.load_lut"
-    bl_label = "Open LUT"
-    bl_options = {"UNDO"}
-
-    filter_glob: props.StringProperty(default="*.json", options={"HIDDEN"})
-
-    def act(self, context: Any) -> str:
-        lut = read_lut(Path(self.path()))
-        write_values(context.scene, {"lens.profile": lut, **implied_by(lut)})
-        return f"Loaded {lut.name}. Apply Lens or Random Shot puts it on the camera"
 
 
 class INFLUX_OT_copy_command(BaseOperator):
@@ -226,10 +192,20 @@ class INFLUX_MT_presets(Menu):
         layout: Any = self.layout
         personal = personal_presets()
         layout.operator_context = "INVOKE_DEFAULT"
-        for paths in filter(None, (list(bundled_presets().values()), personal)):
-            for path in paths:
-                layout.operator("influx.load_preset", text=path.stem, translate=False).filepath = str(path)
+        columns = layout.row()
+        entries = {path: menu_entry(path) for path in bundled_presets().values()}
+        entries |= {path: ("Yours", path.stem) for path in personal}
+        for heading in ("Looks", "Lenses", "Datasets", "Yours"):
+            layout = columns.column()
+            layout.label(text=heading)
             layout.separator()
+            if heading == "Lenses":
+                draw_bundled_lenses(layout)
+                continue
+            for path, (group, title) in entries.items():
+                if group == heading:
+                    button = layout.operator("influx.load_preset", text=title, translate=False)
+                    button.filepath, button.look_only = str(path), group == "Looks"
         layout.operator("influx.add_preset", text="Save...", icon="ADD")
         layout.operator("influx.load_preset", text="Import...", icon="IMPORT")
         layout.operator("influx.save_preset", text="Export...", icon="EXPORT")
@@ -247,20 +223,6 @@ class INFLUX_MT_presets(Menu):
             button.shell, button.through_blender = shell, through_blender
 
 
-class INFLUX_MT_lenses(Menu):
-    bl_label = "Lenses"
-    bl_description = "A real lens, which sets the zoom range, the sensor and the distortion"
-
-    def draw(self, context: Any) -> None:
-        self.layout.operator("influx.choose_lens", text="Thin").name = "thin"
-        self.layout.separator()
-        for name in bundled_lenses():
-            self.layout.operator("influx.choose_lens", text=name, translate=False).name = name
-        self.layout.separator()
-        self.layout.operator_context = "INVOKE_DEFAULT"
-        self.layout.operator("influx.load_lut", text="Measured LUT...", icon="FILEBROWSER")
-
-
 class INFLUX_FH_preset(FileHandler):
     bl_idname = "INFLUX_FH_preset"
     bl_label = "InFlux Rig Preset"
@@ -276,10 +238,7 @@ CLASSES = (
     INFLUX_OT_load_preset,
     INFLUX_OT_save_preset,
     INFLUX_OT_add_preset,
-    INFLUX_OT_choose_lens,
-    INFLUX_OT_load_lut,
     INFLUX_OT_copy_command,
     INFLUX_MT_presets,
-    INFLUX_MT_lenses,
     INFLUX_FH_preset,
 )

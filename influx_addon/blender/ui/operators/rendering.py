@@ -17,6 +17,7 @@ from ...rig.camera_rig import has_planned_path
 from ...scene.timeline import active_camera, frame_rate
 from ..background import job
 from ..background.clip import render_clip
+from ..lens_mount import distortion_obstacle
 from ..settings import kept, output_folder, read_preset, unused_folder
 from .base import BaseOperator, listed
 from .presets import is_directed
@@ -24,6 +25,8 @@ from .presets import is_directed
 
 def _recorded_preset(scene: Any) -> Preset:
     """The settings for `video.json`. Those of a camera that the artist moves say `keep`."""
+    if obstacle := distortion_obstacle(scene):
+        raise InfluxError(obstacle)
     own = not has_planned_path(active_camera(scene)) and is_directed(scene)
     return kept(read_preset(scene)) if own else read_preset(scene)
 

@@ -8,12 +8,12 @@ from bpy import props
 
 from ....errors import InfluxError
 from ...rig import controls
-from ...rig.camera_rig import bake_rig, detach_rig, key_control, refuse_nla, rigged_cameras
+from ...rig.camera_rig import bake_rig, detach_rig
 from ...shot.lens_keys import LENS_PARTS, key_lens, refresh_near_and_far
 from .. import shot
+from ..lens_mount import add_depth_of_field
 from .base import BaseOperator, EditOperator, listed
 
-_PLAIN_F_NUMBER = 2.8
 _UNEXPORTED = (controls.DISTORTION, *controls.KEYED_DISTORTION, controls.TWIN)
 
 
@@ -37,7 +37,7 @@ class INFLUX_OT_attach_rig(EditOperator):
 
 
 class INFLUX_OT_random_shot(EditOperator):
-    """Draw a path, a zoom and a focus from the settings. Click again for the next seed"""
+    """Draw a path, a zoom and a focus from the settings. Lens values that you dialled in stay. Click again for the next seed"""
 
     bl_idname = "influx.random_shot"
     bl_label = "Random Shot"
@@ -49,7 +49,8 @@ class INFLUX_OT_random_shot(EditOperator):
         if not shot.drawn_parts(context.scene):
             raise InfluxError("path.style and lens.animation are both keep, which leaves nothing to draw")
         self.say("WARNING", *shot.random_shot(context.scene))
-        return f"Drew the shot of seed {context.scene.influx.video.seed}"
+        scene = context.scene
+        return f"Drew the shot of seed {scene.influx.video.seed}, at f/{scene.camera.data['f_number']:.1f}"
 
 
 class INFLUX_OT_plan_path(EditOperator):
@@ -161,9 +162,7 @@ class INFLUX_OT_add_depth_of_field(EditOperator):
         return ("aperture",)
 
     def act(self, context: Any) -> str:
-        refuse_nla(context.scene)
-        key_control(context.scene, rigged_cameras(context.scene)[0], "f_number", _PLAIN_F_NUMBER)
-        return f"Opened the aperture to f/{_PLAIN_F_NUMBER}"
+        return add_depth_of_field(context.scene)
 
 
 class INFLUX_OT_bake_rig(EditOperator):
@@ -198,6 +197,18 @@ class INFLUX_OT_detach_rig(EditOperator):
         return f"{context.scene.camera.name} is as it was before the rig"
 
 
+class INFLUX_OT_dismiss_warnings(BaseOperator):
+    """Take these warnings out of the panel"""
+
+    bl_idname = "influx.dismiss_warnings"
+    bl_label = "Dismiss"
+    bl_options = {"INTERNAL"}
+
+    def act(self, context: Any) -> str:
+        context.scene.influx.warnings = ""
+        return ""
+
+
 CLASSES: tuple[type[BaseOperator], ...] = (
     INFLUX_OT_attach_rig,
     INFLUX_OT_random_shot,
@@ -208,4 +219,5 @@ CLASSES: tuple[type[BaseOperator], ...] = (
     INFLUX_OT_add_depth_of_field,
     INFLUX_OT_bake_rig,
     INFLUX_OT_detach_rig,
+    INFLUX_OT_dismiss_warnings,
 )

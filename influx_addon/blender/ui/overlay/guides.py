@@ -21,6 +21,7 @@ _MAX_REJECTED = 200
 _MARK_M = 0.05
 _AIMS = ("TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "LIMIT_ROTATION")
 _RING = np.array([[0, 1], [1, 2], [2, 3], [3, 0]])
+_FACE = np.array([[0, 1, 2], [0, 2, 3]])
 _STRUTS = np.array([[corner, corner + 4] for corner in range(4)])
 _SIDES = np.array([[a, b, b + 4, a, b + 4, a + 4] for a, b in _RING])
 _CUBE_EDGES = np.array([[a, a | bit] for a in range(8) for bit in (1, 2, 4) if not a & bit])
@@ -53,20 +54,32 @@ def guides_of(scene: Any, label: Label) -> Guides:
     return guides
 
 
-def _add_planes(guides: Guides, label: Label, unit_m: float) -> None:
+def frame_corners(label: Label, depth_m: float, unit_m: float) -> Floats:
+    """The picture's corners at a depth, clockwise from its top left."""
     height, width = label.HW
     corners = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
-    rays = corners @ np.linalg.inv(label.K).T @ label.T[:3, :3].T
+    return (label.T[:3, 3] + corners @ np.linalg.inv(label.K).T @ label.T[:3, :3].T * depth_m) / unit_m
 
+
+def veils_of(scene: Any, label: Label) -> Guides:
+    """For camera view: the planes before which (`near`) and behind which (`far`) a surface is blurred."""
+    guides, unit_m, data = Guides(), metres_per_unit(scene), scene.camera.data
+    if not is_pinhole(label.f_number):
+        for name, depth_m in zip(("near", "far"), sharp_range_m(label), strict=True):
+            if data.clip_start < depth_m / unit_m < data.clip_end:
+                guides.faces[name] = frame_corners(label, depth_m, unit_m)[_FACE]
+    return guides
+
+
+def _add_planes(guides: Guides, label: Label, unit_m: float) -> None:
     def plane(depth_m: float) -> Floats:
-        return (label.T[:3, 3] + rays * depth_m) / unit_m
+        return frame_corners(label, depth_m, unit_m)
 
     depths = {"near": label.near, "focus": label.focus_distance, "far": label.far}
-    # Each text takes another corner, so that they do not collide where planes meet.
     for corner, (name, depth_m) in zip((3, 0, 1), depths.items(), strict=True):
         guides.lines[name] = plane(depth_m)[_RING]
         guides.texts[name] = f"{name.title()} {metres(depth_m)}", plane(depth_m)[corner]
-    guides.faces["focus"] = plane(label.focus_distance)[[[0, 1, 2], [0, 2, 3]]]
+    guides.faces["focus"] = plane(label.focus_distance)[_FACE]
     end_m = max(depths.values())
     guides.lines["frustum"] = np.concatenate([plane(0), plane(end_m)])[_STRUTS]
     if not is_pinhole(label.f_number):
