@@ -9,6 +9,8 @@ import bpy
 EDITS = [
     ("attach_rig", {}),
     ("add_depth_of_field", {}),
+    ("click_to_focus", {"point": (0, 1, 1.5)}),
+    ("set_focus_mode", {"mode": "relative"}),
     ("rack_focus", {"first_object": "Front", "second_object": "Back"}),
     ("follow_focus", {"target": "Front"}),
     ("dolly_zoom", {"subject": "Back", "lfl_mm": 35}),
@@ -24,6 +26,7 @@ EDITS = [
     ("take_points", {}),
     ("clear_points", {}),
     ("choose_lens", {"name": "Sigma 18-35mm f/1.8 DC HSM [A]"}),
+    ("remove_distortion", {}),
     ("load_preset", {"filepath": "preview"}),
 ]
 
@@ -41,6 +44,7 @@ def state():
             data.dof.aperture_fstop,
             data.get("near"),
             data.get("far"),
+            data.get("manual_focus"),
         )
         frames.append(([tuple(row) for row in camera.matrix_world], lens))
     scene.frame_set(now)

@@ -49,8 +49,9 @@ def keep_dialled(scene: Any) -> None:
         if key in noted:
             dialled = value != noted[key][0] and span == noted[key][1]
         else:
-            # Nothing says who set it, but the settings cannot have drawn a value outside their range.
-            dialled = not (span[0] <= value <= span[1] or is_pinhole(value))
+            # Nothing says who set it, but settings that were never touched did not draw a value outside their range.
+            untouched = kind.parse(span) == STORED[key].setting.default
+            dialled = untouched and not (span[0] <= value <= span[1] or is_pinhole(value))
         if not dialled or keys.curves(data, [path]) or keys.drivers(data, [path]):
             continue
         if key != "lens.breathing" or not isinstance(read_value(scene, "lens.profile"), Lut):

@@ -1,5 +1,6 @@
 """Changing the lens on the camera, and nothing else of the shot."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -16,6 +17,7 @@ from ..rig.twin_drivers import set_twin, twin_on
 from ..scene import keys
 from ..scene.timeline import shot_cameras, update_depsgraph
 from ..shot.lens_keys import key_lens, set_lens_properties
+from .dials import DIALS, dial_value
 from .settings import write_values
 from .shot import ensure_rig, has_camera
 
@@ -35,7 +37,11 @@ def mount_lens(scene: Any, profile: RealLens | None) -> list[str]:
     lens, cameras = draw_lens(preset), rigged_cameras(scene)
     for camera in cameras:
         focus_object = camera.data.dof.focus_object
-        set_lens_properties(scene, camera, lens)
+        dialled: Any = {key.removeprefix("lens."): dial_value(camera.data, key) for key in DIALS}
+        dialled["iris_blades"] = camera.data.dof.aperture_blades
+        if lens.lut or twin_on(camera.data):
+            del dialled["breathing"]
+        set_lens_properties(scene, camera, replace(lens, **dialled))
         camera.data.dof.focus_object = focus_object
     if profile:
         outside = [camera for camera in cameras if not _zooms_within(camera.data, profile)]

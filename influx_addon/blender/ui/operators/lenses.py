@@ -75,7 +75,7 @@ class INFLUX_OT_search_lens(_MountsLens):
     bl_label = "Search Lenses"
     bl_property = "lens"
 
-    lens: props.EnumProperty(name="Lens", items=lambda *_: _search_items())
+    lens: props.EnumProperty(name="Lens", items=lambda self, context: _search_items())
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         context.window_manager.invoke_search_popup(self)

@@ -12,6 +12,7 @@ from ....errors import InfluxError
 from ....io.atomic import atomic_write
 from ....preset.bundled import bundled_presets, menu_entry, summary
 from ....preset.files import as_overrides, as_yaml, load_preset
+from ....preset.schema import Preset
 from ....shell_quoting import USUAL_SHELL, Shell, join_for
 from ...rig.authorship import is_reproducible_from
 from ..settings import kept, output_folder, portable, read_preset, unused_folder, write_look, write_preset

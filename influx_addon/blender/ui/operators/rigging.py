@@ -37,7 +37,7 @@ class INFLUX_OT_attach_rig(EditOperator):
 
 
 class INFLUX_OT_random_shot(EditOperator):
-    """Draw a path, a zoom and a focus from the settings. Lens values that you dialled in stay. Click again for the next seed"""
+    """Draw a path, a zoom and a focus from the settings. What you dialled in stays. Click again for the next seed"""
 
     bl_idname = "influx.random_shot"
     bl_label = "Random Shot"

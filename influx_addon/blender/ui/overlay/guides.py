@@ -56,7 +56,7 @@ def guides_of(scene: Any, label: Label) -> Guides:
 
 def frame_corners(label: Label, depth_m: float, unit_m: float) -> Floats:
     """The picture's corners at a depth, clockwise from its top left."""
-    height, width = label.HW
+    width, height = label.size
     corners = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
     return (label.T[:3, 3] + corners @ np.linalg.inv(label.K).T @ label.T[:3, :3].T * depth_m) / unit_m
 

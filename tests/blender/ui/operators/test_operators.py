@@ -53,6 +53,9 @@ def test_the_list_of_edits_lacks_no_operator_that_changes_the_scene():
         "save_preset",
         "add_preset",
         "load_lut",
+        "add_world",
+        "search_lens",
+        "dismiss_warnings",
         "load_intrinsics",
         "browse_intrinsics",
     }
@@ -185,7 +188,7 @@ def test_a_rack_focus_goes_from_the_selected_object_to_the_active_one(room):
         ("follow_focus", {}, "needs an object"),
         ("take_points", {}, "Select a curve"),
         ("take_points", {"key": "zoom.min_mm"}, "holds no points"),
-        ("choose_lens", {"name": "Brownie"}, "not bundled"),
+        ("choose_lens", {"name": "Brownie"}, "has no lens"),
         ("load_preset", {}, "No file was named"),
         ("load_preset", {"filepath": "absent.yaml"}, "neither a bundled preset nor a file"),
         ("save_preset", {"filepath": f"{__file__}/a.yaml"}, "test_operators.py"),

@@ -1,7 +1,9 @@
 import bpy
 import pytest
 
+from influx_addon.blender.scene.timeline import scene_values
 from influx_addon.blender.ui.operators import presets
+from influx_addon.preset.files import load_preset
 
 
 def test_the_preset_menu_leaves_out_what_macos_puts_beside_a_file(tmp_path, monkeypatch):
@@ -16,3 +18,34 @@ def test_a_script_cannot_save_a_preset_over_another_kind_of_file(tmp_path):
     with pytest.raises(RuntimeError, match="is no preset"):
         bpy.ops.influx.save_preset(filepath=str(scene))
     assert scene.read_bytes() == b"BLENDER"
+
+
+def dial_in(data):
+    data["f_number"], data["vignetting"], data.dof.aperture_blades = 1.4, 0.4, 7
+
+
+@pytest.mark.parametrize("operator", ["add_preset", "save_preset"])
+def test_a_saved_preset_has_what_was_dialled_in_and_nothing_of_this_scene(room, tmp_path, monkeypatch, operator):
+    monkeypatch.setattr(presets, "personal_folder", lambda: tmp_path)
+    render, path = room.render, tmp_path / "mine.yaml"
+    render.resolution_x, render.resolution_y, render.resolution_percentage = 1920, 1080, 8
+    room.influx.path.waypoints = "[[0, 0, 1], [1, 1, 1]]"
+    bpy.ops.influx.attach_rig()
+    dial_in(room.camera.data)
+    getattr(bpy.ops.influx, operator)(**{"name": "mine"} if operator == "add_preset" else {"filepath": str(path)})
+    saved = load_preset(path)
+    assert (saved.lens.f_number, saved.lens.vignetting, saved.lens.iris_blades) == ((1.4, 1.4), (0.4, 0.4), (7, 7))
+    assert (saved.video.width, saved.video.height, saved.path.waypoints) == (1920, 1080, ())
+    bpy.ops.influx.save_preset(filepath=str(path), with_scene=True)
+    assert (load_preset(path).video.width, len(load_preset(path).path.waypoints)) == (153, 2)
+
+
+def test_random_shot_keeps_what_was_dialled_in_until_a_look_is_loaded(room):
+    bpy.ops.influx.random_shot()
+    data, video = room.camera.data, scene_values(room)
+    dial_in(data)
+    bpy.ops.influx.random_shot()
+    assert (data["f_number"], data["vignetting"], data.dof.aperture_blades) == pytest.approx((1.4, 0.4, 7))
+    bpy.ops.influx.load_preset(filepath="worn", look_only=True)
+    bpy.ops.influx.key_lens()
+    assert (4 <= data["f_number"] <= 8, data["vignetting"], scene_values(room)) == (True, 0, video)
