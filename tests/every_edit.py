@@ -25,6 +25,7 @@ EDITS = [
     ("detach_rig", {}),
     ("take_points", {}),
     ("clear_points", {}),
+    ("look_at_cursor", {}),
     ("choose_lens", {"name": "Sigma 18-35mm f/1.8 DC HSM [A]"}),
     ("remove_distortion", {}),
     ("load_preset", {"filepath": "preview"}),
@@ -50,4 +51,5 @@ def state():
     scene.frame_set(now)
     drivers = len(data.animation_data.drivers) if data.animation_data else 0
     blocks = [len(kind) for kind in (bpy.data.objects, bpy.data.cameras, bpy.data.actions)]
-    return repr((frames, drivers, blocks, settings.path.waypoints, settings.zoom.min_mm, settings.video.seed))
+    places = settings.path.waypoints, settings.path.look_at
+    return repr((frames, drivers, blocks, places, settings.zoom.min_mm, settings.video.seed))

@@ -154,6 +154,8 @@ def remove_properties(data: Any, *names: str) -> None:
     keys.clear(data, list(map(path, names)))
     for name in names:
         data.pop(name, None)
+    # Else the evaluated camera keeps the earlier list of drivers, and the last of those that stay stands still.
+    data.update_tag()
 
 
 def remove_controls(data: Any) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from bpy import props
+from bpy.types import Object
 
 from ...preset import kinds
 from ...preset.schema import SETTINGS, Setting
@@ -263,6 +264,37 @@ class PointsField(Field):
             row.operator("influx.clear_points", text="", icon="X").key = self.setting.key
 
 
+class TargetField(Field):
+    """A picked object, which may be renamed, or else the JSON of a point or of a name that the scene lacks."""
+
+    def properties(self) -> dict[str, Any]:
+        def forget_text(group: Any, _: Any) -> None:
+            group.property_unset(self.name)
+
+        picker = props.PointerProperty(**self._words(), type=Object, update=forget_text)
+        return {**self._properties(), f"{self.name}_object": picker}
+
+    def read(self, group: Any) -> Any:
+        typed, picked = self._read(group) or "auto", getattr(group, f"{self.name}_object")
+        # A name such as 12 is text too.
+        typed = typed if isinstance(typed, str | list) else getattr(group, self.name)
+        return picked.name if picked and typed == "auto" else typed
+
+    def write(self, group: Any, value: Any) -> None:
+        picked = group.id_data.objects.get(value) if isinstance(value, str) else None
+        setattr(group, f"{self.name}_object", picked)
+        if value is not None and not picked:
+            self._write(group, self.kind.dump(value))
+
+    def draw(self, layout: Any, group: Any) -> None:
+        row, typed = layout.row(align=True), self._read(group) not in ("auto", "")
+        row.prop(group, self.name if typed else f"{self.name}_object", text=self.label)
+        if typed:
+            row.operator("influx.look_at_cursor", text="", icon="X").clear = True
+        else:
+            row.operator("influx.look_at_cursor", text="", icon="PIVOT_CURSOR")
+
+
 def labelled_row(layout: Any, text: str) -> Any:
     """A row that lines up with properties, for what is not one."""
     split = layout.split(factor=0.4)
@@ -291,5 +323,6 @@ _BY_KIND: dict[type, type[Field]] = {
     kinds.Span: SpanField,
     kinds.Distortion: DistortionField,
     kinds.Points: PointsField,
+    kinds.Target: TargetField,
 }
 FIELDS = {key: _BY_KIND.get(type(setting.kind), Field)(setting) for key, setting in SETTINGS.items()}

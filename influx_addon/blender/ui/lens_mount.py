@@ -36,13 +36,11 @@ def mount_lens(scene: Any, profile: RealLens | None) -> list[str]:
     preset, notes = ensure_rig(scene), []
     lens, cameras = draw_lens(preset), rigged_cameras(scene)
     for camera in cameras:
-        focus_object = camera.data.dof.focus_object
         dialled: Any = {key.removeprefix("lens."): dial_value(camera.data, key) for key in DIALS}
         dialled["iris_blades"] = camera.data.dof.aperture_blades
         if lens.lut or twin_on(camera.data):
             del dialled["breathing"]
         set_lens_properties(scene, camera, replace(lens, **dialled))
-        camera.data.dof.focus_object = focus_object
     if profile:
         outside = [camera for camera in cameras if not _zooms_within(camera.data, profile)]
         for camera in outside:

@@ -9,7 +9,6 @@ from ..scene.splicing import uses_nla
 from .dials import DIALS, dial_value, setting_span
 from .fields import labelled_row
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
-from .lens_mount import distortion_obstacle
 from .readout import is_pinhole, label_now, metres, readout
 from .settings import STORED, group_of
 from .shot import has_camera
@@ -23,7 +22,6 @@ def draw_lens_panel(layout: Any, context: Any) -> None:
     profile = STORED["lens.profile"].read(scene.influx.lens)
     name = str(profile.get("name")) if isinstance(profile, dict) else "Ideal Lens"
     big_row(layout).menu("INFLUX_MT_lenses", text=name, icon="CAMERA_DATA", translate=False)
-    draw_distortion_obstacle(layout, context)
     if data:
         _rings(layout, context, data)
     else:
@@ -33,20 +31,14 @@ def draw_lens_panel(layout: Any, context: Any) -> None:
         _character(body, context, data)
     if has_camera(scene) and (body := subpanel(layout, "This Frame")):
         _readout(body, context)
-    for part in ("zoom", "focus"):
-        if body := subpanel(layout, f"Random {part.title()}"):
+    if body := subpanel(layout, "Random Zoom and Focus"):
+        for part in ("zoom", "focus"):
+            body.label(text=part.title())
             draw_section(body, scene, part)
             row = body.row(align=True)
             row.operator("influx.key_lens", text=f"Key {part.title()}", icon="KEY_HLT").parts = {part}
             row.operator("influx.reroll", text="Reroll", icon="FILE_REFRESH").part = part
     layout.operator("influx.browse_intrinsics", text="Match Footage...", icon="TRACKER")
-
-
-def draw_distortion_obstacle(layout: Any, context: Any) -> None:
-    if obstacle := distortion_obstacle(context.scene):
-        box = layout.box()
-        paragraph(box, context, obstacle, "ERROR")
-        box.operator("influx.remove_distortion", icon="X")
 
 
 def _control(layout: Any, data: Any, name: str) -> None:
@@ -65,8 +57,8 @@ def _rings(layout: Any, context: Any, data: Any) -> None:
     by_distance, followed = data["manual_focus"] >= 0.5, data.dof.focus_object
     modes = column.row(align=True)
     for mode, text, chosen in (
-        ("distance", "Distance", by_distance),
-        ("relative", "In View", not by_distance),
+        ("distance", "By Distance", by_distance),
+        ("relative", "Near to Far", not by_distance),
     ):
         modes.operator("influx.set_focus_mode", text=text, depress=chosen and not followed).mode = mode
     if followed:

@@ -9,10 +9,13 @@ from bpy.types import Menu, Panel
 from ...errors import InfluxError
 from ..render import native_sidecars
 from ..rig import controls
+from ..shot.path_keys import unplanned_frames
+from ..shot.shake_layer import AMOUNT, shake_layer
 from .background.status_panel import draw_render_button, shown_status
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
+from .lens_mount import distortion_obstacle
 from .lens_panel import draw_lens_panel, draw_vary_menu
-from .settings import SECTIONS, output_folder, read_preset
+from .settings import SECTIONS, STORED, output_folder, read_preset
 from .shot import has_camera
 from .stage import has_nothing_to_film
 
@@ -70,6 +73,19 @@ def _rig(layout: Any, context: Any) -> None:
         big_row(layout).operator("influx.attach_rig", icon="OUTLINER_OB_CAMERA")
     big_row(layout).operator("influx.random_shot", icon="FILE_REFRESH")
     draw_render_button(layout, context)
+    _warnings(layout, context)
+
+
+def _warnings(layout: Any, context: Any) -> None:
+    scene = context.scene
+    if obstacle := distortion_obstacle(scene):
+        box = layout.box()
+        paragraph(box, context, obstacle, "ERROR")
+        box.operator("influx.remove_distortion", icon="X")
+    if controls.is_rigged(scene.camera) and (count := unplanned_frames(scene)):
+        box = layout.box()
+        paragraph(box, context, f"The path is {count} frame{'s' * (count > 1)} short, so the camera holds there.")
+        box.operator("influx.plan_rest", icon="ANIM_DATA")
     if warnings := scene.influx.warnings.splitlines():
         box = layout.box()
         for warning in warnings:
@@ -81,19 +97,29 @@ def _moves(layout: Any, context: Any) -> None:
     grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     for move in ("rack_focus", "follow_focus", "crash_zoom", "dolly_zoom"):
         grid.operator(f"influx.{move}", text=f"{move.replace('_', ' ').title()}...")
+    if layer := shake_layer(context.scene.camera):
+        row = layout.row(align=True)
+        row.prop(layer, controls.path(AMOUNT), text="Shake")
+        row.operator("influx.remove_shake", text="", icon="X")
+    else:
+        layout.operator_menu_enum("influx.add_shake", "style", text="Add Shake", icon="MOD_NOISE")
 
 
 def _path(layout: Any, context: Any) -> None:
-    scene, first = context.scene, ("path.style", "path.waypoints", "path.box")
-    draw_setting(layout, scene, *first)
-    buttons = layout.column(align=True)
-    buttons.active = scene.influx.path.style != "keep"
-    row = buttons.row(align=True)
+    scene, column = context.scene, layout.column()
+    draw_setting(column, scene, "path.style", "path.look_at")
+    if STORED["path.look_at"].read(scene.influx.path) != "auto":
+        draw_setting(column, scene, "path.framing", "path.subject_size")
+    row = layout.row(align=True)
+    row.active = scene.influx.path.style != "keep"
     row.operator("influx.plan_path", icon="ANIM_DATA").own_lens = True
     row.operator("influx.reroll", text="Reroll", icon="FILE_REFRESH").part = "path"
-    buttons.operator("influx.replan_frames", text="Replan Frames...", icon="PREVIEW_RANGE")
-    if body := subpanel(layout, "Limits"):
-        draw_section(body, scene, "path", but=first)
+    if body := subpanel(layout, "Route and Limits"):
+        route = ("path.waypoints", "path.box")
+        draw_setting(body, scene, *route)
+        body.operator("influx.replan_frames", text="Replan Frames...", icon="PREVIEW_RANGE")
+        above = ("path.style", "path.look_at", "path.framing", "path.subject_size")
+        draw_section(body, scene, "path", but=[*above, *route])
 
 
 def _output(layout: Any, context: Any) -> None:
@@ -151,7 +177,7 @@ def _whose(layout: Any, context: Any) -> None:
         paragraph(layout, context, "These panels act on the scene's camera, which is not this one.")
 
 
-_PANELS = {"Rig": _rig, "Lens": draw_lens_panel, "Moves": _moves, "Path": _path, "Output": _output}
+_PANELS = {"Rig": _rig, "Lens": draw_lens_panel, "Path": _path, "Moves": _moves, "Output": _output}
 _CLOSED = {"bl_options": {"DEFAULT_CLOSED"}}
 _SIDEBAR = {"bl_space_type": "VIEW_3D", "bl_region_type": "UI", "bl_category": "InFlux"}
 _PROPERTIES = {"bl_space_type": "PROPERTIES", "bl_region_type": "WINDOW", "bl_context": "data"}
@@ -162,7 +188,7 @@ CLASSES = (
     INFLUX_MT_vary,
     _PARENT,
     *(
-        _panel(name, place, draw, **options, **(_CLOSED if name in ("Path", "Output") else {}))
+        _panel(name, place, draw, **options, **(_CLOSED if name == "Output" else {}))
         for place, options in (
             ("view", _SIDEBAR),
             ("camera", {**_PROPERTIES, "bl_parent_id": _PARENT.__name__}),

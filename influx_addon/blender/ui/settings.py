@@ -29,7 +29,7 @@ SECTIONS = [section for section in _STORED_SECTIONS if section != "multicam"]
 """Those that the panels show. Only the command films walkers, so their settings just pass through."""
 _SENSOR = "sensor.width_mm"
 _LOOK = ("sensor", "zoom", "focus", "lens", "path")
-_PLACES = [key for key in STORED if key in ("path.waypoints", "path.box", "path.look_at")]
+_PLACES = ("path.waypoints", "path.box", "path.look_at")
 
 
 def _section_class(section: str) -> Any:

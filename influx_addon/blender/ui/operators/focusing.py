@@ -54,6 +54,9 @@ class INFLUX_OT_click_to_focus(EditOperator):
             if hit := _surface_at(context, event.mouse_x, event.mouse_y):
                 self.cancel(context)
                 self.point, self.follow = hit[0], hit[1].name if event.ctrl else ""
+                # Blender redraws after a button's operator, but not after one that waited for a click.
+                for area in context.window.screen.areas:
+                    area.tag_redraw()
                 return self.execute(context)
             self.report({"INFO"}, "No surface is there. Click one in a 3D view, or press Esc.")
         return {"RUNNING_MODAL"}
@@ -92,8 +95,8 @@ class INFLUX_OT_set_focus_mode(EditOperator):
     mode: props.EnumProperty(
         name="Mode",
         items=[
-            ("distance", "Distance", "Focus at a distance from the lens, as a focus ring does"),
-            ("relative", "In View", "Focus between the nearest and the farthest surfaces in view (α)"),
+            ("distance", "By Distance", "Focus at a distance from the lens, as a focus ring does"),
+            ("relative", "Near to Far", "Focus between the nearest and the farthest surfaces in view (α)"),
         ],
     )
 

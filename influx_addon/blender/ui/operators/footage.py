@@ -171,7 +171,7 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         _read.cache_clear()
         self.say("WARNING", *notes)
         # The status bar shows only the last report.
-        return f"Loaded {_summary(match)}" + " See the warnings in the Info editor." * bool(notes)
+        return f"Loaded {_summary(match)}" + " See the warnings in the Rig panel." * bool(notes)
 
     def fit_scene(self, scene: Any, match: Match) -> None:
         values: dict[str, float] = {}

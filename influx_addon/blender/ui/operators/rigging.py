@@ -9,9 +9,11 @@ from bpy import props
 from ....errors import InfluxError
 from ...rig import controls
 from ...rig.camera_rig import bake_rig, detach_rig
+from ...scene.timeline import metres_per_unit
 from ...shot.lens_keys import LENS_PARTS, key_lens, refresh_near_and_far
 from .. import shot
 from ..lens_mount import add_depth_of_field
+from ..settings import write_values
 from .base import BaseOperator, EditOperator, listed
 
 _UNEXPORTED = (controls.DISTORTION, *controls.KEYED_DISTORTION, controls.TWIN)
@@ -73,6 +75,26 @@ class INFLUX_OT_plan_path(EditOperator):
         self.say("WARNING", *shot.plan(context.scene, own_lens))
         style = context.scene.influx.path.style
         return "path.style is keep, so the path stays" if style == "keep" else f"Planned the {style} path"
+
+
+class INFLUX_OT_look_at_cursor(EditOperator):
+    """Have the next path look at the point where the 3D cursor is now"""
+
+    bl_idname = "influx.look_at_cursor"
+    bl_label = "Look at 3D Cursor"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    clear: props.BoolProperty(name="Clear", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return "Let the next path look around again" if properties.clear else ""
+
+    def act(self, context: Any) -> str:
+        scene = context.scene
+        point = tuple(round(value * metres_per_unit(scene), 3) for value in scene.cursor.location)
+        write_values(scene, {"path.look_at": None if self.clear else point})
+        return "" if self.clear else "Plan the path to look at that point"
 
 
 class INFLUX_OT_key_lens(EditOperator):
@@ -213,6 +235,7 @@ CLASSES: tuple[type[BaseOperator], ...] = (
     INFLUX_OT_attach_rig,
     INFLUX_OT_random_shot,
     INFLUX_OT_plan_path,
+    INFLUX_OT_look_at_cursor,
     INFLUX_OT_key_lens,
     INFLUX_OT_reroll,
     INFLUX_OT_refresh_near_and_far,

@@ -33,7 +33,7 @@ _STYLES = {
 }
 """Each guide's colour, and its width in pixels."""
 
-_FACE_OPACITY = {"focus": 0.12, "sharp": 0.04, "near": 0.16, "far": 0.16}
+_FACE_OPACITY = {"focus": 0.12, "sharp": 0.04, "near": 0.08, "far": 0.08}
 # Blender calls the two handlers in turn for each view. The first leaves its texts for the second.
 _texts: dict[str, tuple[str, Floats]] = {}
 _viewfinder: list[Label] = []
