@@ -20,6 +20,7 @@ _KNOT_SPACING_S = 0.5
 _DEFAULT_SIZE = 0.55
 _POINT_DISTANCE_M = 3.0
 _MAX_TURN_RAD_S = 0.5
+_MAX_ACCELERATION_M_S2 = 4.0
 _MAX_SEARCHES = 40
 _BEARINGS = 20
 _RADII = np.array([0.25, 0.4, 0.6, 0.8, 1, 1.3])
@@ -76,7 +77,11 @@ class Follower:
         # A track stays straight, and an orbit stays round for as long as a shorter one may do.
         if start is None and (self.path.style == "dolly" or (self.path.style == "orbit" and modesty < 0.5)):
             return None
-        return self._bent(wish, pivots, frames, knots, pinned=start is not None)
+        if (bent := self._bent(wish, pivots, frames, knots, pinned=start is not None)) is None:
+            return None
+        # A route that jerks is taken only once the smooth ones have run out.
+        jerk = length(np.diff(bent, 2, axis=0)).max(initial=0) * self.fps**2
+        return bent if jerk * (1 - modesty) ** 2 < _MAX_ACCELERATION_M_S2 else None
 
     def _distances(self) -> Floats:
         """From the subject at each frame, as the framing asks and slowly enough to walk."""

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Ints, length
-from ..errors import InfluxError
 from ..optics.cameras import bearings
 from ..preset.schema import Preset
 from .curves import ease, fade_out, smooth
@@ -21,12 +20,12 @@ from .routes import Router, arc_lengths
 from .styles import Style, style_of
 from .subject import Subject
 from .view_filter import COARSE_RAYS, FINE_RAYS
+from .waypoints import through_waypoints
 
 _ATTEMPTS = 24
 _REPAIRS_PER_S = 4
 _NUDGES = 10
 _LEG_S = 5
-_ROUNDS_TO_WAYPOINT = 150
 _ROUNDS_TO_DETOUR = 8
 _JOIN_S = 1.0
 _BACKWARDS_RAD = 1.75
@@ -218,7 +217,7 @@ class Planner:
         router, subject = self.router, None
         pins: Floats = np.zeros(0)
         if self.path.waypoints:
-            line, pins = self._through_waypoints()
+            line, pins = through_waypoints(np.array(self.path.waypoints), self.router)
         elif self.path.style == "dolly":
             line = router.track()
         elif self.path.style == "orbit":
@@ -232,38 +231,6 @@ class Planner:
         sigma = (self.style.smoothing_s or 0.4 * bool(len(pins))) * self.fps
         positions = router.follow(line, progress, self.frames, sigma, pins)
         return positions, self._ahead(positions) if subject is None else bearings(subject - positions)
-
-    def _through_waypoints(self) -> tuple[Floats, Floats]:
-        points = np.array(self.path.waypoints)
-        if len(points) < 2:
-            raise InfluxError("path.waypoints needs at least two points")
-        usable = self.space.fits(points, 0, 0) & self.space.outside_solids(points, 0)
-        if not usable.all():
-            raise InfluxError(
-                f"Waypoint {np.argmin(usable) + 1} is inside a solid, outside path.box or within "
-                f"{self.space.clearance_m:g} m of a surface. Move it, or lower path.clearance_m."
-            )
-        router = self.router
-        if self.subject:
-            # Whether it is seen depends on when the camera comes by.
-            router = replace(
-                router, travelled=router.travelled * arc_lengths(points)[-1] / max(router.travelled[-1], 1e-9)
-            )
-            when = router.frames_at(arc_lengths(points))
-            if not (seen := self.subject.seen_from(self.space.surfaces, points, when)).all():
-                raise InfluxError(
-                    f"{self.subject.name} is hidden from waypoint {np.argmin(seen) + 1}. "
-                    "Move that, or change path.look_at."
-                )
-        legs = router.through(list(points), _ROUNDS_TO_WAYPOINT)
-        if len(legs) < len(points) - 1:
-            sight = f" and {self.subject.name} in view" if self.subject else ""
-            raise InfluxError(
-                f"No way with {self.space.clearance_m:g} m clearance{sight} leads from waypoint {len(legs) + 1} to "
-                f"waypoint {len(legs) + 2}. Add one between them, or lower path.clearance_m."
-            )
-        pins = np.cumsum([0, *(arc_lengths(leg)[-1] for leg in legs)])
-        return np.concatenate([points[:1], *(leg[1:] for leg in legs)]), pins
 
     def _ahead(self, positions: Floats) -> Floats:
         if len(positions) < 2:

@@ -195,7 +195,7 @@ class RayScene:
             stretch = length(heading)
             trees = list(map(self._tree, shapes.tolist()))
             found, faces, reach = _hits(
-                trees, _transform(inverse, origins[ray]), heading, distance[ray] * stretch
+                trees, _transform(inverse, origins[ray]), heading, np.minimum(distance[ray], _FAR) * stretch
             )
             # Of several hits on one ray the nearest is written last.
             nearest_last = np.argsort(-(reach := reach / stretch[found]), kind="stable")

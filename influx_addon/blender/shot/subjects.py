@@ -16,6 +16,7 @@ from ..changes import Changes
 from ..scene.timeline import frame_numbers, metres_per_unit, scene_name, set_frame, view_layer
 
 _SHAPES = ("MESH", "CURVE", "CURVES", "SURFACE", "META", "FONT", "POINTCLOUD", "VOLUME")
+_MAX_WALKED_INSTANCES = 2000
 
 
 def find_subject(scene: Scene, preset: Preset, surfaces: Surfaces) -> Subject | None:
@@ -49,21 +50,25 @@ def find_subject(scene: Scene, preset: Preset, surfaces: Surfaces) -> Subject | 
 
 def bounds_over(scene: Scene, obj: Object, frames: Sequence[int]) -> Floats:
     """(frames, 2, 3) corners in metres of the box around an object, its children and their instances."""
-    shapes = [shape for shape in _shapes(obj) if not shape.hide_render]
-    instancers = {
-        each for each in (obj, *obj.children_recursive) if each.is_instancer and not each.hide_render
-    }
+    family = [each for each in (obj, *obj.children_recursive) if not each.hide_render]
+    instances: dict[Object, Floats] = {}
+
+    def own_corners(part: Any) -> Floats:
+        """In the part's own space. A mesh that only makes instances has no size itself."""
+        corners = instances.get(part.original, np.zeros((0, 3)))
+        spawns = part.is_instancer or any(modifier.type == "NODES" for modifier in part.modifiers)
+        if spawns and part.original not in instances:
+            corners, crowded = _instance_corners(view_layer(scene).depsgraph, part)
+            if crowded:
+                instances[part.original] = corners
+        sized = part.type in _SHAPES and np.ptp(part.bound_box, axis=0).any()
+        return np.concatenate([corners, part.bound_box]) if sized else corners
 
     def box(evaluated: Any) -> Floats:
-        depsgraph = view_layer(scene).depsgraph
-        parts = (shape.evaluated_get(depsgraph) for shape in shapes)
-        corners = [_corners(part, part.matrix_world) for part in parts if part.is_evaluated]
-        corners += [
-            _corners(instance.object, instance.matrix_world)
-            for instance in (depsgraph.object_instances if instancers else ())
-            if instance.parent and instance.parent.original in instancers and instance.object.type in _SHAPES
-        ]
-        points = np.concatenate(corners) if corners else np.array([evaluated.matrix_world.translation])
+        parts = [each.evaluated_get(view_layer(scene).depsgraph) for each in family]
+        corners = [_placed(own_corners(part), part.matrix_world) for part in parts if part.is_evaluated]
+        points = np.concatenate([np.zeros((0, 3)), *corners])
+        points = points if len(points) else np.array([evaluated.matrix_world.translation])
         return np.array([points.min(axis=0), points.max(axis=0)])
 
     return evaluated_over(scene, obj, box, frames) * metres_per_unit(scene)
@@ -85,10 +90,20 @@ def evaluated_over(scene: Scene, obj: Object, read: Callable[[Any], Any], frames
     return np.array(values)
 
 
+def _instance_corners(depsgraph: Any, part: Any) -> tuple[Floats, bool]:
+    """In the instancer's own space, and whether the scene has too many instances to walk at every frame."""
+    to_own, found, count = part.matrix_world.inverted_safe(), [], 0
+    for instance in depsgraph.object_instances:
+        count += 1
+        if instance.parent and instance.parent.original == part.original and instance.object.type in _SHAPES:
+            found.append(_placed(instance.object.bound_box, to_own @ instance.matrix_world))
+    return np.reshape(found, (-1, 3)), count > _MAX_WALKED_INSTANCES
+
+
 def _shapes(obj: Object) -> list[Any]:
     return [each for each in (obj, *obj.children_recursive) if each.type in _SHAPES]
 
 
-def _corners(obj: Any, matrix: Any) -> Floats:
+def _placed(points: Any, matrix: Any) -> Floats:
     placed = np.array(matrix)
-    return np.array(obj.bound_box) @ placed[:3, :3].T + placed[:3, 3]
+    return np.array(points) @ placed[:3, :3].T + placed[:3, 3]

@@ -8,6 +8,7 @@ from staging import Notes, add_box, add_room, link, preset, projected
 from influx_addon.blender.rig.readback import read_labels
 from influx_addon.blender.shot.path_keys import plan_path, plan_rest
 from influx_addon.blender.shot.setup import set_up_shot
+from influx_addon.blender.shot.subjects import bounds_over
 from influx_addon.dataset.labels import column
 from influx_addon.errors import InfluxError
 
@@ -91,6 +92,15 @@ def test_the_subject_lies_on_its_third_at_the_size_asked_for_and_in_focus(scene,
 def test_a_point_inside_a_model_stands_for_the_model(scene):
     cube = add_box((0, 0, 0), (2, 2, 2))
     assert np.abs(spots(scene, plan(scene, "path.look_at=[0, 0, 0]"), cube) - 0.5).max() < 0.1
+
+
+def test_an_instanced_collection_is_framed_where_its_objects_stand(scene):
+    group, box = bpy.data.collections.new("Group"), add_box((1, 0, 2), (1, 2, 3))
+    scene.collection.objects.unlink(box)
+    group.objects.link(box)
+    copy = link("Copy", location=(10, 0, 0))
+    copy.instance_type, copy.instance_collection = "COLLECTION", group
+    assert bounds_over(scene, copy, [1]) == pytest.approx(np.array([[[10.5, -1, 0.5], [11.5, 1, 3.5]]]))
 
 
 def test_the_rest_of_a_path_and_a_replanned_stretch_keep_the_subject(scene, vase):
