@@ -101,6 +101,17 @@ def _versions(
         yield Job(names[index], source, seed, presets[index], sharers, lenses, shares, version.place)
 
 
+def trial_of(jobs: Sequence[Job], limit: int | None) -> Sequence[Job]:
+    """The first `limit` videos, taken from each entry and variant in turn. A main video precedes its variants."""
+    counts: Counter[tuple[str, str]] = Counter()
+    turns: dict[str, int] = {}
+    for job in jobs:
+        entry = job.place, job.partition
+        turns[job.name] = max(counts[entry], turns.get(job.leader or "", 0))
+        counts[entry] += 1
+    return sorted(jobs, key=lambda job: turns[job.name])[:limit] if limit else jobs
+
+
 def dependency_groups(jobs: Sequence[Job]) -> list[list[Job]]:
     """The jobs in lists that one worker takes in order, since variants wait for their main video."""
     found: dict[str, list[Job]] = {}

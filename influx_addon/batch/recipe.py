@@ -90,32 +90,55 @@ class Recipe:
     shares: tuple[int, ...]
     slurm: Slurm
     groups: tuple[Group, ...]
+    files: tuple[Path, ...]
+    """Its own, and those that it extends."""
 
 
 def load_recipe(name_or_path: str | Path, overrides: Sequence[str] = ()) -> Recipe:
     """A bundled recipe or a file. The `KEY=VALUE` overrides apply to every video."""
-    path = _locate(str(name_or_path))
-    known = ("format", "seed", "set", "splits", "slurm", "videos")
+    chain = _chain(_locate(str(name_or_path)), ())
+    tops, name = list(chain.values()), list(chain)[-1].name
+    index = max((index for index, top in enumerate(tops) if "videos" in top), default=0)
+    entries = tops[index].mappings(
+        "videos", ("partition", "scenes", "count", "first", "preset", "set", "variants")
+    )
+    if not entries:
+        raise InfluxError(f"{name} names no videos. Add `videos: [{{partition: indoors, scenes: indoors}}]`.")
+    layers = [[files.beside(path.parent, entry) for entry in top.settings()] for path, top in chain.items()]
+    # A recipe's settings also win over those of the entries that it inherits.
+    later = [*layers[index + 1 :], files.override_entries(overrides)]
+    groups = tuple(map(_GroupReader(list(chain)[index].parent, layers[: index + 1], later).group, entries))
+    if sum(len(group.sources) * group.count * len(group.versions) for group in groups) > MAX_VIDEOS:
+        raise InfluxError(f"{name} asks for more than {MAX_VIDEOS:,} videos. Split it in two.")
+    seed = _last_with("seed", tops).value("seed", SETTINGS["video.seed"].kind, 0)
+    return Recipe(seed, _shares(_last_with("splits", tops)), _slurm(tops), groups, tuple(chain))
+
+
+def _chain(path: Path, children: tuple[Path, ...]) -> dict[Path, Fields]:
+    """A recipe and all that it extends, base first."""
+    if path.resolve() in children or len(children) > files.MAX_EXTENDS:
+        raise InfluxError(
+            f"{children[0].name} extends in a loop, or through over {files.MAX_EXTENDS} recipes"
+        )
+    known = ("format", "extends", "seed", "set", "splits", "slurm", "videos")
     top = Fields(files.read_yaml(path, "recipe"), path.name, "a recipe", known)
     files.check_format(top.value("format", _LINE, files.FORMAT), top.place_of("format"))
-    entries = top.mappings("videos", ("partition", "scenes", "count", "first", "preset", "set", "variants"))
-    if not entries:
-        raise InfluxError(
-            f"{path.name} names no videos. Add `videos: [{{partition: indoors, scenes: indoors}}]`."
-        )
-    reader = _GroupReader(path.absolute().parent, top.settings(), files.override_entries(overrides))
-    groups = tuple(map(reader.group, entries))
-    if sum(len(group.sources) * group.count * len(group.versions) for group in groups) > MAX_VIDEOS:
-        raise InfluxError(f"{path.name} asks for more than {MAX_VIDEOS:,} videos. Split it in two.")
-    return Recipe(top.value("seed", SETTINGS["video.seed"].kind, 0), _shares(top), _slurm(top), groups)
+    if "extends" not in top:
+        return {path.absolute(): top}
+    base = _locate(top.value("extends", _LINE), path.parent, f"{top.place_of('extends')}: ")
+    return _chain(base, (*children, path.resolve())) | {path.absolute(): top}
 
 
-def _locate(name: str) -> Path:
+def _last_with(key: str, mappings: Sequence[Fields]) -> Fields:
+    return next((each for each in reversed(mappings) if key in each), mappings[0])
+
+
+def _locate(name: str, folder: Path = Path(), place: str = "") -> Path:
     bundled = bundled_files("recipes")
-    path = bundled.get(name.lower(), Path(name).expanduser())
+    path = bundled.get(name.lower(), folder / Path(name).expanduser())
     if not path.is_file():
         hint = files.suggestion(name, list(bundled)) or f" The bundled ones are {', '.join(bundled)}."
-        raise InfluxError(f"{name} is neither a bundled recipe nor a file.{hint}")
+        raise InfluxError(f"{place}{name} is neither a bundled recipe nor a file.{hint}")
     return path
 
 
@@ -129,18 +152,18 @@ def _shares(top: Fields) -> tuple[int, ...]:
     return shares
 
 
-def _slurm(top: Fields) -> Slurm:
-    if "slurm" not in top:
-        return Slurm()
-    given = top.mapping("slurm", [option.name for option in fields(Slurm)])
-    return Slurm(*(given.value(each.name, each.metadata["kind"], each.default) for each in fields(Slurm)))
+def _slurm(tops: Sequence[Fields]) -> Slurm:
+    kinds = {option.name: option.metadata["kind"] for option in fields(Slurm)}
+    given = [top.mapping("slurm", kinds) for top in tops if "slurm" in top]
+    return Slurm(**{key: each.value(key, kinds[key]) for each in given for key in kinds if key in each})
 
 
 @dataclass(frozen=True)
 class _GroupReader:
     folder: Path
-    for_all: list[files.Entry]
-    overrides: list[files.Entry]
+    earlier: list[list[files.Entry]]
+    later: list[list[files.Entry]]
+    """Layers of settings that apply before an entry's own, and after them."""
 
     def group(self, entry: Fields) -> Group:
         for key in ("partition", "scenes"):
@@ -162,19 +185,15 @@ class _GroupReader:
 
     def _version(self, chain: Sequence[Fields]) -> Version:
         """`chain` is an entry, followed by the variant if this is one. The later one's keys win."""
-
-        def setter(key: str) -> Fields:
-            return chain[-1] if key in chain[-1] else chain[0]
-
-        own, name = chain[-1], setter("preset").value("preset", _LINE, files.DEFAULT)
-        changes = [self.for_all, *(link.settings() for link in chain), self.overrides]
+        own, name = chain[-1], _last_with("preset", chain).value("preset", _LINE, files.DEFAULT)
+        layers = [[files.beside(self.folder, entry) for entry in link.settings()] for link in chain]
+        changes = [*self.earlier, *layers, *self.later]
         for key, _, place in (entry for layer in changes for entry in layer):
             if key == "video.seed":
                 raise InfluxError(f"{place}: each video gets a seed of its own. Set the recipe's seed.")
-        changes[:-1] = [[files.beside(self.folder, entry) for entry in layer] for layer in changes[:-1]]
-        base = files.preset_layers(name, self.folder, f"{setter('preset').place_of('preset')}: ")
+        base = files.preset_layers(name, self.folder, f"{_last_with('preset', chain).place_of('preset')}: ")
         preset = files.build_preset([*base, *changes])
-        partition = setter("partition").value("partition", _NAME)
+        partition = _last_with("partition", chain).value("partition", _NAME)
         if partition.lower() in PAPER_PARTITIONS and distorts(files.as_data(preset)):
             raise InfluxError(f"{own.place}: {distortion_refusal(partition)}")
         if preset.lens.animation == "random":

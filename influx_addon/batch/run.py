@@ -10,9 +10,9 @@ from ..dataset.provenance import last_saved
 from ..dataset.record import read_record
 from ..errors import InfluxError
 from ..io.locking import locked
-from ..io.outputs import Inputs, check_writable, existing
+from ..io.outputs import check_writable, existing
 from ..progress import Progress
-from .jobs import Job, plan_jobs
+from .jobs import Job, plan_jobs, trial_of
 from .local import run_locally
 from .monitor import BatchMonitor
 from .recipe import Recipe
@@ -43,24 +43,27 @@ def run_batch(
     workers: int | None = None,
     slurm: bool = False,
     overwrite: bool = False,
-    inputs: Inputs = (),
+    limit: int | None = None,
 ) -> Outcome:
-    """Make the recipe's videos that `root` lacks."""
+    """Make the recipe's videos that `root` lacks, or only those among a trial of `limit`."""
     store, jobs = BatchStore(root.absolute()), plan_jobs(recipe)
     if (root / layout.RECORD).exists():
         raise InfluxError(f"{root} holds a single video. Choose another folder for the dataset.")
     check_writable(root)
-    sources = existing([*inputs, *{job.source.scene for job in jobs if job.source.is_file}])
+    sources = existing([*recipe.files, *{job.source.scene for job in jobs if job.source.is_file}])
     lists = SplitLists(store.root, frozenset(job.name for job in jobs), recipe.shares, sources, overwrite)
+    wanted = trial_of(jobs, limit)
     with locked(store.root):
+        # A trial does not end a whole run that was stopped.
+        ends = len(wanted) == len(jobs) or not store.hidden("locks").exists()
         if overwrite:
             lists.check({})
             protected = cache(lambda: [*sources, *scene_inputs(store, jobs, progress)])
-            for job in jobs:
+            for job in wanted:
                 store.discard_if_different(job, protected)
         kept = finished_scenes(store, jobs)
         lists.check(kept)
-        left = [job for job in jobs if job.name not in kept]
+        left = [job for job in wanted if job.name not in kept]
         _note_newer_scenes(store, [job for job in jobs if job.name in kept], progress)
         if others := store.other_videos(jobs):
             progress.note(
@@ -88,7 +91,7 @@ def run_batch(
             for job in left
             if job.name not in made
         }
-        if not failures:
+        if ends and not failures:
             store.forget("failures", "logs", "locks")
     return Outcome(len(made), len(kept), failures)
 

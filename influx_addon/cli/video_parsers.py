@@ -38,6 +38,9 @@ def add_batch(commands: Any) -> None:
         "--workers", type=worker_count, metavar="N", help="videos at a time (default: one per GPU, or else 1)"
     )
     where.add_argument("--slurm", action="store_true", help="render as a Slurm job array, and wait for it")
+    batch.add_argument(
+        "--limit", type=worker_count, metavar="N", help="try only N videos, from all entries in turn"
+    )
     batch.add_argument("--dry-run", action="store_true", help="only estimate the hours and the disk space")
     add_overrides(batch, "change one setting in every video")
 

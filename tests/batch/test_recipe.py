@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from influx_addon.batch.jobs import pack, plan_jobs
+from influx_addon.batch.jobs import pack, plan_jobs, trial_of
 from influx_addon.batch.recipe import load_recipe
 from influx_addon.dataset.catalog import split_of
 from influx_addon.errors import InfluxError
@@ -127,3 +127,30 @@ def test_splits_take_the_recipes_shares():
     assert {name: count / 50 for name, count in counts.items()} == pytest.approx(
         {"train": 55, "val": 45}, abs=2
     )
+
+
+def test_a_recipe_changes_what_it_extends_and_paths_start_at_the_file_that_holds_them(tmp_path):
+    (tmp_path / "base").mkdir()
+    (tmp_path / "base/b.yaml").write_text(
+        "seed: 3\nset: {video.width: 64}\nslurm: {gpus: 1, hours: 2}\n"
+        "videos: [{partition: a, scenes: room.glb, set: {video.fps: 7, video.frames: 9}}]"
+    )
+    (job,) = jobs_of(tmp_path, "extends: base/b.yaml\nset: {video.fps: 30}\nslurm: {hours: 9}")
+    video, recipe = job.preset.video, load_recipe(tmp_path / "r.yaml")
+    assert (video.width, video.frames, video.fps) == (64, 9, 30)
+    assert job.source.scene == str(tmp_path / "base/room.glb")
+    assert (recipe.seed, recipe.slurm.gpus, recipe.slurm.hours) == (3, 1, 9)
+    assert [job.name for job in jobs_of(tmp_path, f"extends: training\n{ONE}")] == ["a/indoors_000000"]
+    with pytest.raises(InfluxError, match=r"r\.yaml extends in a loop"):
+        jobs_of(tmp_path, "extends: r.yaml")
+
+
+def test_a_trial_takes_videos_of_every_entry_and_no_variant_without_its_main_video(tmp_path):
+    trial = trial_of(plan_jobs(load_recipe("influx-synth")), 4)
+    assert [job.partition for job in trial] == ["indoors", "nature", "indoors_full", "nature_full"]
+    jobs = jobs_of(
+        tmp_path, "videos: [{partition: a, scenes: indoors, count: 4, variants: [{partition: b}]}]"
+    )
+    for limit in range(1, 9):
+        names = {job.name for job in trial_of(jobs, limit)}
+        assert len(names) == limit and all(f"a{name[1:]}" in names for name in names)

@@ -4,11 +4,12 @@ import shutil
 import sys
 import time
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...batch.cost_estimate import estimate
-from ...batch.jobs import plan_jobs
-from ...batch.recipe import Recipe, load_recipe
+from ...batch.jobs import Job, plan_jobs, trial_of
+from ...batch.recipe import load_recipe
 from ...batch.run import finished_scenes, run_batch
 from ...batch.store import BatchStore
 from ...errors import InfluxError
@@ -23,7 +24,7 @@ def make_dataset(arguments: Namespace, progress: Progress) -> None:
         )
     started = time.monotonic()
     if arguments.dry_run:
-        _show_estimate(recipe, arguments.out, progress)
+        _show_estimate(trial_of(plan_jobs(recipe), arguments.limit), arguments.out, progress)
         return
     outcome = run_batch(
         recipe,
@@ -32,7 +33,7 @@ def make_dataset(arguments: Namespace, progress: Progress) -> None:
         workers=arguments.workers,
         slurm=arguments.slurm,
         overwrite=arguments.overwrite,
-        inputs=[arguments.recipe],
+        limit=arguments.limit,
     )
     for name, cause in outcome.failures.items():
         progress.note(f"{name}: {cause}")
@@ -45,8 +46,7 @@ def make_dataset(arguments: Namespace, progress: Progress) -> None:
         )
 
 
-def _show_estimate(recipe: Recipe, root: Path, progress: Progress) -> None:
-    jobs = plan_jobs(recipe)
+def _show_estimate(jobs: Sequence[Job], root: Path, progress: Progress) -> None:
     finished = finished_scenes(BatchStore(root), jobs)
     costs, gpus = estimate([job for job in jobs if job.name not in finished], progress)
     rows = [
