@@ -42,7 +42,7 @@ function drawHistogram(card, key, among) {
   add(caption, "b", {}, title);
   add(caption, "span", { class: "faint" }, total ? unit : "no data");
   const [width, bottom] = [caption.clientWidth, 68];
-  const svg = add(card, "svg", { height: bottom + 22, role: "img", "aria-label": `Histogram of ${title}` });
+  const svg = add(card, "svg", { height: bottom + 22, role: "group", "aria-label": `Histogram of ${title}` });
   add(card, "small", {}, meaning);
   if (!total) return;
   const x = scale([edges[0], edges.at(-1)], [4, width - 4], 5, logarithmic);
@@ -52,13 +52,15 @@ function drawHistogram(card, key, among) {
     const range = `${figure(edges[bin])} to ${measured(edges[bin + 1], unit)}`;
     const [left, span] = [x(edges[bin]), x(edges[bin + 1]) - x(edges[bin])];
     const height = Math.max((count / Math.max(...frames)) * (bottom - 6), 1.5);
-    const group = add(svg, "g", { class: `bin ${isChosen ? "second" : "first"}` });
+    const tabindex = isChosen || (chosenBin?.key !== key && bin === frames.findIndex(Boolean)) ? 0 : -1;
+    const group = add(svg, "g", { class: `bin ${isChosen ? "second" : "first"}`, role: "button", tabindex, id: `bin-${key}-${bin}` });
     add(group, "title", {}, `${range}: ${figure((100 * count) / total, 2)}% of frames. Click to list their videos.`);
     add(group, "rect", { class: "reach", x: left, width: span, y: 0, height: bottom });
     add(group, "rect", { class: "bar", x: left, width: 0.86 * span, y: bottom - height, height });
     group.onclick = () => {
       byId("chosen-bin").textContent = `${title} ${range}  ×`;
       chooseBin(isChosen ? null : { key, bin });
+      byId(group.id)?.focus();
     };
   });
   add(svg, "line", { class: "grid", x1: 0, x2: width, y1: bottom, y2: bottom });
@@ -86,7 +88,7 @@ function turnTo(wanted) {
     const median = key in video.medians && `median ${measured(video.medians[key], measures[key].unit)}`;
     const facts = [video.state, median || zoom, video.scene];
     add(words, "small", { class: stateColour(video) }, facts.filter(Boolean).join(" · "));
-    row.onclick = () => choose(video);
+    row.onclick = () => visit(video);
   }
   const last = first + list.children.length;
   byId("page").textContent = last ? `${first + 1} to ${last} of ${counted(listed.length, "video")}` : "No video matches";
@@ -125,4 +127,3 @@ addEventListener("resize", () => {
   turnTo(kept);
 });
 refresh();
-choose(listed[0]);

@@ -19,7 +19,7 @@ from .clips import Clip, read_clip, rounded
 from .statistics import MEASURES
 
 REPORT = "report.html"
-_SCRIPTS = ("drawing.js", "findings.js", "player.js", "browser.js")
+_SCRIPTS = ("drawing.js", "findings.js", "player.js", "browser.js", "navigation.js")
 # Sidecars read in all, which bounds both the page's size and the time to write it.
 _SAMPLES = 120_000
 _SAMPLES_PER_VIDEO = (48, 2400)

@@ -18,7 +18,7 @@ let followers = [];
 
 function showClip(video) {
   const curves = readData(`curves-${video.index}`);
-  clip = curves.error ? null : { ...curves, frames: curves.length };
+  clip = curves.error ? null : { ...curves, name: video.name, frames: curves.length };
   byId("name").textContent = video.name;
   byId("facts").className = stateColour(video);
   listFindings(curves);
@@ -149,6 +149,7 @@ function follow(now) {
   if (number === shownFrame) return;
   shownFrame = byId("seek").value = number;
   byId("frame").textContent = `frame ${number} / ${clip.frames}`;
+  byId("link").href = addressOf(clip.name, number);
   byId("fault").textContent = faultAt(clip, number);
   if (!still.hidden) still.src = `${clip.folder}/Image/Image_1_0_${String(number).padStart(4, "0")}_0.png`;
   const gaps = clip.numbers.map((sampled) => Math.abs(sampled - number));

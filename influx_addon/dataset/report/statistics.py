@@ -32,6 +32,7 @@ class Measure:
 
 
 MEASURES = {
+    "focal": Measure("Focal length", "mm", "CFL: the one in K, with breathing", logarithmic=True),
     "fov": Measure("Field of view", "°", "From the left edge to the right"),
     "focus": Measure("Focus distance", "m", "From the lens to the sharp plane", logarithmic=True),
     "distortion": Measure("Distortion", "%", "How far the lens moves the corners. Barrel is negative"),
@@ -49,6 +50,7 @@ def label_measures(labels: Sequence[Label], times_s: Floats) -> dict[str, Floats
     positions = column(labels, "T")[:, :3, 3]
     speed = length(np.gradient(positions, times_s, axis=0)) if len(labels) > 1 else np.full(1, np.nan)
     return {
+        "focal": column(labels, "CFL"),
         "fov": np.degrees(np.arccos(dot(*sideways))),
         "focus": column(labels, "focus_distance"),
         "distortion": 100 * (length(ideal[:, 2:, :2]) / length(rays[:, 2:, :2]) - 1).mean(axis=1),

@@ -222,6 +222,31 @@ def test_the_page_opens_on_the_faults_and_marks_them_on_the_timeline(tmp_path, o
 
 
 @pytest.mark.program
+def test_an_address_names_a_video_and_a_frame_and_keys_do_all_else(tmp_path, open_report):
+    for name, cfl in (("a & b", 20), ("c", 90), ("d", 50)):
+        folder = write_room(tmp_path / name, depth=False)
+        for number in range(1, 7):
+            edit(folder, number, CFL=cfl)
+    page = open_report(tmp_path)
+    page.goto(f"{page.url}#video=c&frame=4")
+    page.reload()
+    wait_for_frame(page, 4)
+    assert page.inner_text("#name") == "c"
+    page.keyboard.press("ArrowRight")
+    wait_for_frame(page, 5)
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Shift+ArrowRight")
+    wait_for_frame(page, 6)
+    assert page.get_attribute("#link", "href") == "#video=a+%26+b&frame=6"
+    page.select_option("#order", "focal -1")
+    assert page.locator("#list b").all_inner_texts() == ["c", "d", "a & b"]
+    page.locator(".bin[tabindex='0']").first.focus()
+    page.keyboard.press("ArrowRight")
+    page.keyboard.press("Enter")
+    assert page.locator("#list b").all_inner_texts() == ["d"]
+
+
+@pytest.mark.program
 def test_2000_videos_can_be_paged_searched_ordered_and_filtered(tmp_path, open_report):
     usual = write_room(tmp_path / "usual", frames=2, size=(16, 9), depth=False)
     for index in range(1999):
@@ -234,7 +259,7 @@ def test_2000_videos_can_be_paged_searched_ordered_and_filtered(tmp_path, open_r
     assert page.inner_text("#page") == "51 to 100 of 2,000 videos"
     page.select_option("#order", "focus -1")
     assert page.locator("#list b").first.inner_text() == "video_far"
-    page.locator("#spread figure").nth(1).locator(".bin").first.click()
+    page.locator("#spread figure", has_text="Focus distance").locator(".bin").first.click()
     assert page.inner_text("#page") == "1 to 50 of 1,999 videos"
     page.fill("#search", "_1234")
     page.click("#list button")
