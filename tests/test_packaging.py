@@ -46,7 +46,7 @@ def test_an_install_finds_the_presets_away_from_the_checkout(tmp_path, editable)
         ("darwin", "x86_64", "3.11", {"pycolmap"}),
         ("darwin", "x86_64", "3.13", {"pycolmap", "bpy"}),
         ("linux", "aarch64", "3.11", {"pycolmap", "bpy", "opengl-basisu"}),
-        ("win32", "ARM64", "3.13", {"pycolmap", "lensfunpy", "dracopy", "meshopt", "opengl-basisu"}),
+        ("win32", "ARM64", "3.13", {"pycolmap", "dracopy", "meshopt", "opengl-basisu"}),
     ],
 )
 def test_a_platform_asks_only_for_libraries_that_have_wheels_there(system, machine, python, left_out):

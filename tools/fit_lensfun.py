@@ -19,8 +19,8 @@ import numpy as np
 from influx_addon.arrays import Floats
 from influx_addon.errors import InfluxError
 from influx_addon.formats.lensfun import CATALOG, name_words
-from influx_addon.optics.models.opencv import distort
 from influx_addon.optics.lens_profile import LensProfile, Row
+from influx_addon.optics.models.opencv import distort
 
 CREDIT = "Fitted to the Lensfun database (lensfun.github.io), by its contributors, CC BY-SA 3.0"
 

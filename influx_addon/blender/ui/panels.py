@@ -84,7 +84,9 @@ def _warnings(layout: Any, context: Any) -> None:
         box.operator("influx.remove_distortion", icon="X")
     if controls.is_rigged(scene.camera) and (count := unplanned_frames(scene)):
         box = layout.box()
-        paragraph(box, context, f"The path is {count} frame{'s' * (count > 1)} short, so the camera holds there.")
+        paragraph(
+            box, context, f"The path is {count} frame{'s' * (count > 1)} short, so the camera holds there."
+        )
         box.operator("influx.plan_rest", icon="ANIM_DATA")
     if warnings := scene.influx.warnings.splitlines():
         box = layout.box()

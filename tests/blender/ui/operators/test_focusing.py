@@ -70,7 +70,7 @@ def test_a_saved_rig_follows_its_focus_object_without_the_add_on(room, data, wal
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     influx_addon.unregister()
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"), use_scripts=False)
-    assert read_labels(bpy.context.scene)[0].CFL == pytest.approx(80 * 500 / 420, rel=1e-5)
+    assert pytest.approx(80 * 500 / 420, rel=1e-5) == read_labels(bpy.context.scene)[0].CFL
 
 
 def test_a_move_takes_over_from_a_focus_object_and_the_panel_says_so(room, data, walker):
@@ -86,14 +86,16 @@ def test_a_move_takes_over_from_a_focus_object_and_the_panel_says_so(room, data,
 def test_detaching_leaves_nothing_of_a_focus_object_behind(room, data, walker):
     ops.click_to_focus(follow="Walker")
     ops.detach_rig()
-    assert not (data.dof.focus_object or data.animation_data or [key for key in data.keys() if "influx" in key])  # noqa: SIM118
+    assert not (
+        data.dof.focus_object or data.animation_data or [key for key in data.keys() if "influx" in key]
+    )
 
 
 def test_setting_blenders_focus_distance_as_its_eyedropper_does_turns_the_focus_ring(room, data):
     data.dof.focus_distance = 0.8
     bpy.context.view_layer.update()
     assert (data["focus_m"], data["manual_focus"]) == pytest.approx((0.8, 1))
-    assert read_labels(room)[5].CFL == pytest.approx(80 * 800 / 720, rel=1e-5)
+    assert pytest.approx(80 * 800 / 720, rel=1e-5) == read_labels(room)[5].CFL
     data["focus_m"] = 2.0
     assert focus_m(room) == pytest.approx(2)
 

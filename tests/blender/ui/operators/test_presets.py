@@ -25,16 +25,24 @@ def dial_in(data):
 
 
 @pytest.mark.parametrize("operator", ["add_preset", "save_preset"])
-def test_a_saved_preset_has_what_was_dialled_in_and_nothing_of_this_scene(room, tmp_path, monkeypatch, operator):
+def test_a_saved_preset_has_what_was_dialled_in_and_nothing_of_this_scene(
+    room, tmp_path, monkeypatch, operator
+):
     monkeypatch.setattr(presets, "personal_folder", lambda: tmp_path)
     render, path = room.render, tmp_path / "mine.yaml"
     render.resolution_x, render.resolution_y, render.resolution_percentage = 1920, 1080, 8
     room.influx.path.waypoints = "[[0, 0, 1], [1, 1, 1]]"
     bpy.ops.influx.attach_rig()
     dial_in(room.camera.data)
-    getattr(bpy.ops.influx, operator)(**{"name": "mine"} if operator == "add_preset" else {"filepath": str(path)})
+    getattr(bpy.ops.influx, operator)(
+        **{"name": "mine"} if operator == "add_preset" else {"filepath": str(path)}
+    )
     saved = load_preset(path)
-    assert (saved.lens.f_number, saved.lens.vignetting, saved.lens.iris_blades) == ((1.4, 1.4), (0.4, 0.4), (7, 7))
+    assert (saved.lens.f_number, saved.lens.vignetting, saved.lens.iris_blades) == (
+        (1.4, 1.4),
+        (0.4, 0.4),
+        (7, 7),
+    )
     assert (saved.video.width, saved.video.height, saved.path.waypoints) == (1920, 1080, ())
     bpy.ops.influx.save_preset(filepath=str(path), with_scene=True)
     assert (load_preset(path).video.width, len(load_preset(path).path.waypoints)) == (153, 2)
