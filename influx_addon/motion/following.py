@@ -80,8 +80,8 @@ class Follower:
         if (bent := self._bent(wish, pivots, frames, knots, pinned=start is not None)) is None:
             return None
         # A route that jerks is taken only once the smooth ones have run out.
-        jerk = length(np.diff(bent, 2, axis=0)).max(initial=0) * self.fps**2
-        return bent if jerk * (1 - modesty) ** 2 < _MAX_ACCELERATION_M_S2 else None
+        own, subjects = (length(np.diff(line, 2, axis=0)).max(initial=0) * self.fps**2 for line in (bent, pivots))
+        return bent if own < _MAX_ACCELERATION_M_S2 + 3 * subjects or modesty > 0.85 else None
 
     def _distances(self) -> Floats:
         """From the subject at each frame, as the framing asks and slowly enough to walk."""
