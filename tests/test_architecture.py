@@ -41,6 +41,7 @@ BLENDER_ORDER = (
     "worlds",
     "scene",
     "rig",
+    "people",
     "shot",
     "render",
     "multicam",

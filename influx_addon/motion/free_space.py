@@ -11,6 +11,7 @@ from ..preset.schema import CameraPath
 from .geometry.backdrop import Cropped, Foreground, find_foreground
 from .geometry.enclosure import ring, rooms_and_open_air, surroundings, within_walls
 from .geometry.rays import UP, Surfaces, in_sight
+from .people.peopled import Peopled
 from .styles import Style
 from .subject import Subject
 from .view_filter import FINE_RAYS, ViewFilter
@@ -22,6 +23,7 @@ _WALLED_SHARE = 0.12
 _ROOFED_SHARE = 0.03
 _STEP_UP_M = 0.2
 _MAX_SLOPE = 0.7
+_AMONG_PEOPLE_M = 5.0
 _MIN_WALKED_M = 9.0
 _MAX_MODEL_M = 80.0
 _MIN_TRIANGLES_PER_M2 = 0.3
@@ -55,6 +57,14 @@ class FreeSpace:
     @property
     def size_m(self) -> float:
         return float(length(np.ptp(np.percentile(self.stations, [5, 95], axis=0), axis=0)))
+
+    def draw_starts(self, rng: np.random.Generator, count: int) -> Floats:
+        """Stations for a path to begin at, most often among the people if there are any."""
+        if not isinstance(self.surfaces, Peopled):
+            return rng.choice(self.stations, count)
+        gaps = length(self.stations[:, None] - self.surfaces.faces[:, 0]) / _AMONG_PEOPLE_M
+        odds = (1 / (1 + gaps**4)).sum(axis=1) ** 2 + 1e-30
+        return rng.choice(self.stations, count, p=odds / odds.sum())
 
     def unbound(self) -> "FreeSpace":
         """The same scene for a camera that goes where the user sends it."""

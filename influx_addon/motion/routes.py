@@ -30,7 +30,7 @@ class Router:
 
     def wander(self, doubles_back: bool, leg_m: float, begun: Floats | None = None) -> Floats:
         """A polyline from a random station, or on from the one `begun`, as long as the camera is meant to go."""
-        line = self.rng.choice(self.space.stations, 1) if begun is None else begun
+        line = self.space.draw_starts(self.rng, 1) if begun is None else begun
         while (left := self.travelled[-1] - (gone := arc_lengths(line)[-1])) > 0:
             nodes, parents, costs = self._grow(line[-1], gone, _ROUNDS_TO_EXPLORE, None)
             # One who can turn round changes course every few seconds, which keeps travel off the optical axis.
@@ -62,7 +62,7 @@ class Router:
 
     def track(self) -> Floats:
         """One of the longest straight, level lines."""
-        starts = self.rng.choice(self.space.stations, _TRACKS)
+        starts = self.space.draw_starts(self.rng, _TRACKS)
         along = unit(self.rng.normal(size=(_TRACKS, 3)) * [1, 1, 0])
         lines = starts[:, None] + along[:, None] * self._track_distances()[:, None]
         best, points = self._longest(lines)
@@ -70,7 +70,7 @@ class Router:
 
     def arc(self) -> tuple[Floats, Floats]:
         """One of the longest level arcs around a subject that the camera can see, and that subject."""
-        starts = self.rng.choice(self.space.stations, _TRACKS)
+        starts = self.space.draw_starts(self.rng, _TRACKS)
         toward = self.rng.choice(self.space.landmarks, _TRACKS) - starts
         seen = np.minimum(self.space.surfaces.cast(starts, unit(toward), 0).distance, length(toward))
         subjects = starts + unit(toward) * seen[:, None]

@@ -250,6 +250,12 @@ class SceneSettings:
         "Lighting",
         "What to do with a scene that would render black",
     )
+    people: Pair = _setting(
+        0,
+        Span(low=0, high=100, whole=True),
+        "People",
+        "People who are added to walk, stand and talk near the camera",
+    )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from ...motion.people.meshes import Figure
 from ...multicam.compositing.bodies import Body
 from ..changes import Changes
 from ..worlds.nodes import Graph
+from ..worlds.stage import triangle_mesh
 from .fixed_camera import FixedCamera
 
 COLOUR = "colour"
@@ -19,12 +20,7 @@ COLOUR = "colour"
 def add_matte(
     changes: Changes, fixed_camera: FixedCamera, points_m: Floats, triangles: Ints, colours: Floats
 ) -> Any:
-    mesh: Any = changes.own(bpy.data.meshes.new("InFlux matte"))
-    mesh.vertices.add(len(points_m))
-    mesh.loops.add(triangles.size)
-    mesh.polygons.add(len(triangles))
-    mesh.loops.foreach_set("vertex_index", triangles.astype(np.int32).ravel())
-    mesh.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+    mesh = changes.own(triangle_mesh("InFlux matte", points_m, triangles))
     rgba = np.column_stack([colours, np.ones(len(colours))]).astype(np.float32)
     mesh.color_attributes.new(COLOUR, "FLOAT_COLOR", "POINT").data.foreach_set("color", rgba.ravel())
     material = changes.own(bpy.data.materials.new("InFlux matte"))

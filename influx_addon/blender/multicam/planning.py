@@ -1,6 +1,5 @@
 """From an open scene to a plan: the scene is held at its first frame, and its own cameras are read."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,6 +15,7 @@ from ..changes import Changes
 from ..rig.readback import read_label
 from ..scene.conventions import settle_conventions
 from ..scene.opening import check_assets
+from ..scene.shading import is_water
 from ..scene.surfaces import read_surfaces
 from ..scene.timeline import scene_name, set_scene_values, view_layer
 
@@ -42,16 +42,10 @@ def plan_scene(scene: Any, preset: Preset, progress: Progress) -> Plan:
         scene,
         preset,
         progress,
-        lambda: read_surfaces(scene, filter(_is_water, scene.objects)),
+        lambda: read_surfaces(scene, filter(is_water, scene.objects)),
         planned=not own,
     )
     return make_plan(surfaces, preset, scene_name(scene), own)
-
-
-def _is_water(obj: Any) -> bool:
-    """A lake is the most level thing in a landscape, and only a name tells it from a polished floor."""
-    names = [slot.name.lower() for slot in obj.material_slots]
-    return bool(names) and all(re.search(r"(?<![a-z])water(?![a-z])", name) for name in names)
 
 
 def _own_cameras(scene: Any, preset: Preset, progress: Progress) -> list[Any]:

@@ -14,6 +14,7 @@ from ...optics.models import MODELS, OPENCV
 from ...optics.thin_lens import PINHOLE_F_NUMBER, lens_focal_length
 from ..changes import Changes
 from ..scene.keys import order_drivers
+from ..scene.stand_ins import skip_skinning
 from ..scene.timeline import (
     active_camera,
     decimal,
@@ -123,6 +124,8 @@ def read_labels(scene: Scene, camera: Object | None = None) -> list[Label]:
             order_drivers(changes, tagged.data)
             # Blender does not notice when a script sets a control.
             tagged.data.update_tag()
+        if not any(each.parent or each.constraints for each in shot_cameras(scene)):
+            skip_skinning(changes, scene)
         labels = []
         for frame in frame_numbers(scene):
             scene.frame_set(frame)

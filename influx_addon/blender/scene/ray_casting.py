@@ -1,6 +1,7 @@
 """Rays against a scene's triangles: one BVH for what is unique and still, and shared ones for the rest."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
@@ -22,6 +23,7 @@ _MERGED_TRIANGLES = 600_000
 _HELD_SHAPES = 2048
 _RAYS_AT_ONCE = 8192
 _FAR = 1e30
+_LOW_FOLIAGE_M = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,11 @@ class Shape:
     def normals(self, triangles: Ints) -> Floats:
         a, b, c = np.moveaxis(self.vertices[self.triangles[triangles]].astype(float), 1, 0)
         return np.cross(b - a, c - a)
+
+    def is_foliage(self) -> bool:
+        """Whether it is many scraps of surface, as blades and leaves are."""
+        parts = loose_parts(self.vertices, self.triangles).triangles
+        return len(parts) >= 8 and np.median(parts) < 12
 
 
 @dataclass(frozen=True)
@@ -71,12 +78,15 @@ class RayScene:
         merged = self._worth_merging()
         self._merged = self._merge(placements.where(merged)) if merged.any() else None
         self._merged_tree = self._merged.tree() if self._merged else None
-        self._shared = shared = placements.where(~merged)
+        self._tree = lru_cache(_HELD_SHAPES)(lambda index: shapes[index].tree())
+        self._share(placements.where(~merged), corners[~merged])
+
+    def _share(self, shared: Placements, corners: Floats) -> None:
+        self._shared, self._shared_corners = shared, corners
         self._boxes = None
-        self._shared_corners = corners[~merged]
         self._parts: LooseParts | None = None
         if len(shared.shape):
-            corners = corners[~merged] - self._origin
+            corners = corners - self._origin
             self._boxes = Bvh(
                 corners.min(axis=1) - 1e-3, corners.max(axis=1) + 1e-3, shared.first, shared.last
             )
@@ -84,7 +94,28 @@ class RayScene:
             back = inverse @ (self._origin - shared.matrix[..., 3])[..., None]
             self._inverse = np.concatenate([inverse, back], axis=2)
             self._min_scale = np.linalg.svd(shared.matrix[..., :3], compute_uv=False)[:, 2]
-        self._tree = lru_cache(_HELD_SHAPES)(lambda index: shapes[index].tree())
+
+    def _with_only(self, shared: Bools) -> "RayScene":
+        """The same trees, with some of the shared placements."""
+        scene = copy(self)
+        scene._share(self._shared.where(shared), self._shared_corners[shared])
+        return scene
+
+    def without_low_foliage(self) -> "RayScene":
+        """Without the instances of grass, flowers and fallen leaves, which a person wades through."""
+        # Neighbouring corners differ along the shape's own z, which a slope leaves as long as it was.
+        low = length(self._shared_corners[:, 1] - self._shared_corners[:, 0]) < _LOW_FOLIAGE_M
+        shapes = self._shared.shape
+        leafy = [index for index in np.unique(shapes[low]) if self._shapes[index].is_foliage()]
+        return self._with_only(~(low & np.isin(shapes, leafy))) if leafy else self
+
+    def movers(self) -> "RayScene | None":
+        """Only what moves, if anything does."""
+        if not (moving := (self._shared.first > 0) | (self._shared.last < ALWAYS)).any():
+            return None
+        scene = self._with_only(moving)
+        scene._merged = scene._merged_tree = None
+        return scene
 
     def cast(self, origins: Floats, directions: Floats, frames: Ints | int) -> Hits:
         origins, directions, when = np.broadcast_arrays(origins, directions, np.asarray(frames)[..., None])

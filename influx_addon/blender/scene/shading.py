@@ -1,5 +1,6 @@
 """What materials and worlds do, as far as their node graphs tell."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -84,3 +85,9 @@ def is_emissive(owner: Any) -> bool:
                 return True
     # A colour or a texture wired straight to the output is rendered as emission.
     return bool(nodes) and not any(map(_is_shader, nodes))
+
+
+def is_water(obj: Any) -> bool:
+    """A lake is the most level thing in a landscape, and only a name tells it from a polished floor."""
+    names = [slot.name.lower() for slot in obj.material_slots]
+    return bool(names) and all(re.search(r"(?<![a-z])water(?![a-z])", name) for name in names)

@@ -13,10 +13,12 @@ from bpy.types import Depsgraph, Object, RenderEngine, Scene
 
 from ...arrays import Floats
 from ...errors import InfluxError
+from ...motion.geometry.rays import Surfaces
 from ..changes import Changes
 from ..versions import fcurves
 from .ray_casting import ALWAYS, Placements, RayScene, Shape
 from .shading import is_transparent
+from .stand_ins import added_people, skip_skinning, with_people
 from .timeline import frame_numbers, metres_per_unit, scene_name, set_frame, view_layer
 
 PROBE_ENGINE = "INFLUX_PROBE"
@@ -33,11 +35,12 @@ class EmptyScene(InfluxError):
     """There is nothing to cast rays at."""
 
 
-def read_surfaces(scene: Scene, without: Iterable[Object] = ()) -> RayScene:
+def read_surfaces(scene: Scene, without: Iterable[Object] = ()) -> Surfaces:
     """The scene's surfaces in metres, leaving out the objects `without`."""
-    reader = _Reader(frame_numbers(scene), set(without))
+    reader = _Reader(frame_numbers(scene), {*without, *added_people(scene)})
     with Changes() as changes:
         changes.keep_frame(scene)
+        skip_skinning(changes, scene)
         scene.frame_set(scene.frame_start)
         set_frame(scene, scene.frame_end)
         scene.frame_set(scene.frame_start)
@@ -45,7 +48,7 @@ def read_surfaces(scene: Scene, without: Iterable[Object] = ()) -> RayScene:
     placements = reader.placements(metres_per_unit(scene))
     if not len(placements.shape):
         raise EmptyScene(f"{scene_name(scene)} is empty: it has no surface that is visible in renders")
-    return RayScene(reader.shapes, placements)
+    return with_people(scene, RayScene(reader.shapes, placements))
 
 
 def stands_still(scene: Scene) -> bool:

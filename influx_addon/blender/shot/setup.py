@@ -10,6 +10,7 @@ from ...optics.lens_profile import LensProfile
 from ...preset.schema import Preset
 from ...preset.usage import ignored_settings
 from ...progress import Progress
+from ..people.adding import add_people
 from ..rig import originals
 from ..rig.camera_rig import attach_rig, surfaces_for
 from ..scene.conventions import settle_conventions
@@ -50,6 +51,7 @@ def set_up_shot(
     surfaces = settle_conventions(
         scene, preset, progress, lambda: surfaces_for(scene, planned=planned or None), planned=planned
     )
+    surfaces = add_people(scene, preset, surfaces, progress.note)
     own_lens = preset.lens.animation == "keep"
     attach_rig(scene, surfaces, measure=own_lens)
     for note in plan_path(

@@ -6,6 +6,7 @@ from typing import Any
 
 from ...motion.geometry.rays import Surfaces
 from ...preset.schema import SETTINGS, Preset
+from ..people.adding import add_people, remove_people
 from ..rig import authorship, controls, originals
 from ..rig.camera_rig import attach_rig, refuse_nla, surfaces_for
 from ..scene import keys
@@ -85,16 +86,18 @@ def plan(scene: Any, own_lens: bool | None = None, seed: int | None = None) -> t
 
 
 def random_shot(scene: Any, *, advance: bool = True) -> tuple[str, ...]:
-    """Draw the path and the lens. If the shot already is this seed's, `advance` to the next seed."""
+    """Draw the people, the path and the lens. If the shot already is this seed's, `advance` to the next seed."""
     preset, surfaces = _ready_to_plan(scene)
     if advance and authorship.is_reproducible_from(scene, preset):
         write_values(scene, {"video.seed": (preset.video.seed + 1) % (SEEDS.high + 1)})
         preset = read_preset(scene)
     own_lens = preset.lens.animation == "keep"
-    notes = plan_path(scene, preset, surfaces, own_lens=own_lens, refresh=own_lens)
+    notes: list[str] = []
+    surfaces = add_people(scene, preset, remove_people(scene, surfaces), notes.append)
+    notes += plan_path(scene, preset, surfaces, own_lens=own_lens, refresh=own_lens)
     if not own_lens:
         key_lens(scene, preset, surfaces)
-    return notes
+    return tuple(notes)
 
 
 def drawn_parts(scene: Any) -> list[str]:

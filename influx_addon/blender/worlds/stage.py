@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints
 from .materials import COLOUR_ATTRIBUTE, GRAIN_ATTRIBUTE, make_material
 from .mesh import Mesh, xyz
 from .nodes import Graph
@@ -69,14 +69,7 @@ class Stage:
         return obj
 
     def _object(self, name: str, mesh: Mesh) -> bpy.types.Object:
-        data: Any = bpy.data.meshes.new(name)
-        count = len(mesh.triangles)
-        data.vertices.add(len(mesh.points))
-        data.loops.add(3 * count)
-        data.polygons.add(count)
-        data.polygons.foreach_set("loop_start", np.arange(0, 3 * count, 3, dtype=np.int32))
-        data.attributes[".corner_vert"].data.foreach_set("value", mesh.triangles.astype(np.int32).ravel())
-        _store(data, "position", mesh.points)
+        data = triangle_mesh(name, mesh.points, mesh.triangles)
         _store(data, COLOUR_ATTRIBUTE, np.clip(mesh.colours, 0, 0.92))
         _store(data, GRAIN_ATTRIBUTE, mesh.grain)
         finishes, slots = np.unique(mesh.finishes, return_inverse=True)
@@ -88,6 +81,18 @@ class Stage:
         data.attributes.new("sharp_face", "BOOLEAN", "FACE").data.foreach_set("value", ~mesh.smooth)
         data.update(calc_edges=True)
         return bpy.data.objects.new(name, data)
+
+
+def triangle_mesh(name: str, points: Floats, triangles: Ints) -> Any:
+    """It has no edges until `update(calc_edges=True)`."""
+    data: Any = bpy.data.meshes.new(name)
+    data.vertices.add(len(points))
+    data.loops.add(triangles.size)
+    data.polygons.add(len(triangles))
+    data.polygons.foreach_set("loop_start", np.arange(0, triangles.size, 3, dtype=np.int32))
+    data.attributes[".corner_vert"].data.foreach_set("value", triangles.astype(np.int32).ravel())
+    _store(data, "position", points)
+    return data
 
 
 def _store(data: bpy.types.Mesh, name: str, vectors: Floats) -> None:

@@ -37,19 +37,25 @@ def grown(box: Floats, margin: float) -> Floats:
     return box + np.array([[-margin], [margin]])
 
 
-def loose_parts(vertices: Floats, triangles: Ints) -> LooseParts:
-    """The connected components of a mesh. Vertices in one place count as one, since exporters split them."""
-    # Sorting one number for each place is several times as quick as sorting rows.
-    keys = vertices.astype(float) @ [1, 2**0.5 * 1e-1, 3**0.5 * 1e1]
-    _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
-    corners, roots = welded[triangles], np.arange(len(first))
-    a, b = corners[:, :2].ravel(), corners[:, 1:].ravel()
+def component_roots(count: int, a: Ints, b: Ints) -> Ints:
+    """For each node of a graph whose edges join `a` to `b`, the lowest node that it is connected to."""
+    roots = np.arange(count)
     while len(a):
         roots[np.maximum(a, b)] = np.minimum(a, b)
         while not np.array_equal(higher := roots[roots], roots):
             roots = higher
         a, b = roots[a], roots[b]
         a, b = a[a != b], b[a != b]
+    return roots
+
+
+def loose_parts(vertices: Floats, triangles: Ints) -> LooseParts:
+    """The connected components of a mesh. Vertices in one place count as one, since exporters split them."""
+    # Sorting one number for each place is several times as quick as sorting rows.
+    keys = vertices.astype(float) @ [1, 2**0.5 * 1e-1, 3**0.5 * 1e1]
+    _, first, welded = np.unique(keys, return_index=True, return_inverse=True)
+    corners = welded[triangles]
+    roots = component_roots(len(first), corners[:, :2].ravel(), corners[:, 1:].ravel())
     counts = np.bincount(roots[corners[:, 0]], minlength=len(roots))
     order = np.argsort(roots, kind="stable")
     names, starts = np.unique(roots[order], return_index=True)

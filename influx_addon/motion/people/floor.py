@@ -1,17 +1,16 @@
 """The level floor of a scene, as a map of how much room a walker has."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy import ndimage
 
 from ...arrays import Bools, Floats, Ints, length
 from ...errors import InfluxError
 from ...preset.schema import CameraPath
-from ..free_space import find_free_space
+from ..free_space import FreeSpace, find_free_space
 from ..geometry.rays import UP, Hits, Surfaces
 from ..styles import STYLES
+from . import grids
 
 HEADROOM_M = 1.95
 CLEARANCE_M = 0.34
@@ -115,11 +114,12 @@ def find_floor(
     )
     shape = tuple(np.ceil((high - low) / _CELL_M).astype(int))
     places = low + np.moveaxis(np.indices(shape), 0, -1) * _CELL_M
-    room = _room(scene, places)
+    level = np.abs(scene.cast(on_floor(places, HEADROOM_M), -UP).distance - HEADROOM_M) < _LEVEL_M
+    room = room_map(scene, on_floor(places), np.pad(level[1:-1, 1:-1], 1), _CELL_M)
     floor = Floor(scene, low, room, room >= CLEARANCE_M, space.indoors)
     walkable = floor.walkable
     if space.indoors:
-        walkable = walkable & _coarsely(space.within_walls, on_floor(places, height + 2), walkable)
+        walkable = walkable & indoor_cells(space, on_floor(places, height + 2), walkable)
     # The floor goes on inside a solid, so a region counts by the places that are known to be in the open.
     votes = np.full(shape, 1e-4)
     np.add.at(votes, floor.cells(feet), 1)
@@ -129,31 +129,31 @@ def find_floor(
     return floor
 
 
-def _room(scene: FloorSurfaces, places: Floats) -> Floats:
-    level = np.abs(scene.cast(on_floor(places, HEADROOM_M), -UP).distance - HEADROOM_M) < _LEVEL_M
-    level = np.pad(level[1:-1, 1:-1], 1)
+def room_map(scene: FloorSurfaces, feet: Floats, level: Bools, cell_m: float) -> Floats:
+    """From each cell of a map of points on the ground to the nearest obstacle, or cell that is not `level`."""
     # Rays from above miss walls and thin things. Spheres find them, and one large sphere spares many small ones.
     free, doubtful = level.copy(), level.copy()
-    doubtful[level] = ~scene.clear(on_floor(places[level], 1.0), 0.95)
+    doubtful[level] = ~scene.clear(feet[level] + UP, 0.95)
     for height in np.arange(_PROBE_M + 2 * _LEVEL_M, HEADROOM_M, 1.6 * _PROBE_M):
-        free[doubtful] = scene.clear(on_floor(places[doubtful], height), _PROBE_M)
+        free[doubtful] = scene.clear(feet[doubtful] + height * UP, _PROBE_M)
         doubtful &= free
-    to_edge, to_sphere = (ndimage.distance_transform_edt(cells) * _CELL_M for cells in (level, free | ~level))
+    to_edge, to_sphere = (grids.distance_transform(cells) * cell_m for cells in (level, free | ~level))
     if (free | ~level).all():
-        return to_edge - _CELL_M / 2
-    return np.minimum(to_edge - _CELL_M / 2, to_sphere + _PROBE_M - _CELL_M) * free
+        return to_edge - cell_m / 2
+    return np.minimum(to_edge - cell_m / 2, to_sphere + _PROBE_M - cell_m) * free
 
 
-def _coarsely(test: Callable[[Floats, int], Bools], points: Floats, wanted: Bools) -> Bools:
-    """A costly test of a map's points, made at every fourth and smoothed. Open doors let a few rays out."""
+def indoor_cells(space: FreeSpace, points: Floats, wanted: Bools) -> Bools:
+    """The test is costly, so it is made at every fourth point and smoothed. Open doors let a few rays out."""
     coarse = wanted[::4, ::4]
     failed = np.zeros(coarse.shape)
-    failed[coarse] = ~test(points[::4, ::4][coarse], 0)
-    passed = ndimage.uniform_filter(failed, 5) <= 0.7 * ndimage.uniform_filter(coarse * 1.0, 5) + 1e-9
+    failed[coarse] = ~space.within_walls(points[::4, ::4][coarse], 0)
+    failures, tests = (grids.windows(cells * 1.0, 5).mean(axis=(2, 3)) for cells in (failed, coarse))
+    passed = failures <= 0.7 * tests + 1e-9
     return passed.repeat(4, axis=0).repeat(4, axis=1)[: wanted.shape[0], : wanted.shape[1]]
 
 
 def _largest(cells: Bools, votes: Floats | float) -> Bools:
-    regions, count = ndimage.label(cells)
+    regions = grids.regions(cells)
     totals = np.bincount(regions.ravel(), np.broadcast_to(votes, cells.shape).ravel())
-    return regions == 1 + totals[1:].argmax() if count else cells
+    return regions == 1 + totals[1:].argmax() if cells.any() else cells

@@ -1,14 +1,20 @@
-"""Dressed people as skinned triangle meshes: stacks of elliptical rings around the skeleton."""
+"""Dressed people as skinned triangle meshes, at two levels of detail.
 
-import colorsys
+The coarse level, for rasterising, is stacks of elliptical rings around the skeleton. `detailed` is the fine one.
+"""
+
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
 from ...arrays import Floats, Ints, unit
 from . import skeleton as bones
+from .appearance import HAIRS, Appearance, draw_appearance
+from .detailed import detailed_patches
+from .patches import MATERIALS, Patch
 
 # Each row is a ring: its height, its half depth, its half width, and how far forward it lies. Metres.
 _TORSO = [
@@ -84,12 +90,6 @@ _HAT = [
     (1.755, 0.062, 0.052, 0),
     (1.768, 0.02, 0.018, 0),
 ]
-_SKIN = np.array([(0.62, 0.4, 0.3), (0.5, 0.29, 0.18), (0.3, 0.15, 0.08), (0.12, 0.06, 0.035)])
-_HAIRS = np.array([(0.012, 0.01, 0.01), (0.05, 0.025, 0.012), (0.3, 0.2, 0.08), (0.3, 0.3, 0.3)])
-_TROUSERS = np.array(
-    [(0.015, 0.025, 0.06), (0.04, 0.08, 0.17), (0.015, 0.015, 0.017), (0.2, 0.15, 0.08), (0.05, 0.06, 0.03)]
-)
-_BRIGHT = np.array([(0.7, 0.75, 0.02), (0.85, 0.2, 0.01), (0.75, 0.75, 0.72)])
 _SEAM_M = 0.002
 _GOLDEN = 0.381966
 
@@ -99,7 +99,7 @@ Bands = Sequence[tuple[float, Floats]]
 
 @dataclass(frozen=True)
 class Figure:
-    """A matte mesh at rest, in metres."""
+    """A mesh at rest, in metres."""
 
     scale: float
     points: Floats
@@ -109,6 +109,12 @@ class Figure:
     weights: Floats
     """(vertices, bones)."""
     triangles: Ints
+    joints: Floats
+    """Where each bone turns, before `scale`."""
+    materials: Ints
+    """Which of `MATERIALS` each triangle has. Those of the fine level go by `chart` and `hem_m`, as in `Patch`."""
+    chart: Floats
+    hem_m: Floats
 
     def posed(self, matrices: Floats) -> tuple[Floats, Floats]:
         """Points and normals under each bone's 3×4 matrix."""
@@ -117,56 +123,58 @@ class Figure:
         return points + blended[..., 3], unit(normals)
 
 
-@dataclass(frozen=True)
-class _Part:
-    points: Floats
-    colours: Floats
-    weights: Floats
-    triangles: Ints
+def draw_figures(rng: Generator, count: int, detail: Literal["coarse", "fine"] = "coarse") -> list[Figure]:
+    """People of several builds, whose tops are as far apart in hue as their number allows.
 
-
-def draw_figures(rng: Generator, count: int) -> list[Figure]:
-    """People of several builds, whose tops are as far apart in hue as their number allows."""
+    One generator's state gives the same people at both levels of detail.
+    """
     first = rng.random()
-    return [_figure(rng, (first + number * _GOLDEN) % 1) for number in range(count)]
+    looks = [draw_appearance(rng, (first + number * _GOLDEN) % 1) for number in range(count)]
+    return [
+        _joined(
+            *(detailed_patches(look, rng) if detail == "fine" else (_coarse_patches(look), bones.JOINTS_M)),
+            look.scale,
+        )
+        for look in looks
+    ]
 
 
-def _figure(rng: Generator, hue: float) -> Figure:
-    skin, hair, trousers = (
-        rng.choice(colours) * rng.uniform(0.8, 1.2) for colours in (_SKIN, _HAIRS, _TROUSERS)
-    )
-    top = np.array(colorsys.hsv_to_rgb(hue, rng.uniform(0.45, 0.95), rng.uniform(0.1, 0.6)))
-    shoes = np.full(3, rng.choice([0.015, 0.04, 0.55]))
-    hem, cuff = rng.uniform(0.92, 1.02), rng.choice([0.86, 0.86, 1.02, 1.24])
+def _coarse_patches(look: Appearance) -> list[Patch]:
+    skin, trousers, top, hem = look.skin, look.trousers, look.top, look.hem_m
     shirt = [(0, trousers), (hem, top)]
-    if (style := rng.random()) < 0.25:
-        vest, tape = rng.choice(_BRIGHT[:2]), np.full(3, 0.6)
+    if (vest := look.vest) is not None:
+        tape = np.full(3, 0.6)
         shirt += [(hem + 0.02, vest), (1.1, tape), (1.14, vest), (1.23, tape), (1.27, vest), (1.47, top)]
-    elif style < 0.5:
-        shirt += [(1.24, rng.choice([0.03, 0.65]) * np.ones(3)), (rng.uniform(1.3, 1.38), top)]
+    elif look.band:
+        shirt += [(1.24, look.band[0]), (look.band[1], top)]
     torso = np.array(_TORSO)
-    torso[:, 1:3] *= np.interp(torso[:, :1], (0.86, 1.08, 1.44), (1, rng.uniform(0.92, 1.2), 1))
+    torso[:, 1:3] *= np.interp(torso[:, :1], (0.86, 1.08, 1.44), (1, look.waist, 1))
     parts = [
         _loft(torso, 16, shirt, (bones.PELVIS, bones.CHEST), (1.0, 1.2)),
         _loft(_HEAD, 12, [(0, skin)], (bones.CHEST, bones.HEAD), (1.48, 1.53)),
         _loft([(1.595, 0.014, 0.016, 0.102), (1.645, 0.005, 0.007, 0.096)], 4, [(0, skin)], (bones.HEAD,)),
-        _loft([*(_LONG_HAIR if rng.random() < 0.35 else []), *_HAIR], 12, [(0, hair)], (bones.HEAD,)),
+        _loft([*(_LONG_HAIR if look.long_hair else []), *_HAIR], 12, [(0, look.hair)], (bones.HEAD,)),
     ]
-    if rng.random() < 0.35:
-        parts.append(_loft(_HAT, 12, [(0, rng.choice([*_BRIGHT, top]))], (bones.HEAD,)))
-    legs = [(0, skin), (0.56, trousers)] if rng.random() < 0.12 else [(0, trousers)]
+    if look.hat is not None:
+        parts.append(_loft(_HAT, 12, [(0, look.hat)], (bones.HEAD,)))
+    legs = [(0, skin), (0.56, trousers)] if look.shorts else [(0, trousers)]
     eye = [(1.638, 0.006, 0.013, 0.089), (1.654, 0.006, 0.015, 0.09)]
     for n, side in enumerate(bones.SIDES):
         hip, shoulder = side * bones.HIP_Y_M, side * bones.SHOULDER_Y_M
         parts += [
             _loft(_LEG, 10, legs, (bones.SHIN[n], bones.THIGH[n]), (0.45, 0.55), hip),
-            _loft(_SHOE, 10, [(0, shoes)], (bones.FOOT[n],), y_m=hip),
+            _loft(_SHOE, 10, [(0, look.shoes)], (bones.FOOT[n],), y_m=hip),
             _loft(
-                _ARM, 8, [(0, skin), (cuff, top)], (bones.FOREARM[n], bones.ARM[n]), (1.06, 1.16), shoulder
+                _ARM,
+                8,
+                [(0, skin), (look.cuff_m, top)],
+                (bones.FOREARM[n], bones.ARM[n]),
+                (1.06, 1.16),
+                shoulder,
             ),
-            _loft(eye, 4, [(0, _HAIRS[1])], (bones.HEAD,), y_m=side * 0.032),
+            _loft(eye, 4, [(0, HAIRS[1])], (bones.HEAD,), y_m=side * 0.032),
         ]
-    return _joined(parts, rng.uniform(1.58, 1.9) / bones.STATURE_M)
+    return parts
 
 
 def _loft(
@@ -176,7 +184,7 @@ def _loft(
     lower_and_upper: tuple[int, ...],
     bend_m: tuple[float, float] = (0, 1),
     y_m: float = 0.0,
-) -> _Part:
+) -> Patch:
     """A closed tube that passes from its lower bone to its upper one between the heights `bend_m`."""
     table, edges = np.array(profile), np.array([height for height, _ in bands[1:]])
     # Two rings at each change of colour keep it sharp, and a ring of no size closes each end.
@@ -201,17 +209,21 @@ def _loft(
     weights[:, lower_and_upper[0]] += 1 - upper
     weights[:, lower_and_upper[-1]] += upper
     colours = np.array([colour for _, colour in bands])[np.searchsorted(edges, points[:, 2])]
-    return _Part(points, colours, weights, triangles.reshape(-1, 3))
+    return Patch.of(points, triangles.reshape(-1, 3), weights).painted("plain", colours)
 
 
-def _joined(parts: Sequence[_Part], scale: float) -> Figure:
+def _joined(parts: Sequence[Patch], joints: Floats, scale: float) -> Figure:
     starts = np.cumsum([0, *(len(part.points) for part in parts)])
     triangles = np.concatenate([part.triangles + start for part, start in zip(parts, starts, strict=False)])
     points = scale * np.concatenate([part.points for part in parts])
     a, b, c = np.moveaxis(points[triangles], 1, 0)
     normals = np.zeros_like(points)
     np.add.at(normals, triangles, unit(np.cross(b - a, c - a))[:, None])
-    colours, weights = (
-        np.concatenate([getattr(part, name) for part in parts]) for name in ("colours", "weights")
+    colours, weights, chart, hem_m = (
+        np.concatenate([getattr(part, name) for part in parts])
+        for name in ("colours", "weights", "chart", "hem_m")
     )
-    return Figure(scale, points, unit(normals), colours, weights, triangles)
+    materials = np.concatenate(
+        [np.full(len(part.triangles), MATERIALS.index(part.material)) for part in parts]
+    )
+    return Figure(scale, points, unit(normals), colours, weights, triangles, joints, materials, chart, hem_m)

@@ -8,12 +8,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
-from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
 from ...arrays import Floats, length
 from ...errors import InfluxError
 from ..curves import smooth
+from . import grids
 from .floor import CLEARANCE_M, Floor
 from .gait import Walk
 
@@ -43,25 +42,35 @@ class _Walker:
     setbacks: int = 0
 
 
-def plan_walks(floor: Floor, appeal: Floats, scales: Floats, duration_s: float, rng: Generator) -> list[Walk]:
+def plan_walks(
+    floor: Floor,
+    appeal: Floats,
+    scales: Floats,
+    duration_s: float,
+    rng: Generator,
+    starts: Floats | None = None,
+    goal_count: int = _GOALS,
+) -> list[Walk]:
     """One walk for each figure's scale. `appeal` weighs each walkable cell as a place to go to."""
     places = floor.places(floor.walkable)
-    starts = _starts(floor, places, appeal, len(scales), rng)
-    goals = places[rng.choice(len(places), _GOALS, p=appeal / appeal.sum())]
+    starts = _starts(floor, places, appeal, len(scales), rng) if starts is None else starts
+    goals = places[rng.choice(len(places), goal_count, p=appeal / appeal.sum())]
     to_goal = _distance_fields(floor, goals)
     ticks = int(np.ceil((duration_s + 2 * _LEAD_S) / _TICK_S))
     routes = np.repeat(starts[:, None], ticks + 2 * _LEG_TICKS[-1], axis=1)
     # People stroll where there is little room.
     pace = float(np.interp(floor.area_m2 / len(scales), (1, 8), (0.65, 1)))
     walkers = [
-        _Walker(pace * scale * rng.uniform(1.05, 1.35), rng.uniform(-np.pi, np.pi), int(rng.integers(_GOALS)))
+        _Walker(
+            pace * scale * rng.uniform(1.05, 1.35), rng.uniform(-np.pi, np.pi), int(rng.integers(goal_count))
+        )
         for scale in scales
     ]
     while (walker := walkers[index := int(np.argmin([w.tick for w in walkers]))]).tick < ticks:
         left = to_goal[:, *floor.cells(routes[index, walker.tick])]
         if left[walker.goal] < _ARRIVED_M or walker.setbacks >= _PATIENCE:
             odds = np.minimum(left, 8) ** 2 + 1e-6
-            walker.goal, walker.setbacks = int(rng.choice(_GOALS, p=odds / odds.sum())), 0
+            walker.goal, walker.setbacks = int(rng.choice(goal_count, p=odds / odds.sum())), 0
         _extend(floor, routes, index, walker, to_goal[walker.goal], rng)
     return [
         _rounded(route[:ticks], walker, scale, rng)
@@ -69,34 +78,30 @@ def plan_walks(floor: Floor, appeal: Floats, scales: Floats, duration_s: float, 
     ]
 
 
-def _starts(floor: Floor, places: Floats, appeal: Floats, count: int, rng: Generator) -> Floats:
+def start_places(places: Floats, appeal: Floats, count: int, rng: Generator) -> Floats:
+    """`count` of the places that lie well apart, or as many as there is room for."""
     chosen: list[Floats] = []
     odds = appeal.copy()
-    while len(chosen) < min(count, floor.area_m2 / _AREA_EACH_M2) and odds.any():
+    while len(chosen) < count and odds.any():
         chosen.append(places[rng.choice(len(places), p=odds / odds.sum())])
         odds[length(places - chosen[-1]) < 1.1 * SPACING_M] = 0
+    return np.array(chosen)
+
+
+def _starts(floor: Floor, places: Floats, appeal: Floats, count: int, rng: Generator) -> Floats:
+    chosen = start_places(places, appeal, min(count, int(np.ceil(floor.area_m2 / _AREA_EACH_M2))), rng)
     if len(chosen) < count:
         raise InfluxError(
             f"The free floor ({floor.area_m2:.0f} m²) has room for {len(chosen)} walkers, not {count}. "
             "Lower multicam.walkers."
         )
-    return np.array(chosen)
+    return chosen
 
 
 def _distance_fields(floor: Floor, goals: Floats) -> Floats:
     """For each goal, a map of the metres to it. A metre along a wall counts for more."""
-    number = np.full(floor.walkable.shape, -1)
-    number[floor.walkable] = np.arange(count := int(floor.walkable.sum()))
-    toll = np.interp(floor.room_m[floor.walkable], (CLEARANCE_M, 0.8), (1.6, 1))
-    graph = sparse.csr_matrix((count, count))
-    for step in ((1, 0), (0, 1), (1, 1), (1, -1), (2, 1), (1, 2), (2, -1), (1, -2)):
-        beside = np.roll(number, step, axis=(0, 1))[floor.walkable]
-        linked = np.flatnonzero(beside >= 0)
-        metres = toll[linked] * np.hypot(*step) * floor.cell_m
-        graph += sparse.csr_matrix((metres, (linked, beside[linked])), (count, count))
-    maps = np.full((len(goals), *number.shape), np.inf, np.float32)
-    maps[:, floor.walkable] = dijkstra(graph, directed=False, indices=number[floor.cells(goals)])
-    return maps
+    toll = np.where(floor.walkable, np.interp(floor.room_m, (CLEARANCE_M, 0.8), (1.6, 1)), np.inf)
+    return grids.distance_fields(toll, floor.cell_m, floor.cells(goals)).astype(np.float32)
 
 
 def _extend(

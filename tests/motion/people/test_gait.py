@@ -56,3 +56,34 @@ def test_an_arm_swings_with_the_other_sides_leg():
     )
     assert np.corrcoef(left_hand, right_foot)[0, 1] > 0.7 > -0.7 > np.corrcoef(left_hand, left_foot)[0, 1]
     assert np.ptp(left_foot) > 0.5
+
+
+def test_both_levels_of_detail_show_the_same_people():
+    coarse, fine = (draw_figures(np.random.default_rng(3), 3, detail) for detail in ("coarse", "fine"))
+    for low, high in zip(coarse, fine, strict=True):
+        assert high.points[:, 2].min() == 0
+        assert high.points[:, 2].max() == pytest.approx(low.points[:, 2].max(), abs=0.05)
+        assert high.weights.sum(axis=1) == pytest.approx(1)
+        assert np.isfinite(high.points).all() and len(high.triangles) > 10 * len(low.triangles)
+
+
+GROUNDS = {
+    "uphill": lambda places: places @ [0.25, -0.1],
+    "downhill": lambda places: places @ [-0.3, 0.1],
+    "kerb": lambda places: 0.15 * (places[..., 0] > 0.8),
+    "drop": lambda places: 0.15 * (places[..., 0] < 0.8),
+}
+
+
+@pytest.mark.parametrize("ground", GROUNDS.values(), ids=GROUNDS)
+def test_on_uneven_ground_a_foot_is_planted_and_the_legs_keep_their_length(ground):
+    figure, times = FIGURES[0], np.arange(-90, 180) / 30
+    walk = Walk(times, times[:, None] * [1.2, 0], 0 * times, 1.06 * figure.scale, 0.2)
+    matrices = bone_matrices(walk, figure.scale, TIMES_S, ground=ground)
+    soles = np.array([figure.posed(bones)[0][figure.points[:, 2] == 0] for bones in matrices])
+    over = np.abs(soles[..., 2] - ground(soles[..., :2]))
+    assert over.min(axis=1).max() < 0.005
+    planted = (over[1:] < 1e-6) & (over[:-1] < 1e-6)
+    assert np.linalg.norm(np.diff(soles, axis=0), axis=-1)[planted].max() < 0.004
+    ankle = np.append(figure.scale * skeleton.JOINTS_M[skeleton.FOOT[0]], 1)
+    assert np.abs((matrices[:, skeleton.SHIN[0]] - matrices[:, skeleton.FOOT[0]]) @ ankle).max() < 0.005

@@ -1,0 +1,1 @@
+"""People in a scene: skinned meshes on keyed armatures, which need no script to move."""
