@@ -17,16 +17,17 @@ from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.scene.stand_ins import added_people
 from influx_addon.blender.scene.timeline import metres_per_unit, view_layer
 from influx_addon.blender.shot.setup import set_up_shot
+from influx_addon.blender.shot.subjects import find_subject
 from influx_addon.blender.world_names import WORLDS
 from influx_addon.cli.terminal import quiet_blender
-from influx_addon.dataset.labels import Label, column, cameras_of
+from influx_addon.dataset.labels import Label, cameras_of, column
 from influx_addon.errors import InfluxError
 from influx_addon.motion.geometry.rays import UP, in_sight
 from influx_addon.preset.files import load_preset
 from influx_addon.preset.schema import Preset
 from influx_addon.progress import Progress
 
-EVERY = 6
+EVERY = 8
 ON_GROUND_M = 0.001
 # Toes and heels may brush the ground, or a pebble on it.
 SHOES_M = 0.25
@@ -72,7 +73,15 @@ def measure(scene: Any, labels: list[Label], surfaces: Any) -> dict[str, float]:
     shown = (np.abs(local[..., :2]) < edge * local[..., 2:] + (0.2, 1)).all(axis=-1) & (local[..., 2] > 0)
     before = surfaces.faces + 0.3 * unit(T[:, :3, 3] - surfaces.faces)
     shown &= in_sight(solid, T[:, :3, 3], before, np.arange(len(T)))
+    subject, sharp = find_subject(scene, Preset(), surfaces), np.nan
+    if subject:
+        lfl, cfl, focus, f_number = (
+            column(labels, key) for key in ("LFL", "CFL", "focus_distance", "f_number")
+        )
+        blur_mm = lfl / f_number * cfl / 1000 * np.abs(1 / subject.depths(surfaces, T) - 1 / focus)
+        sharp = 100 * np.mean(blur_mm * 1280 / labels[0].sensor_mm[0] < 3)
     return {
+        "followed sharp %": sharp,
         "people": len(soles),
         "camera m": nearest,
         "apart m": apart,
@@ -125,7 +134,7 @@ def row(name: str, seeds: range, timed: int, overrides: list[str], progress: Pro
     of = {key: np.array([result[key] for result in results]) for key in results[0]}
     return (
         f"| {name} | {len(results)} of {len(seeds)} | {of['people'].mean():.1f} | {of['in view %'].mean():.0f} "
-        f"| {of['camera m'].min():.2f} | {of['apart m'].min():.2f} | {of['in walls'].sum()} "
+        f"| {np.isfinite(of['followed sharp %']).sum()} | {of['camera m'].min():.2f} | {of['apart m'].min():.2f} | {of['in walls'].sum()} "
         f"| {of['slide mm'].max():.1f} | {np.median(of['seconds']):.1f} | {max(ratios, default=np.nan):.2f} |"
     )
 
@@ -142,10 +151,10 @@ def main() -> None:
     with quiet_blender() as progress:
         rows = [row(name, seeds, arguments.timed, arguments.overrides, progress) for name in arguments.scenes]
     print(
-        "| Scene | Plans | People | Frames with one in view, % | Nearest to the camera, m | Nearest to another, m "
+        "| Scene | Plans | People | Frames with one in view, % | Followed | Nearest to the camera, m | Nearest to another, m "
         "| In a wall | Slide, mm a frame | Planning, CPU s | Cost over frozen |"
     )
-    print("|---" * 10 + "|", *rows, sep="\n")
+    print("|---" * 11 + "|", *rows, sep="\n")
 
 
 if __name__ == "__main__":

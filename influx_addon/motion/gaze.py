@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length
+from ..arrays import Floats, Ints, length, unit
 from ..optics.cameras import bearings, rotations
 from .curves import Keys, smooth_noise
 from .free_space import FreeSpace
-from .geometry.rays import cast_views, view_extent
+from .geometry.rays import UP, cast_views, in_sight, view_extent
+from .people.peopled import Peopled
 from .styles import Style
 from .view_filter import ViewFilter
 
@@ -16,6 +17,8 @@ _KNOT_SPACING_S = 0.6
 _BEAM = 3
 _OPTIONS = 8
 _FIRST_OPTIONS = 48
+_PEOPLE_MERIT = 1.0
+_PEOPLE_NEAR_M = 12.0
 
 
 def wrap_angles(angles: Floats) -> Floats:
@@ -47,7 +50,7 @@ class GazePlanner:
         knots = np.unique(
             np.linspace(0, count - 1, 2 + int(count / self.fps / _KNOT_SPACING_S)).round().astype(int)
         )
-        gaze = self._first_options(positions[0], ahead[0]) if ends is None else ends[:1]
+        gaze = self._first_options(positions[0], frames[0], ahead[0]) if ends is None else ends[:1]
         merit, depth = self._judge(gaze, positions[0], frames[0], ahead[0])
         trails = gaze[:, None]
         whims = smooth_noise(self.rng, len(knots), 2.5)[:, :2] * [2.2, 0.5] / (1 + self.style.ahead**2)
@@ -66,6 +69,11 @@ class GazePlanner:
             wished = held + whim * stride
             drift = last - trails[parent, -2] if trails.shape[1] > 1 else held - last
             gaze = self._options(held, wished, last + drift, positions[knot], ahead[knot], stride * width)
+            if len(people := self._people(positions[knot], frames[knot])):
+                turns = wrap_angles(bearings(people) - last[6::_OPTIONS, None])
+                turn = turns[np.arange(len(turns)), length(turns).argmin(axis=1)]
+                turn *= np.minimum(1, 1.5 * stride / (length(turn) + 1e-9))[:, None]
+                gaze[6::_OPTIONS] = self._levelled(last[6::_OPTIONS] + turn)
             cost = (
                 0.25 * length((gaze - last - drift) / stride) ** 2
                 + 0.25 * length((gaze - wished) / stride) ** 2
@@ -93,12 +101,19 @@ class GazePlanner:
         """Radians per second that look unhurried through this frame's lens."""
         return self.style.turn_rad_s * float(np.clip(half_view(self.rays[[frame]])[0] / 0.5, 0.4, 1))
 
-    def _first_options(self, position: Floats, ahead: Floats) -> Floats:
+    def _first_options(self, position: Floats, frame: int, ahead: Floats) -> Floats:
         gaze = self.rng.uniform([-np.pi, -0.45], [np.pi, 0.1], (_FIRST_OPTIONS, 2))
         gaze[::2] = bearings(self.rng.choice(self.space.landmarks, _FIRST_OPTIONS // 2) - position)
         if self.style.ahead:
             gaze[::3] = ahead + self.rng.normal(size=(_FIRST_OPTIONS // 3, 2)) * 0.15
-        return self._levelled(gaze)
+        return self._levelled(np.vstack([gaze, bearings(self._people(position, frame))]))
+
+    def _people(self, position: Floats, frame: int) -> Floats:
+        """(people, 3) from the camera to just below each face that it has in sight."""
+        if not isinstance(surfaces := self.space.surfaces, Peopled):
+            return np.zeros((0, 3))
+        toward = surfaces.faces[:, frame] - 0.2 * UP - position
+        return toward[in_sight(surfaces, position, position + toward - 0.4 * unit(toward), frame)]
 
     def _options(
         self, held: Floats, wished: Floats, coasting: Floats, position: Floats, ahead: Floats, stride: float
@@ -129,6 +144,11 @@ class GazePlanner:
         merit -= self.style.ahead * length(wrap_angles(gaze - ahead)) + 0.8 * (gaze[:, 1] + 0.12) ** 2
         if self.forwards:
             merit -= 8 * np.maximum(np.abs(wrap_angles(gaze[:, 0] - ahead[0])) - 0.9, 0)
+        if len(people := self._people(position, frame)):
+            # People draw the eye, from beside the picture too, so that the search finds its way to them.
+            off = length(wrap_angles(bearings(people) - gaze[:, None])) / half_view(rays)[:, None]
+            drawing = np.minimum(1, _PEOPLE_NEAR_M / length(people)) / (1 + 0.7 * off**2)
+            merit += _PEOPLE_MERIT * drawing.max(axis=1)
         depth = np.median(np.minimum(sight.depth, 1e4), axis=1)
         return merit + self.rng.normal(size=len(gaze)) * 0.08, depth
 

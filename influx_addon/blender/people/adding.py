@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...arrays import Floats, unit
-from ...dataset.labels import column, cameras_of
+from ...dataset.labels import cameras_of, column
 from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces, cast_views
 from ...motion.people.crowd import KnownShot, plan_crowd
@@ -132,5 +132,7 @@ def _known_shot(scene: Any, preset: Preset, surfaces: Surfaces) -> KnownShot:
     passes, labels = column(labels, "T")[:, :3, 3], labels[:: 1 + len(labels) // _VIEWS]
     T, rays = column(labels, "T"), cameras_of(labels).ray_grid(FINE_RAYS)
     seen = cast_views(surfaces, T[:, :3, 3], T[:, :3, :3], rays, np.zeros(len(T), int))
-    reach = np.minimum(seen.hits.distance, _SEEN_TO_M)[..., None, None] * np.array([[0.3], [0.5], [0.7], [0.97]])
+    reach = np.minimum(seen.hits.distance, _SEEN_TO_M)[..., None, None] * np.array(
+        [[0.3], [0.5], [0.7], [0.97]]
+    )
     return KnownShot(passes, (T[:, None, None, :3, 3] + seen.directions[:, :, None] * reach).reshape(-1, 3))

@@ -1,7 +1,7 @@
 """A planned path as keys on the camera."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +14,8 @@ from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces
 from ...motion.lens import Optics, draw_lens, draw_zoom
+from ...motion.path_check import NoPath
+from ...motion.people.peopled import Peopled
 from ...motion.planner import Plan, Planner, first_plan, planners
 from ...motion.subject import Subject
 from ...optics.cameras import angles_of, rotations
@@ -26,7 +28,7 @@ from ..scene.surfaces import EmptyScene
 from ..scene.timeline import frame_numbers, metres_per_unit, scene_name, time_step
 from .lens_keys import at_infinity, key_near_and_far
 from .shake_layer import shake_kept_path, steadied
-from .subjects import find_subject
+from .subjects import find_subject, set_followed
 
 _CLIP_END_M = 1e5
 
@@ -64,12 +66,19 @@ def plan_path(
     surfaces = surfaces or surfaces_for(scene, planned=True)
     labels = _steady_labels(scene, camera) if own_lens or frames else []
     lenses = [_own_optics(labels)] if labels else [_drawn_optics(each) for each in sharing or [preset]]
-    subject = subject or find_subject(scene, preset, surfaces)
-    ways = planners(surfaces, preset, lenses, scene_name(scene), take, subject)
+
+    def ways(subject: Subject | None) -> Iterator[Planner]:
+        return planners(surfaces, preset, lenses, scene_name(scene), take, subject)
+
     if frames:
-        plan = first_plan(ways, lambda planner: planner.replan(_poses(labels), first, last))
+        subject = subject or find_subject(scene, preset, surfaces)
+        plan = first_plan(ways(subject), lambda planner: planner.replan(_poses(labels), first, last))
     else:
-        plan = first_plan(ways, Planner.plan)
+        if not subject and preset.path.look_at is not None:
+            subject = find_subject(scene, preset, surfaces)
+        following = None if subject else _following(surfaces, preset, take, ways)
+        person, plan = following or (None, first_plan(ways(subject), Planner.plan))
+        set_followed(camera, person)
     by_artist = frames is not None and authorship.is_hand_edited(camera, "path")
     muted = key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
     _fit_camera(scene, camera.data, preset, centred=not labels)
@@ -81,6 +90,23 @@ def plan_path(
     if refresh:
         key_near_and_far(scene, camera, surfaces)
     return (*plan.notes, *muted)
+
+
+def _following(
+    surfaces: Surfaces, preset: Preset, take: int, ways: Callable[[Subject], Iterator[Planner]]
+) -> tuple[int, Plan] | None:
+    """In a share of the shots that have people: one of them, and a path that follows them if there is one."""
+    if not isinstance(surfaces, Peopled) or preset.path.waypoints or preset.path.style == "vehicle":
+        return None
+    if (person := surfaces.draw_followed(preset.rng("people.followed" + "+" * take))) is None:
+        return None
+    planner = next(ways(surfaces.subject(person)))
+    try:
+        plan = planner.plan()
+    except NoPath:
+        return None
+    # No one chose this view, so it must pass the view filter like any other.
+    return None if planner.check.view_faults(plan.poses, planner.frames).any() else (person, plan)
 
 
 def unplanned_frames(scene: Scene) -> int:

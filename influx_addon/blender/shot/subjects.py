@@ -1,4 +1,4 @@
-"""Where objects are at each frame, and the subject that `path.look_at` names."""
+"""Where objects are at each frame, and the subject that `path.look_at` names or a path follows."""
 
 import difflib
 from collections.abc import Callable, Sequence
@@ -10,11 +10,14 @@ from bpy.types import Object, Scene
 from ...arrays import Floats
 from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces
+from ...motion.people.peopled import Peopled
 from ...motion.subject import Subject
 from ...preset.schema import Preset
 from ..changes import Changes
+from ..rig.camera_rig import STAMPS
 from ..scene.timeline import frame_numbers, metres_per_unit, scene_name, set_frame, view_layer
 
+_FOLLOWED = "followed"
 _SHAPES = ("MESH", "CURVE", "CURVES", "SURFACE", "META", "FONT", "POINTCLOUD", "VOLUME")
 _MAX_WALKED_INSTANCES = 2000
 
@@ -22,7 +25,9 @@ _MAX_WALKED_INSTANCES = 2000
 def find_subject(scene: Scene, preset: Preset, surfaces: Surfaces) -> Subject | None:
     target, frames = preset.path.look_at, frame_numbers(scene)
     if target is None:
-        return None
+        person = scene.camera.get(STAMPS, {}).get(_FOLLOWED) if scene.camera else None
+        followed = isinstance(surfaces, Peopled) and person in range(len(surfaces.faces))
+        return surfaces.subject(person) if followed else None  # type: ignore[attr-defined, arg-type]
     if not isinstance(target, str):
         name = "the point [{:g}, {:g}, {:g}]".format(*target)
         return Subject.still(name, np.array([target] * 2), len(frames)).with_its_solid(surfaces)
@@ -46,6 +51,15 @@ def find_subject(scene: Scene, preset: Preset, surfaces: Surfaces) -> Subject | 
         )
     boxes = bounds_over(scene, obj, frames)
     return Subject(obj.name, boxes.mean(axis=1), np.ptp(boxes, axis=1) / 2).with_its_solid(surfaces)
+
+
+def set_followed(camera: Any, person: int | None) -> None:
+    """Note which of the added people is the path's subject, for focus and for replanning."""
+    stamps = camera.get(STAMPS, {})
+    if person is not None:
+        camera[STAMPS] = {**stamps, _FOLLOWED: person}
+    elif _FOLLOWED in stamps:
+        del stamps[_FOLLOWED]
 
 
 def bounds_over(scene: Scene, obj: Object, frames: Sequence[int]) -> Floats:

@@ -22,7 +22,7 @@ from .walks import plan_walks, start_places
 _SIDES_M = (24.0, 36.0)
 _CLOSE_M = 4.5
 _FAR_APPEAL = 0.03
-_AREA_EACH_M2 = 1.8
+_AREA_EACH_M2 = 1.3
 _STANDING_SHARE = 0.3
 _TALKING_GAP_M = 1.25
 _GOALS = 20
@@ -158,7 +158,8 @@ def _walks(floor: Floor, appeal: Floats, scales: Floats, duration_s: float, rng:
     homes, walks = regions[floor.cells(starts)], {}
     for home in np.unique(homes):
         own, region = np.flatnonzero(homes == home), replace(floor, walkable=regions == home)
-        pull = appeal[region.walkable] * np.minimum(floor.room_m[region.walkable], 1)
+        # Goals lie farther out than starts, or people would only mill about.
+        pull = appeal[region.walkable] ** 0.4 * np.minimum(floor.room_m[region.walkable], 1)
         found = plan_walks(region, pull, scales[own], duration_s, rng, starts[own], _GOALS)
         walks |= dict(zip(own, found, strict=True))
     return [walks[number] for number in sorted(walks)]

@@ -4,9 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Bools, Floats, Ints
+from ...arrays import Bools, Floats, Ints, length
 from ..geometry.loose_parts import LooseParts
-from ..geometry.rays import Hits, Surfaces
+from ..geometry.rays import UP, Hits, Surfaces
+from ..subject import Subject
+
+_FOLLOWED_SHARE = 0.35
 
 
 @dataclass(frozen=True)
@@ -33,3 +36,15 @@ class Peopled:
 
     def loose_parts(self) -> LooseParts:
         return self.place.loose_parts()
+
+    def draw_followed(self, rng: np.random.Generator) -> int | None:
+        """Whom a shot follows, if anyone: most often someone who goes somewhere."""
+        if rng.random() >= _FOLLOWED_SHARE or not len(self.faces):
+            return None
+        odds = 0.5 + np.minimum(length(np.ptp(self.faces, axis=1)), 3)
+        return int(rng.choice(len(odds), p=odds / odds.sum()))
+
+    def subject(self, person: int) -> Subject:
+        """From the waist up, and centred so high that focus on its middle holds the face too."""
+        faces = self.faces[person]
+        return Subject("a person", faces - 0.2 * UP, np.tile([0.3, 0.3, 0.5], (len(faces), 1)))

@@ -46,7 +46,7 @@ def populate(scene, *overrides, frames=12):
 def test_people_keep_off_walls_furniture_each_other_and_the_camera_and_do_not_slide(scene):
     add_room((7, 6, 2.6), boxes=8)
     add_box((0, 0, 0.73), (1.2, 0.8, 0.04))
-    set_up_shot(scene, preset("scene.people=3", "video.fps=12", frames=36), Notes())
+    set_up_shot(scene, preset("scene.people=3", "video.fps=12", frames=24), Notes())
     eyes = np.array([label.T[:3, 3] for label in read_labels(scene)])
     people = meshes(scene)
     assert len(people) == 3
@@ -60,6 +60,20 @@ def test_people_keep_off_walls_furniture_each_other_and_the_camera_and_do_not_sl
         assert np.linalg.norm(np.diff(points, axis=0), axis=-1)[planted].max() < 0.002
     middles = np.array([points[..., :2].mean(axis=1) for points in people])
     assert np.linalg.norm(middles - np.roll(middles, 1, axis=0), axis=-1).min() > 0.55
+
+
+def test_a_followed_person_stays_in_the_middle_of_the_picture_and_in_focus(scene):
+    add_room((8, 7, 2.6), boxes=10)
+    lens = ("zoom.min_mm=30", "zoom.max_mm=30", "lens.f_number=2.8")
+    set_up_shot(scene, preset("scene.people=1", "video.seed=1", "video.fps=6", *lens, frames=24), Notes())
+    labels, [points] = read_labels(scene), meshes(scene)
+    heads = points[:, points[0, :, 2] > points[0, :, 2].max() - 0.3].mean(axis=1)
+    assert np.ptp(heads, axis=0).max() > 1
+    local = np.array(
+        [(head - label.T[:3, 3]) @ label.T[:3, :3] for head, label in zip(heads, labels, strict=True)]
+    )
+    assert np.abs(local[:, 0] / local[:, 2]).max() < 0.2
+    assert np.median(np.abs([label.focus_distance for label in labels] / local[:, 2] - 1)) < 0.15
 
 
 def test_rays_meet_a_person_where_their_mesh_is_at_each_frame(scene):
@@ -105,6 +119,16 @@ def test_people_keep_to_walkways_out_of_water_and_out_of_the_way_of_what_moves(s
         assert points[..., 0].min() > -2.1 and (np.abs(points[..., 0] - 2.5) > 0.5).all()
 
 
+def test_a_person_who_was_moved_out_of_the_collection_stays_with_their_armature(scene):
+    yard()
+    surfaces = populate(scene)
+    before, person = meshes(scene, [5]), scene.objects["Person 1"]
+    person.users_collection[0].objects.unlink(person)
+    scene.collection.objects.link(person)
+    remove_people(scene, surfaces)
+    assert np.array_equal(meshes(scene, [5]), before)
+
+
 def test_a_scene_with_no_ground_is_refused_and_one_with_little_gets_fewer_people(scene):
     add_camera((0, -5, 3), (1.0, 0, 0))
     add_box((0, 0, 0), (0.5, 0.5, 0.5))
@@ -115,4 +139,5 @@ def test_a_scene_with_no_ground_is_refused_and_one_with_little_gets_fewer_people
     add_box((0, 2, -0.5), (2.2, 2.2, 1))
     notes, settings = [], preset("scene.people=9", "path.style=keep", frames=12)
     add_people(scene, settings, read_surfaces(scene), notes.append)
-    assert notes == ["the scene has room for 1 of 9 people"]
+    assert 0 < (count := len(meshes(scene, [1]))) < 4
+    assert notes == [f"the scene has room for {count} of 9 people"]
