@@ -134,7 +134,8 @@ def row(name: str, seeds: range, timed: int, overrides: list[str], progress: Pro
     of = {key: np.array([result[key] for result in results]) for key in results[0]}
     return (
         f"| {name} | {len(results)} of {len(seeds)} | {of['people'].mean():.1f} | {of['in view %'].mean():.0f} "
-        f"| {np.isfinite(of['followed sharp %']).sum()} | {of['camera m'].min():.2f} | {of['apart m'].min():.2f} | {of['in walls'].sum()} "
+        f"| {np.isfinite(of['followed sharp %']).sum()} "
+        f"| {of['camera m'].min():.2f} | {of['apart m'].min():.2f} | {of['in walls'].sum()} "
         f"| {of['slide mm'].max():.1f} | {np.median(of['seconds']):.1f} | {max(ratios, default=np.nan):.2f} |"
     )
 
@@ -151,7 +152,8 @@ def main() -> None:
     with quiet_blender() as progress:
         rows = [row(name, seeds, arguments.timed, arguments.overrides, progress) for name in arguments.scenes]
     print(
-        "| Scene | Plans | People | Frames with one in view, % | Followed | Nearest to the camera, m | Nearest to another, m "
+        "| Scene | Plans | People | Frames with one in view, % | Followed "
+        "| Nearest to the camera, m | Nearest to another, m "
         "| In a wall | Slide, mm a frame | Planning, CPU s | Cost over frozen |"
     )
     print("|---" * 11 + "|", *rows, sep="\n")

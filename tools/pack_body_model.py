@@ -118,7 +118,7 @@ def at_rest(source: Source, points: Floats) -> Floats:
     eye = points[source.group("helper-l-eye")]
     centre = (eye.min(axis=0) + eye.max(axis=0)) / 2
     arm = [marks[name, "l"] for name in ("upperarm", "lowerarm", "hand")]
-    posed = np.vstack([(points + shifts)[:BODY], *arm, centre, centre + [np.ptp(eye[:, 2]) / 2, 0, 0]])
+    posed = np.vstack([(points + shifts)[:BODY], *arm, centre, centre + np.ptp(eye[:, 2]) / 2 * np.eye(3)[0]])
     legs = np.array([marks[name, "l"] for name in ("foot", "calf", "thigh")])
     # A sole lifts the ankle a little.
     heights = [0.085, *bones.JOINTS_M[[bones.SHIN[0], bones.THIGH[0]], 2], bones.STATURE_M]

@@ -14,6 +14,7 @@ _EMPTY_VIEW_M = (1.0, 100.0)
 _MIN_HITS = 4
 _MAX_LOG_RATE_PER_S = 2.2
 _SMOOTHING_S = 0.1
+_PULL_S = 0.7
 _ENOUGH_SHARP = 0.18
 # Log weights of a step: for being sharp on the way, for landing on a surface, and for going somewhere.
 _SHARP_PER_S = 9
@@ -39,6 +40,13 @@ def near_and_far(depth: Floats, fps: float) -> tuple[Floats, Floats]:
 
     near, far = (curve(percentile) for percentile in PERCENTILES)
     return near, np.maximum(far, near * 1.001)
+
+
+def draw_pull(preset: Preset, subject_m: Floats) -> tuple[Floats, Floats]:
+    """A pull to a subject early in the shot: the share of focus that it has at each frame, and its depth."""
+    fps, frames = preset.video.fps, np.arange(len(subject_m))
+    start = preset.rng("focus.pull").uniform(0, 0.2) * len(frames)
+    return ease((frames - start) / (_PULL_S * fps)), smooth(subject_m, _SMOOTHING_S * fps, hold_ends=True)
 
 
 def draw_alpha(

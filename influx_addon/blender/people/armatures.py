@@ -76,7 +76,7 @@ def _add_bones(scene: Any, armature: Any, joints: Floats, unit_m: float) -> None
         bpy.ops.object.mode_set(mode="EDIT")
         for (name, up_m), joint in zip(_BONES.items(), joints, strict=True):
             bone = armature.data.edit_bones.new(name)
-            bone.head, bone.tail = joint, joint + (0, 0, up_m / unit_m)
+            bone.head, bone.tail = joint, np.add(joint, (0, 0, up_m / unit_m))
         bpy.ops.object.mode_set(mode="OBJECT")
     armature.select_set(False, view_layer=layer)
     layer.objects.active = active

@@ -45,7 +45,7 @@ class Shape:
     def is_foliage(self) -> bool:
         """Whether it is many scraps of surface, as blades and leaves are."""
         parts = loose_parts(self.vertices, self.triangles).triangles
-        return len(parts) >= 8 and np.median(parts) < 12
+        return len(parts) >= 8 and float(np.median(parts)) < 12
 
 
 @dataclass(frozen=True)

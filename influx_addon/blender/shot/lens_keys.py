@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ...arrays import Floats
 from ...dataset.labels import Label, column
-from ...motion.focus import draw_alpha, near_and_far
+from ...motion.focus import draw_alpha, draw_pull, near_and_far
 from ...motion.geometry.rays import Surfaces
 from ...motion.lens import DrawnLens, draw_lens, draw_zoom
 from ...motion.subject import Subject
@@ -20,7 +20,7 @@ from ..rig.readback import fitted_sensor, read_labels
 from ..rig.twin_drivers import set_twin
 from ..scene import keys
 from ..scene.timeline import frame_rate, metres_per_unit, time_step, update_depsgraph
-from .subjects import find_subject
+from .subjects import find_subject, is_following
 
 LENS_PARTS = ("glass", "zoom", "focus")
 
@@ -125,4 +125,7 @@ def _key_focus(
         alpha = draw_alpha(preset, depth, near, far, lfl, sharp, subject_m)
         keys.write_keys(camera.data, controls.path("alpha"), scene.frame_start, alpha, time_step(scene))
         key_control(scene, camera, "manual_focus", 0)
+        if subject_m is not None and is_following(camera):
+            for name, values in zip(("manual_focus", "focus_m"), draw_pull(preset, subject_m), strict=True):
+                key_control(scene, camera, name, values)
     authorship.mark_generated(camera, "focus")

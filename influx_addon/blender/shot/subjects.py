@@ -26,8 +26,9 @@ def find_subject(scene: Scene, preset: Preset, surfaces: Surfaces) -> Subject | 
     target, frames = preset.path.look_at, frame_numbers(scene)
     if target is None:
         person = scene.camera.get(STAMPS, {}).get(_FOLLOWED) if scene.camera else None
-        followed = isinstance(surfaces, Peopled) and person in range(len(surfaces.faces))
-        return surfaces.subject(person) if followed else None  # type: ignore[attr-defined, arg-type]
+        if person is None or not isinstance(surfaces, Peopled) or person not in range(len(surfaces.faces)):
+            return None
+        return surfaces.subject(person)
     if not isinstance(target, str):
         name = "the point [{:g}, {:g}, {:g}]".format(*target)
         return Subject.still(name, np.array([target] * 2), len(frames)).with_its_solid(surfaces)
@@ -51,6 +52,10 @@ def find_subject(scene: Scene, preset: Preset, surfaces: Surfaces) -> Subject | 
         )
     boxes = bounds_over(scene, obj, frames)
     return Subject(obj.name, boxes.mean(axis=1), np.ptp(boxes, axis=1) / 2).with_its_solid(surfaces)
+
+
+def is_following(camera: Any) -> bool:
+    return _FOLLOWED in camera.get(STAMPS, {})
 
 
 def set_followed(camera: Any, person: int | None) -> None:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def shape_body(physique: Physique, rng: np.random.Generator) -> Body:
         "builds": np.outer(sex, physique.build),
         "features": rng.uniform(-0.3, 0.5, len(model["features"])),
     }
-    points = STEP_M * sum(
+    points: Any = STEP_M * sum(
         np.einsum("k,kiv->vi", share.ravel(), model[name]) for name, share in shares.items()
     )
     shoulder, elbow, wrist, eye, cornea = points[-_MARKS:]

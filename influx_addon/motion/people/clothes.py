@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from ...arrays import Floats, length, unit
 from ..curves import ease, smooth
+from ..geometry.rays import UP
 from . import skeleton as bones
 from .appearance import TROUSERS, Appearance
 from .body_model import Body
@@ -155,9 +156,9 @@ def _hung(patch: Patch, part: Floats, pull: Floats, taper: float, ease_m: float)
 def _hang_legs(cloth: Patch, taper: float) -> Patch:
     height, trunk = cloth.chart[:, 2], _arms(cloth) < 0.5
     for side in bones.SIDES:
-        leg = trunk * (side * cloth.chart[:, 1] > 0) * (height < 0.82)
+        leg = 1.0 * trunk * (side * cloth.chart[:, 1] > 0) * (height < 0.82)
         cloth = _hung(cloth, leg, leg * ease((0.8 - height) / 0.15), taper / 3, 0.003)
-    seat = trunk * (height > 0.84) * (height < 1.12)
+    seat = 1.0 * trunk * (height > 0.84) * (height < 1.12)
     return _hung(
         cloth, seat, seat * ease((height - 0.85) / 0.07) * ease((1.12 - height) / 0.05), 0.7, 0
     ).relaxed(2, 0.5)
@@ -189,7 +190,7 @@ def _collar(garment: Patch, gap_m: float, size: float = 1.0) -> Patch:
     edge = garment.points + size * (
         (0.016 + 0.016 * front) * outwards - 0.026 * front * [0, 0, 1] + 0.014 * apart
     )
-    rows = [fold, fold + 0.005 * outwards, edge + [0, 0, 0.004]]
+    rows = [fold, fold + 0.005 * outwards, edge + 0.004 * UP]
     collar = garment.flap(rows, (z > 1.43) & (np.abs(y) < 0.1) & ((np.abs(y) > gap_m) | (x < 0)))
     return replace(collar, hem_m=np.ones_like(collar.hem_m))
 
@@ -216,7 +217,7 @@ def _jacket(top: Patch, shirt: Patch, cuff_m: float, colour: Floats, rng: Genera
     jacket = jacket.cut(beside_opening(jacket)).painted(
         rng.choice(["plain", "plain", "denim", "leather"]), colour
     )
-    shown = shirt.where((beside_opening(shirt)[shirt.triangles] < 0.03).any(axis=1))
+    shown = shirt.where(beside_opening(shirt)[shirt.triangles].min(axis=1) < 0.03)
     return [*_hemmed(jacket), _collar(jacket, 0, 1.2), *_hemmed(shown)]
 
 

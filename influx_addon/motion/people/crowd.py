@@ -155,7 +155,8 @@ def _walks(floor: Floor, appeal: Floats, scales: Floats, duration_s: float, rng:
         return []
     regions = grids.regions(floor.walkable)
     starts = start_places(floor.places(floor.walkable), appeal[floor.walkable], len(scales), rng)
-    homes, walks = regions[floor.cells(starts)], {}
+    homes = regions[floor.cells(starts)]
+    walks: dict[int, Walk] = {}
     for home in np.unique(homes):
         own, region = np.flatnonzero(homes == home), replace(floor, walkable=regions == home)
         # Goals lie farther out than starts, or people would only mill about.

@@ -112,7 +112,9 @@ def glasses(body: Body, rng: Generator) -> list[Patch]:
     temple, ear = body.skin.points[
         nearest(np.array([(0.1, 0.072, 1.642), (0.045, 0.075, 1.645)]), body.skin.chart)
     ]
-    arm = np.array([rim[1], rim[1] + (-0.006, 0.009, 0), temple + (0, 0.005, 0), ear + (0, 0.003, 0)])
+    arm = np.array(
+        [rim[1], rim[1] + (-0.006, 0.009, 0), np.add(temple, (0, 0.005, 0)), np.add(ear, (0, 0.003, 0))]
+    )
     bridge = np.array([rim[9], rim[9] * (1, 0, 1) + (0.002, 0, 0.002)])
     radius, colour = rng.uniform(0.001, 0.002), rng.choice([(0.01, 0.01, 0.01), (0.08, 0.03, 0.01)])
     left = [tube(line, radius, bones.HEAD).painted("gloss", colour) for line in (rim, arm, bridge)]

@@ -126,7 +126,7 @@ def _heights(
 def _swept(movers: Surfaces, feet: Floats, level: Bools, frames: range) -> Bools:
     """The cells that something passes over at any time."""
     n = _MOVER_CELLS
-    asked = grids.windows(level * 1.0, n).any(axis=(2, 3))[1::n, 1::n]
+    asked = grids.windows(level * 1.0, n).max(axis=(2, 3))[1::n, 1::n] > 0
     free, points = asked.copy(), feet[1::n, 1::n, None] + np.array([0.55, 1.35])[:, None] * UP
     for frame in frames:
         free[free] = movers.clear(points[free], frame, _MOVER_M).all(axis=1)

@@ -29,7 +29,7 @@ def _bearing(chart: Floats) -> Floats:
 
 def _head(body: Body) -> Patch:
     skin = body.skin
-    return skin.where(((skin.chart[:, 2] > 1.49) & (body.masks["ears"] < 0.3))[skin.triangles].all(axis=1))
+    return skin.where(((skin.chart[:, 2] > 1.49) & (body.masks["ears"] < 0.3))[skin.triangles].min(axis=1))
 
 
 def _scattered(patch: Patch, count: int, rng: Generator) -> tuple[Floats, Floats, Floats]:

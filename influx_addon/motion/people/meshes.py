@@ -130,13 +130,9 @@ def draw_figures(rng: Generator, count: int, detail: Literal["coarse", "fine"] =
     """
     first = rng.random()
     looks = [draw_appearance(rng, (first + number * _GOLDEN) % 1) for number in range(count)]
-    return [
-        _joined(
-            *(detailed_patches(look, rng) if detail == "fine" else (_coarse_patches(look), bones.JOINTS_M)),
-            look.scale,
-        )
-        for look in looks
-    ]
+    if detail == "fine":
+        return [_joined(*detailed_patches(look, rng), look.scale) for look in looks]
+    return [_joined(_coarse_patches(look), bones.JOINTS_M, look.scale) for look in looks]
 
 
 def _coarse_patches(look: Appearance) -> list[Patch]:

@@ -97,10 +97,10 @@ class Patch:
         points, normals = self.points, self.normals()
         pace = 0.8 * np.broadcast_to(freedom, len(points))[:, None]
         for _ in range(rounds):
-            step = _sums(starts, points[ends] - points[starts], len(points)) / counts
+            step: Floats = _sums(starts, points[ends] - points[starts], len(points)) / counts
             if not shrink:
                 step = normals * np.maximum(dot(step, normals), 0)[:, None]
-            points = points + pace * step
+            points = np.add(points, pace * step)
         # A pattern or a hem would wander with the vertices that slide along the surface.
         return replace(self, points=points, chart=self.chart + (points - self.points) * shrink)
 

@@ -73,7 +73,7 @@ def test_a_followed_person_stays_in_the_middle_of_the_picture_and_in_focus(scene
         [(head - label.T[:3, 3]) @ label.T[:3, :3] for head, label in zip(heads, labels, strict=True)]
     )
     assert np.abs(local[:, 0] / local[:, 2]).max() < 0.2
-    assert np.median(np.abs([label.focus_distance for label in labels] / local[:, 2] - 1)) < 0.15
+    assert np.median(np.abs([label.focus_distance for label in labels] / local[:, 2] - 1)[-12:]) < 0.1
 
 
 def test_rays_meet_a_person_where_their_mesh_is_at_each_frame(scene):
@@ -84,8 +84,8 @@ def test_rays_meet_a_person_where_their_mesh_is_at_each_frame(scene):
     frames = np.arange(len(points))
     assert not surfaces.clear(points, frames[:, None], 0.1).any()
     chests = points.mean(axis=1) * (1, 1, 0) + (0, 0, 1.2)
-    assert surfaces.clear(chests + (0, 0, 1.2), frames, 0.4).all()
-    assert surfaces.cast(chests + (0, 0, 2), np.array([0, 0, -1.0]), frames).distance.max() < 2
+    assert surfaces.clear(np.add(chests, (0, 0, 1.2)), frames, 0.4).all()
+    assert surfaces.cast(np.add(chests, (0, 0, 2)), np.array([0, 0, -1.0]), frames).distance.max() < 2
 
 
 def test_a_seed_gives_the_same_people_and_they_leave_nothing_behind(scene):
