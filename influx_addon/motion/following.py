@@ -55,9 +55,12 @@ class Follower:
         spans, setback = self.subject.spans(self.half_view)
         return spans / np.maximum(length(positions - self.subject.centres) - setback, 1e-6)
 
-    def route(self, frames: Ints, modesty: float, start: Floats | None = None) -> Floats | None:
-        """A position for each of a run of frames, or None. With more `modesty` the camera travels less."""
-        count = len(frames)
+    def route(self, frames: Ints, modesty: float, begun: Floats | None = None) -> Floats | None:
+        """A position for each of a run of frames, or None. With more `modesty` the camera travels less.
+
+        `begun` is the position a frame before the run, and at its first frame.
+        """
+        count, start = len(frames), None if begun is None else begun[1]
         knots = np.unique(np.linspace(0, count - 1, 2 + int(count / self.fps / _KNOT_SPACING_S)).astype(int))
         pivots = smooth(self.subject.centres[frames], 0.6 * self.fps, hold_ends=True)
         distances = self._distances()[frames]
@@ -70,6 +73,8 @@ class Follower:
         free = self._free(stops, when).reshape(len(wishes), -1)
         shown = self.subject.shown(self.router.space.surfaces, stops, when).reshape(free.shape)
         misfit = np.abs(np.log(length(wishes - pivots) / distances + 1e-9)).mean(axis=1)
+        if begun is not None:
+            misfit += length(wishes[:, 1] - 2 * begun[1] + begun[0]) * self.fps
         best = int(np.argmax((3 * free + shown).mean(axis=1) - misfit))
         wish = wishes[best]
         if not self._blocked(wish, frames).any():
@@ -80,7 +85,9 @@ class Follower:
         if (bent := self._bent(wish, pivots, frames, knots, pinned=start is not None)) is None:
             return None
         # A route that jerks is taken only once the smooth ones have run out.
-        own, subjects = (length(np.diff(line, 2, axis=0)).max(initial=0) * self.fps**2 for line in (bent, pivots))
+        own, subjects = (
+            length(np.diff(line, 2, axis=0)).max(initial=0) * self.fps**2 for line in (bent, pivots)
+        )
         return bent if own < _MAX_ACCELERATION_M_S2 + 3 * subjects or modesty > 0.85 else None
 
     def _distances(self) -> Floats:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -28,6 +29,7 @@ _NUDGES = 10
 _LEG_S = 5
 _ROUNDS_TO_DETOUR = 8
 _JOIN_S = 1.0
+_JOIN_ACCELERATION_M_S2 = 3.0
 _BACKWARDS_RAD = 1.75
 _FORWARD_ATTEMPTS = 4
 _SIZE_TOLERANCE = 1.3
@@ -82,6 +84,7 @@ class Planner:
         optics = narrowest(lenses)
         self.path, self.fps, self.name = preset.path, preset.video.fps, scene_name
         self.rng, self.style = rng, style
+        self._watching = partial(Planner, space, preset, style, lenses, scene_name, rng)
         self.space = space.unbound() if self.path.waypoints else space
         self.rays = optics.intrinsics.ray_grid(FINE_RAYS)
         self.half_view = half_view(self.rays)
@@ -137,6 +140,9 @@ class Planner:
 
     def extend(self, poses: Floats, first: int, last: int) -> Plan:
         """The path between the frames `first` and `last`, carried on to both ends of the video."""
+        if self.space.subject is not None and not self.subject:
+            model = Subject.still(self.name, self.space.subject, len(poses))
+            return self._watching(model).extend(poses, first, last)
         poses = poses.copy()
         for run in (self.frames[last:], self.frames[first::-1]):
             if len(run) > 1:
@@ -148,18 +154,15 @@ class Planner:
         """Poses for a run of frames, forwards or backwards in time, that leave `pose` at `speed` per frame."""
         faults, join = self.check.no_route(), max(2, round(_JOIN_S * self.fps))
         travelled = np.abs(self.router.travelled[frames] - self.router.travelled[frames[0]])
+        begun = np.array([pose - speed, pose])[:, :3]
         # The frames that follow from the given pose and speed are asked only to keep their clearance.
         excused = np.arange(len(frames)) < join / 2
         for attempt in range(_ATTEMPTS):
             if self.follower:
-                positions = self.follower.route(frames, attempt / _ATTEMPTS, pose[:3])
+                positions = self.follower.route(frames, attempt / _ATTEMPTS, begun)
             else:
                 router = replace(self.router, travelled=travelled * (1 - attempt / _ATTEMPTS))
-                line = router.wander(
-                    self.style.doubles_back,
-                    _LEG_S * self.style.speed_m_s,
-                    pose[:3] - [speed[:3], np.zeros(3)],
-                )[1:]
+                line = router.wander(self.style.doubles_back, _LEG_S * self.style.speed_m_s, begun)[1:]
                 progress = router.travelled * min(1, arc_lengths(line)[-1] / max(router.travelled[-1], 1e-9))
                 positions = router.follow(line, progress, frames, 0.6 * self.fps, np.zeros(0))
             if positions is None:
@@ -167,8 +170,11 @@ class Planner:
             ahead = self._ahead(positions) if frames[1] > frames[0] else self._ahead(positions[::-1])[::-1]
             poses = self._posed(positions, frames, ahead, pose[None, 3:5])
             # A shorter join strays less from the route, where there is little room.
-            span = max(2, round(join * (1 - 0.7 * attempt / _ATTEMPTS)))
-            poses[: span + 1] += fade_out(pose - poses[0], speed - (poses[1] - poses[0]), span)[: len(poses)]
+            surplus = speed - (poses[1] - poses[0])
+            # A fade's acceleration peaks at four times the speed that it sheds, over its length.
+            gentle = 4 * float(length(surplus[:3])) * self.fps**2 / _JOIN_ACCELERATION_M_S2
+            span = max(2, round(max(join, gentle) * (1 - 0.7 * attempt / _ATTEMPTS)))
+            poses[: span + 1] += fade_out(pose - poses[0], surplus, span)[: len(poses)]
             faults = self._repair(poses, frames, excused, open_ended=True)
             if not faults.any() and not self.check.faults(poses[: span + 1], frames[: span + 1])[1:, 3].any():
                 return poses

@@ -211,7 +211,7 @@ def channels(scene):
 
 @pytest.mark.parametrize("ease_back_s", [0, 0.6])
 @pytest.mark.parametrize("name", MOVES)
-@pytest.mark.parametrize("shot", [planned, hand_keyed])
+@pytest.mark.parametrize("shot", [pytest.param(planned, marks=pytest.mark.program), hand_keyed])
 def test_a_move_holds_or_eases_back_and_no_speed_jumps_at_its_ends(scene, camera, shot, name, ease_back_s):
     # At 60 fps a smooth curve's speed changes little from frame to frame, and a jump stands out.
     scene.render.fps, scene.frame_start, scene.frame_end, first, last = 60, 2, 110, 35, 65

@@ -184,7 +184,7 @@ def test_replanning_a_range_changes_nothing_outside_it(scene):
     assert_good(scene, after, travel=1)
 
 
-@pytest.mark.parametrize("style", ["handheld", "dolly"])
+@pytest.mark.parametrize("style", ["dolly", pytest.param("handheld", marks=pytest.mark.program)])
 def test_a_lengthened_timeline_holds_the_camera_until_the_rest_is_planned(scene, style):
     add_room()
     scene.frame_start = 21
@@ -204,7 +204,8 @@ def test_a_lengthened_timeline_holds_the_camera_until_the_rest_is_planned(scene,
     assert np.linalg.norm(speed[[15, 75]] - speed[[16, 74]], axis=1).max() < 0.3
 
 
-@pytest.mark.parametrize("style", ["handheld", "dolly"])
+@pytest.mark.program
+@pytest.mark.parametrize("style", ["dolly", "handheld"])
 def test_a_camera_on_waypoints_does_not_walk_backwards(scene, style):
     add_room()
     for seed in range(2):
@@ -212,6 +213,15 @@ def test_a_camera_on_waypoints_does_not_walk_backwards(scene, style):
         T = column(plan(scene, route, f"path.style={style}", seed=seed)[0], "T")
         steps = np.gradient(T[:, :3, 3], axis=0)
         assert ((steps * T[:, :3, 2]).sum(axis=1) > -0.2 * np.linalg.norm(steps, axis=1)).all()
+
+
+@pytest.mark.program
+def test_the_rest_of_a_path_round_a_model_goes_on_round_it(scene):
+    bpy.ops.mesh.primitive_monkey_add()
+    settings = plan(scene)[1]
+    scene.frame_end += 40
+    plan_rest(scene, settings)
+    assert_good(scene, read_labels(scene)[FRAMES - 2 :], travel=1, sky=0.995)
 
 
 @pytest.mark.parametrize("frames", [1, 2, 3])

@@ -85,6 +85,7 @@ def test_a_kept_path_shakes_only_when_asked_and_its_labels_agree_with_its_pixels
         assert centroid(pixels(tmp_path, number)[..., 1], spot) == pytest.approx(spot, abs=0.1)
 
 
+@pytest.mark.program
 def test_a_planned_paths_shake_is_a_multiple_of_its_styles(scene):
     add_room()
 

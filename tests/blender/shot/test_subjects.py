@@ -51,8 +51,17 @@ def spots(scene, labels, obj):
     return np.array(found)
 
 
-@pytest.mark.parametrize("moving", [False, True])
-@pytest.mark.parametrize("style", ["handheld", "walking", "vehicle", "dolly", "orbit"])
+@pytest.mark.parametrize("moving", [pytest.param(False, marks=pytest.mark.program), True])
+@pytest.mark.parametrize(
+    "style",
+    [
+        "handheld",
+        pytest.param("walking", marks=pytest.mark.program),
+        pytest.param("vehicle", marks=pytest.mark.program),
+        "dolly",
+        "orbit",
+    ],
+)
 def test_every_style_travels_and_keeps_the_subject_centred_and_unhidden(scene, vase, style, moving):
     if moving:
         move(vase, (1.2, 0.8, 1), (1.2, -1.2, 1), (-0.5, -1.3, 1))
@@ -103,6 +112,7 @@ def test_an_instanced_collection_is_framed_where_its_objects_stand(scene):
     assert bounds_over(scene, copy, [1]) == pytest.approx(np.array([[[10.5, -1, 0.5], [11.5, 1, 3.5]]]))
 
 
+@pytest.mark.program
 def test_the_rest_of_a_path_and_a_replanned_stretch_keep_the_subject(scene, vase):
     plan(scene)
     scene.frame_end += 20
@@ -126,3 +136,11 @@ def test_a_subject_that_is_missing_or_cannot_be_seen_is_refused(scene, vase, set
     gem.name, ghost.name, ghost.hide_render = "Gem", "Ghost", True
     with pytest.raises(InfluxError, match=message):
         plan(scene, setting)
+
+
+@pytest.mark.parametrize("frames", [1, pytest.param(2, marks=pytest.mark.program)])
+def test_the_shortest_videos_frame_their_subject_and_can_be_lengthened_by_a_frame(scene, vase, frames):
+    plan(scene, f"video.frames={frames}")
+    scene.frame_end += 1
+    plan_rest(scene, settings())
+    assert np.abs(spots(scene, read_labels(scene), vase) - 0.5).max() < 0.2
