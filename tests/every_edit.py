@@ -21,6 +21,8 @@ EDITS = [
     ("reroll", {"part": "zoom", "seed": 3}),
     ("replan_frames", {"first_frame": 3, "last_frame": 12, "seed": 1}),
     ("random_shot", {}),
+    ("add_shake", {}),
+    ("remove_shake", {}),
     ("bake_rig", {}),
     ("detach_rig", {}),
     ("take_points", {}),

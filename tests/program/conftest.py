@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 CHECKOUT = Path(__file__).parents[2]
-SCREEN = (1600, 1000)
+SCREEN = (1600, 1250)
 
 
 @dataclass(frozen=True)

@@ -180,20 +180,10 @@ def test_footage_is_matched_through_the_browser_and_a_question_and_plays_without
     log = labelled_log(tmp_path / "logs", rows, [np.nan] * 12, np.linspace(1, 3, 12))
     window.open_sidebar()
     window.ask(f"exec(Path({str(TESTS / 'every_edit.py')!r}).read_text())\nNone")
-    own = window.ask(
-        "scene.camera.data.keyframe_insert('lens')\nbpy.ops.ed.undo_push()\n"
-        "bpy.context.preferences.view.filebrowser_display_type = 'SCREEN'\nstate()"
-    )
+    own = window.ask("scene.camera.data.keyframe_insert('lens')\nbpy.ops.ed.undo_push()\nstate()")
     for answer in ("Escape", "Return"):
         window.click("influx.browse_intrinsics(")
-        window.until("'FILE_BROWSER' in [area.type for area in window().screen.areas]")
-        window.ask(
-            "params = area('FILE_BROWSER').spaces.active.params\n"
-            f"params.directory, params.filename = {bytes(log.parent)!r}, {log.name!r}\nNone"
-        )
-        window.settle()
-        window.press("Return")
-        window.until("'FILE_BROWSER' not in [area.type for area in window().screen.areas]")
+        window.browse(log)
         window.screenshot("dialog")
         assert window.ask("state()") == own
         window.press(answer)
@@ -245,10 +235,10 @@ def test_every_panel_and_menu_draws_and_none_casts_a_ray(window, tmp_path):
         "animation = scene.camera.data.animation_data\n"
         "animation.nla_tracks.new().strips.new('Pushed', 1, animation.action)\nNone"
     )
-    assert {"ui/panels._rings", "ui/panels._glass"} <= set(window.ask("called_while_drawing()"))
+    assert {"ui/lens_panel._rings", "ui/lens_panel._character"} <= set(window.ask("called_while_drawing()"))
 
     window.point_at_view()
-    popups = [f"wm.call_menu(name='INFLUX_MT_{name}')" for name in ("rig", "presets", "lenses")]
+    popups = [f"wm.call_menu(name='INFLUX_MT_{name}')" for name in ("rig", "presets", "lenses", "vary")]
     dialogs = ("replan_frames", "rack_focus", "follow_focus", "crash_zoom", "dolly_zoom", "add_preset")
     for call in (*popups, *(f"influx.{name}('INVOKE_DEFAULT')" for name in dialogs)):
         assert window.ask(f"bpy.ops.{call}") in (["INTERFACE"], ["RUNNING_MODAL"])

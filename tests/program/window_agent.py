@@ -55,7 +55,8 @@ def show_camera_properties():
 def unfold_panels():
     """Have every panel and sub-panel start open. It must come before the first is drawn."""
     panels = add_on("blender.ui.panels")
-    panels.subpanel = partial(lambda draw, *args, **_: draw(*args, closed=False), panels.subpanel)
+    for module in (panels, add_on("blender.ui.lens_panel")):
+        module.subpanel = partial(lambda draw, *args, **_: draw(*args, closed=False), module.subpanel)
     for cls in panels.CLASSES:
         cls.bl_options = set()
     add_on("blender.ui").register(add_on("cli.main").main)

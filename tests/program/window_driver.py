@@ -14,6 +14,7 @@ PREFERENCES = """
 import bpy
 view = bpy.context.preferences.view
 view.show_splash, view.show_tooltips, view.smooth_view = False, False, 0
+view.filebrowser_display_type = "SCREEN"
 bpy.context.preferences.system.viewport_aa = "OFF"
 bpy.ops.wm.save_userpref()
 """
@@ -42,6 +43,15 @@ class Window:
     def log(self):
         return (self.folder / "log").read_text()
 
+    def until_reported(self, text):
+        until(lambda: text in self.log(), f"the report {text!r}")
+        self.settle()
+
+    def until_written(self, path):
+        until(path.exists, path.name)
+        self.settle()
+        return path
+
     def settle(self):
         """Each answer takes a turn of Blender's main loop: one for the event, one to draw, one to spare."""
         for _ in range(3):
@@ -61,6 +71,24 @@ class Window:
     def point_at_view(self):
         left, top, width, height = self.bounds("region('WINDOW')")
         self.xdotool("mousemove", left + width // 3, top + height // 2)
+
+    def point_at_camera_centre(self):
+        """In a camera view that has not been panned."""
+        left, top, width, height = self.bounds("region('WINDOW')")
+        self.xdotool("mousemove", left + width // 2, top + height // 2)
+
+    def browse(self, path, is_folder=False):
+        """Choose a path in the file browser that a button has opened."""
+        self.until("'FILE_BROWSER' in [area.type for area in window().screen.areas]")
+        folder, name = (path, "") if is_folder else (path.parent, path.name)
+        folder.mkdir(exist_ok=True)
+        self.ask(
+            "params = area('FILE_BROWSER').spaces.active.params\n"
+            f"params.directory, params.filename = {bytes(folder)!r}, {name!r}\nNone"
+        )
+        self.settle()
+        self.press("Return")
+        self.until("'FILE_BROWSER' not in [area.type for area in window().screen.areas]")
 
     def open_sidebar(self):
         self.point_at_view()
@@ -98,10 +126,11 @@ class Window:
 
 @contextmanager
 def opened(program, display, blend, folder):
-    """The program's window on a file."""
+    """The program's window on a file, or with None on Blender's default one."""
     program.python(PREFERENCES)
     agent = Path(__file__).with_name("window_agent.py")
-    with program.window(display, blend, "--python", agent, "--", folder, log=folder / "log") as process:
+    arguments = [*filter(None, [blend]), "--python", agent, "--", folder]
+    with program.window(display, *arguments, log=folder / "log") as process:
         window = Window(display, folder, process)
         window.settle()
         yield window

@@ -34,7 +34,8 @@ def mount_lens(scene: Any, profile: RealLens | None) -> list[str]:
     if not has_camera(scene):
         return []
     preset, notes = ensure_rig(scene), []
-    lens, cameras = draw_lens(preset), rigged_cameras(scene)
+    lens = draw_lens(preset)
+    cameras: list[Any] = rigged_cameras(scene)
     for camera in cameras:
         dialled: Any = {key.removeprefix("lens."): dial_value(camera.data, key) for key in DIALS}
         dialled["iris_blades"] = camera.data.dof.aperture_blades

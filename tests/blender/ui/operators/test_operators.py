@@ -54,6 +54,7 @@ def test_the_list_of_edits_lacks_no_operator_that_changes_the_scene():
         "add_preset",
         "load_lut",
         "add_world",
+        "plan_rest",
         "search_lens",
         "dismiss_warnings",
         "load_intrinsics",
