@@ -42,9 +42,8 @@ def register(main: Callable[[list[str], str], int]) -> None:
     _registered.callback(bpy.utils.unregister_cli_command, command)
     native_sidecars.register()
     _registered.callback(native_sidecars.unregister)
-    for module in (drawing, watching, worlds):
+    for module in (drawing, watching, worlds, job):
         module.install(_registered)
-    _registered.callback(job.forget)
     if not bpy.app.binary_path:
         # The bpy 4.5 wheel hangs as Python shuts down while a class is still registered.
         atexit.register(unregister)

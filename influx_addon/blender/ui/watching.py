@@ -11,7 +11,6 @@ from ..rig import controls
 from ..rig.focus_object import follow_focus_object
 from ..rig.manual_focus import take_focus_distance, watch_focus_distance
 from ..scene.timeline import shot_cameras
-from .background import job
 from .dials import keep_dialled, note_dials
 
 _paused = False
@@ -22,7 +21,6 @@ def install(undo: ExitStack) -> None:
     for group, handler in (
         (handlers.depsgraph_update_pre, _before_update),
         (handlers.frame_change_pre, _before_frame),
-        (handlers.load_pre, _before_load),
     ):
         group.append(handlers.persistent(handler))
         undo.callback(group.remove, handler)
@@ -75,7 +73,3 @@ def _before_update(scene: Any, *_: Any) -> None:
         _watch(scene)
         with suppress(InfluxError):
             keep_dialled(scene)
-
-
-def _before_load(*_: Any) -> None:
-    job.leave_file()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -133,7 +134,14 @@ def watch(job: RenderJob) -> None:
     bpy.app.timers.register(_tick, persistent=True)
 
 
-def leave_file() -> None:
+def install(undo: ExitStack) -> None:
+    handlers: Any = bpy.app.handlers
+    handlers.load_pre.append(handlers.persistent(_leave_file))
+    undo.callback(handlers.load_pre.remove, _leave_file)
+    undo.callback(forget)
+
+
+def _leave_file(*_: Any) -> None:
     """Another file is being opened. A render goes on, but how it ended is nothing to that file."""
     if _latest:
         _latest.of_open_file = False
