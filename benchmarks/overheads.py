@@ -1,4 +1,4 @@
-"""What distortion, the aberrations and the passes add to the time of a frame.
+"""What distortion, the aberrations and the passes add to the CPU time of a frame.
 
 python benchmarks/overheads.py [SCENE] [--set KEY=VALUE]
 """
@@ -19,7 +19,11 @@ from influx_addon.optics.lens_profile import LensProfile
 from influx_addon.preset.files import load_preset
 from influx_addon.progress import Progress
 
-CASES = ("Plain", "Distortion", "Chromatic aberration and vignetting", "Depth and normals")
+PASSES = {
+    "Depth and normals": ("depth", "normal"),
+    "Flow, instances and tracks": ("flow", "instance", "tracks"),
+}
+CASES = ("Plain", "Distortion", "Chromatic aberration and vignetting", *PASSES)
 # The cases take turns and the best round counts, since a machine's speed drifts by more than they differ.
 ROUNDS = 3
 # Too weak to change what is in view, which would change the time for another reason.
@@ -27,13 +31,13 @@ SLIGHT = LensProfile("", "", 32, 0, ((50, -0.02, 0.002, 1e-4, 1e-4),))
 
 
 class Stopwatch(Progress):
-    """Sums each task's time from its first finished frame on, which leaves out reading the scene."""
+    """Sums each task's CPU time from its first finished frame on, which leaves out reading the scene."""
 
     def __init__(self) -> None:
         self.seconds, self._last = 0.0, 0.0
 
     def count(self, task: str, done: int, total: int) -> None:
-        now = time.perf_counter()
+        now = time.process_time()
         if done > 1 and task in ("Rendering", "Passes"):
             self.seconds += (now - self._last) / (total - 1)
         self._last = now
@@ -55,14 +59,13 @@ def main() -> None:
             data["chromatic_aberration"], data["vignetting"] = (
                 (1e-3, 0.3) if "vignetting" in case else (0.0, 0.0)
             )
-            passes = ("depth", "normal") if "Depth" in case else ()
             watch, folder = Stopwatch(), Path(scratch, f"{case} {turn}")
-            render_video(scene, preset.changed({"render.passes": passes}), folder, watch)
+            render_video(scene, preset.changed({"render.passes": PASSES.get(case, ())}), folder, watch)
             times[case] = min(watch.seconds, times.get(case, watch.seconds))
             record = read_record(folder) or {}
             preset = preset.changed({"render.samples": record["samples"]})
     print(f"{record['device']}, {preset.video.width}×{preset.video.height}, {record['samples']} samples")
-    print("| Frame | Seconds | Over plain |\n|---|---|---|")
+    print("| Frame | CPU seconds | Over plain |\n|---|---|---|")
     for case, seconds in times.items():
         print(f"| {case} | {seconds:.2f} | {seconds / times['Plain'] - 1:+.0%} |", flush=True)
 

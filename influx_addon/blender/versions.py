@@ -12,6 +12,7 @@ HAS_CUSTOM_CAMERAS = bpy.app.version >= (4, 5, 0)
 _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 _IS_5 = bpy.app.version >= (5, 0, 0)
 EMISSION_PASS, ENVIRONMENT_PASS = ("Emission", "Environment") if _IS_5 else ("Emit", "Env")
+OBJECT_INDEX_PASS = "Object Index" if _IS_5 else "IndexOB"
 DIFFUSE_COLOUR_PASS = "Diffuse Color" if _IS_5 else "DiffCol"
 BAKED_SPAN = 1.0 if bpy.app.version >= (5, 2, 0) else 0.5
 """The width, in its image's pixels, that a bake takes a pixel to have."""

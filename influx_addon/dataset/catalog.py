@@ -12,7 +12,7 @@ from typing import Any
 from ..errors import InfluxError
 from ..passes import STORED
 from . import layout
-from .completeness import LITTER, FileKind, file_kinds, file_names, first_missing
+from .completeness import IMAGES, LITTER, SIDECARS, FileKind, file_kinds, file_names, first_missing
 from .record import read_record
 
 SPLITS = ("train", "val", "test")
@@ -120,14 +120,17 @@ def _read_video(folder: Path, name: str) -> Video:
     if count(layout.IMAGE, ".exr") and not count(layout.IMAGE, ".png"):
         raise InfluxError(f"{folder} has only EXR images, and the loader reads PNG. Render it as PNG.")
 
-    passes = tuple(key for key, each in STORED.items() if count(each.folder, each.suffix))
-    needed = {layout.IMAGE: ".png", layout.CAMVIEW: ".npz"} | {
-        STORED[key].folder: STORED[key].suffix for key in passes
+    present = {
+        key: (each.folder, each.suffix) if each.folder else ("", each.video_file)
+        for key, each in STORED.items()
+        if (count(each.folder, each.suffix) if each.folder else ("", each.video_file) in asked)
     }
-    if file := first_missing(folder, max(frames, 1), dict.fromkeys([*needed.items(), *asked])):
+    if file := first_missing(
+        folder, max(frames, 1), dict.fromkeys([IMAGES, SIDECARS, *present.values(), *asked])
+    ):
         way_out = "Extract it again." if released else "Render it to the end."
         raise InfluxError(f"{folder} is unfinished: it lacks {file}. {way_out}")
-    return Video(folder, name, scene, frames, passes, released, distorted, shares)
+    return Video(folder, name, scene, frames, tuple(present), released, distorted, shares)
 
 
 def _summarise(

@@ -10,7 +10,7 @@ from ..passes import PASSES
 from . import layout
 
 FileKind = tuple[str, str]
-"""One file per frame: its folder, such as `Image`, and its suffix."""
+"""One file per frame: its folder, such as `Image`, and its suffix. With no folder, the name of one for all."""
 SIDECARS, IMAGES = (layout.CAMVIEW, ".npz"), (layout.IMAGE, ".png")
 DEPTHS = (PASSES["depth"].folder, PASSES["depth"].suffix)
 LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX")
@@ -18,7 +18,7 @@ LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX")
 
 
 def file_kinds(record: dict[str, Any]) -> list[FileKind]:
-    """What each frame has in the video that a `video.json` describes."""
+    """The files of the video that a `video.json` describes."""
     render = record["preset"].get("render", {})
     return [*image_kinds(render.get("image_format")), SIDECARS, *pass_kinds(render.get("passes", ()))]
 
@@ -28,8 +28,13 @@ def image_kinds(image_format: str | None) -> list[FileKind]:
 
 
 def pass_kinds(passes: Iterable[str]) -> list[FileKind]:
-    chosen = (PASSES[name] for name in passes)
-    return [(kind, suffix) for each in chosen for kind in each.folders for suffix in (each.suffix, ".png")]
+    chosen = [PASSES[name] for name in passes]
+    of_frames = [(kind, suffix) for each in chosen for kind in each.folders for suffix in each.suffixes]
+    return of_frames + [("", each.video_file) for each in chosen if each.video_file]
+
+
+def video_files(kinds: Iterable[FileKind]) -> list[str]:
+    return [name for folder, name in kinds if not folder]
 
 
 def is_finished(folder: Path, record: dict[str, Any]) -> bool:
@@ -48,7 +53,7 @@ def first_missing(folder: Path, frames: int, kinds: Iterable[FileKind]) -> str |
     for kind, suffix in kinds:
         present = listed[kind] = listed.get(kind) or file_names(folder / kind)
         if not present.issuperset(names := _frame_names(kind, frames, suffix)):
-            return f"{kind}/{next(name for name in names if name not in present)}"
+            return Path(kind, next(name for name in names if name not in present)).as_posix()
     return None
 
 
@@ -62,4 +67,6 @@ def file_names(folder: Path) -> set[str]:
 
 @cache
 def _frame_names(kind: str, frames: int, suffix: str) -> tuple[str, ...]:
+    if not kind:
+        return (suffix,)
     return tuple(layout.frame_path(Path(), kind, number + 1, suffix).name for number in range(frames))

@@ -39,9 +39,9 @@ def checked_png_bytes(path: Path, size: Size) -> bytes:
     return data
 
 
-def read_png(path: Path, size: Size) -> NDArray[Any]:
-    """`(H, W, 3)` 8-bit RGB."""
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+def read_png(path: Path, size: Size, mode: int = cv2.IMREAD_COLOR_RGB) -> NDArray[Any]:
+    """`(H, W, 3)` 8-bit RGB, unless `mode` says otherwise."""
+    flags = mode | cv2.IMREAD_IGNORE_ORIENTATION
     image = cv2.imdecode(np.frombuffer(checked_png_bytes(path, size), np.uint8), flags)
     if image is None:
         raise ValueError("its pixels cannot be decoded")

@@ -14,7 +14,7 @@ from ..errors import InfluxError
 from ..passes import STORED
 from . import layout
 from .catalog import video_folders
-from .completeness import IMAGES, SIDECARS, FileKind, file_kinds, file_names
+from .completeness import IMAGES, SIDECARS, FileKind, file_kinds, file_names, video_files
 from .frame_files import read_png
 from .labels import Label
 from .record import read_record
@@ -36,6 +36,8 @@ class Inventory:
     kinds: tuple[FileKind, ...]
     files: dict[str, set[str]]
     """The names in each kind's folder."""
+    video_files: tuple[str, ...] = ()
+    """Of passes, such as `tracks.npz`."""
 
     @property
     def only_planned(self) -> bool:
@@ -116,7 +118,8 @@ def take_inventory(folder: Path) -> Inventory:
     except _RECORD_DAMAGE as error:
         cause = f" ({error})" if type(error) is ValueError else ""
         raise InfluxError(f"{path} is damaged{cause}. Remove the folder and render it again.") from None
-    return Inventory(folder, record, frames, fps, tuple(dict.fromkeys(kinds)), files)
+    of_frames = tuple(dict.fromkeys(kind for kind in kinds if kind[0]))
+    return Inventory(folder, record, frames, fps, of_frames, files, tuple(video_files(kinds)))
 
 
 @lru_cache(maxsize=2**14)
@@ -131,5 +134,5 @@ def _without_record(folder: Path, files: dict[str, set[str]]) -> Inventory:
         for name in files[kind]
         if (match := re.fullmatch(rf"{kind}_1_0_(\d{{4,5}})_0\.(png|npz)", name))
     )
-    passes = [(each.folder, each.suffix) for each in STORED.values() if files[each.folder]]
+    passes = [(each.folder, each.suffix) for each in STORED.values() if files.get(each.folder)]
     return Inventory(folder, {}, max([1, *numbers]), _RELEASED_FPS, (SIDECARS, IMAGES, *passes), files)

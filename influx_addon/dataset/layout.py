@@ -11,7 +11,7 @@ ALL_SPLITS = "splits.json"
 """At the root of a batch, these two hold its unfinished work and list its finished videos."""
 IMAGE = "Image"
 CAMVIEW = "camview"
-KINDS = (IMAGE, CAMVIEW, *(stored.folder for stored in STORED.values()))
+KINDS = (IMAGE, CAMVIEW, *(stored.folder for stored in STORED.values() if stored.folder))
 
 
 def frame_path(video: Path, kind: str, number: int, suffix: str) -> Path:

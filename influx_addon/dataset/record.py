@@ -16,7 +16,7 @@ from ..io.outputs import check_writable
 from ..preset.files import as_data, one_line
 from ..preset.schema import Preset
 from . import layout
-from .completeness import file_kinds, first_missing, has_pixels
+from .completeness import file_kinds, first_missing, has_pixels, pass_kinds, video_files
 from .labels import Label
 from .provenance import REVISION, as_begun, take_over
 from .sidecars import checksum
@@ -56,6 +56,11 @@ def check_folder(folder: Path, preset: Preset) -> dict[str, Any] | None:
     if record is None:
         if any((folder / name).exists() for name in (*layout.KINDS, layout.PREVIEW)):
             raise different_video(folder, f"it has no {layout.RECORD}")
+        for name in video_files(pass_kinds(preset.render.passes)):
+            if (folder / name).exists():
+                raise InfluxError(
+                    f"{folder / name} is no part of a video. Move it, or choose another folder."
+                )
         return None
     if difference := differing_setting(record, preset):
         raise different_video(folder, difference)

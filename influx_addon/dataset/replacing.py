@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -10,8 +11,9 @@ from ..io.atomic import PARTIAL
 from ..io.locking import locked
 from ..io.outputs import Inputs, delete_outputs
 from . import layout
-from .completeness import LITTER
-from .record import DifferentVideo
+from .completeness import LITTER, file_kinds, video_files
+from .record import DifferentVideo, read_record
+from .sidecars import DAMAGE
 
 Result = TypeVar("Result")
 
@@ -35,6 +37,9 @@ def delete_video(folder: Path, inputs: Inputs = ()) -> None:
         for path in (*kinds, *frames):
             if path.is_symlink() if path in kinds else not _is_frame(path):
                 raise InfluxError(f"{path} is no part of a video. Move it, or choose another folder.")
+        # Only the record tells such a file from a user's of the same name.
+        with suppress(InfluxError, *DAMAGE):
+            frames += [folder / name for name in video_files(file_kinds(read_record(folder) or {}))]
         delete_outputs([folder / layout.PREVIEW, *frames, folder / layout.RECORD], inputs)
         for kind in kinds:
             kind.rmdir()

@@ -4,6 +4,7 @@ import io
 import math
 import struct
 import zlib
+from collections.abc import Container
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..optics.models import MODELS, OPENCV
@@ -49,17 +51,34 @@ def read_bytes(path: Path, max_bytes: int) -> bytes:
     return path.read_bytes()
 
 
-def read_sidecar(path: Path) -> dict[str, Floats]:
-    """The labels that a sidecar holds, as floats of the right shapes. Raises one of `DAMAGE`."""
-    arrays = {}
-    with ZipFile(io.BytesIO(read_bytes(path, _MAX_BYTES))) as archive:
+def npz_entries(path: Path, keys: Container[str], max_bytes: int) -> dict[str, bytes]:
+    """The content of those of an archive's arrays that are among `keys`."""
+    entries = {}
+    with ZipFile(io.BytesIO(read_bytes(path, max_bytes))) as archive:
         for entry in archive.infolist():
-            if (key := entry.filename.removesuffix(".npy")) in _KEYS:
+            if (key := entry.filename.removesuffix(".npy")) in keys:
                 # Python inflates the other methods without a limit.
                 if entry.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
                     raise ValueError("it is compressed in a way that numpy never uses")
                 with archive.open(entry) as file:
-                    arrays[key] = _array(key, file.read(_MAX_BYTES))
+                    entries[key] = file.read(max_bytes)
+    return entries
+
+
+def npy_content(key: str, data: bytes, count: int) -> NDArray[Any]:
+    """np.load would allocate whatever a header asks for, and takes most of its time to parse it."""
+    start = 10 + int.from_bytes(data[8:10], "little")
+    shape, fortran, dtype = _header(data[:start])
+    if dtype.hasobject:
+        raise ValueError(f"{key} holds pickled objects")
+    if math.prod(shape) != count:
+        raise ValueError(f"{key} should hold {count} number(s)")
+    return np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if fortran else "C")
+
+
+def read_sidecar(path: Path) -> dict[str, Floats]:
+    """The labels that a sidecar holds, as floats of the right shapes. Raises one of `DAMAGE`."""
+    arrays = {key: _array(key, data) for key, data in npz_entries(path, _KEYS, _MAX_BYTES).items()}
     if lacking := [key for key in _NEEDED if key not in arrays]:
         raise ValueError(f"it lacks {', '.join(lacking)}")
     K, size = arrays["K"], arrays["HW"]
@@ -99,20 +118,14 @@ def checksum(label: Label) -> str:
 
 
 def _array(key: str, data: bytes) -> Floats:
-    """np.load would allocate whatever a header asks for, and takes most of its time to parse it."""
-    start = 10 + int.from_bytes(data[8:10], "little")
-    shape, fortran, dtype = _header(data[:start])
     wanted = SHAPES.get(key, ())
-    if dtype.hasobject:
-        raise ValueError(f"{key} holds pickled objects")
+    values = npy_content(key, data, math.prod(wanted))
     if key == "model":
-        name = np.frombuffer(data, dtype, offset=start).reshape(())
-        if str(name) not in MODELS:
+        if str(name := values.reshape(())) not in MODELS:
             raise ValueError(f"its model is none of {', '.join(MODELS)}")
         return name
-    if dtype.kind not in "fiu" or math.prod(shape) != math.prod(wanted):
+    if values.dtype.kind not in "fiu":
         raise ValueError(f"{key} should hold {math.prod(wanted)} number(s)")
-    values = np.frombuffer(data, dtype, offset=start).reshape(shape, order="F" if fortran else "C")
     return values.astype(float).reshape(wanted)
 
 

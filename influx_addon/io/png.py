@@ -22,14 +22,16 @@ def read_targa(path: Path) -> NDArray[np.uint8]:
     ]
 
 
-def write_png(path: Path, pixels: NDArray[np.uint8]) -> None:
-    """Write (height, width, 3) RGB, top row first."""
+def write_png(path: Path, pixels: NDArray[np.uint8] | NDArray[np.uint16]) -> None:
+    """Write (height, width, 3) RGB or (height, width) grey, top row first."""
     height, width = pixels.shape[:2]
-    rows = np.full((height, 1 + 3 * width), _FROM_ROW_ABOVE, np.uint8)
-    rows[:, 1:] = np.diff(pixels.reshape(height, -1), axis=0, prepend=np.uint8(0))
+    octets = pixels.astype(f">u{pixels.itemsize}", order="C").reshape(height, -1).view(np.uint8)
+    rows = np.full((height, 1 + octets.shape[1]), _FROM_ROW_ABOVE, np.uint8)
+    rows[:, 1:] = np.diff(octets, axis=0, prepend=np.uint8(0))
     packer = zlib.compressobj(strategy=zlib.Z_RLE)
     chunks = (
-        b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0),
+        b"IHDR"
+        + struct.pack(">IIBBBBB", width, height, 8 * pixels.itemsize, 2 * (pixels.ndim == 3), 0, 0, 0),
         b"IDAT" + packer.compress(rows.tobytes()) + packer.flush(),
         b"IEND",
     )

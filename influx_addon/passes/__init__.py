@@ -5,7 +5,8 @@ from importlib import import_module
 
 from .declaration import Pass
 
-PASSES: dict[str, Pass] = {name: import_module(f".{name}", __name__).PASS for name in ("depth", "normal")}
+_NAMES = ("depth", "normal", "flow", "instance", "tracks")
+PASSES: dict[str, Pass] = {name: import_module(f".{name}", __name__).PASS for name in _NAMES}
 """By their names in `render.passes`."""
 STORED = PASSES | {
     f"{name}_defocused": replace(sharp, folder=sharp.defocused_folder)

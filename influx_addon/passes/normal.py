@@ -3,17 +3,18 @@
 import numpy as np
 
 from ..arrays import unit
-from .declaration import Pass
+from .declaration import PIXELS, Array, Pass
 
 _BLENDER_AXES = np.array([1, -1, -1], np.float32)
 
 PASS = Pass(
-    "Surface normals",
+    "Surface normals, with and without defocus",
+    lambda frame: 0.5 + 0.5 * frame.values * _BLENDER_AXES,
     folder="SurfaceNormalSharp",
     defocused_folder="SurfaceNormal",
-    channels=(3,),
-    compute=lambda hits: unit(hits.normal @ hits.camera.pose_at()[:3, :3]) * ~hits.sky[..., None],
-    preview=lambda normal: 0.5 + 0.5 * normal * _BLENDER_AXES,
+    arrays=Array(shape=(*PIXELS, 3)),
+    compute=lambda hits: unit(hits.normal @ hits.pose[:3, :3]) * ~hits.sky[..., None],
     fault=lambda normal: None if np.isfinite(normal).all() else "it holds normals that are not numbers",
+    checksummed=False,
     from_synth=lambda normal: normal * _BLENDER_AXES,
 )

@@ -330,7 +330,7 @@ class Render:
         [],
         Choices(options={name: each.description for name, each in PASSES.items()}),
         "Passes",
-        "Further labels per pixel, each with and without defocus",
+        "Further labels of what each frame shows",
     )
 
 

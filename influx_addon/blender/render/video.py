@@ -11,7 +11,7 @@ import bpy
 from bpy.types import Scene
 
 from ...dataset import layout
-from ...dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds, pass_kinds
+from ...dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds
 from ...dataset.labels import Label, cameras_of
 from ...dataset.provenance import note_run, software
 from ...dataset.record import claim_folder, note_rendered, write_record
@@ -33,7 +33,7 @@ from ..shot.retakes import ONLY_TAKE, Take
 from . import lighting
 from .bake import bake_materials
 from .bake.flat_subdivision import skip_flat_subdivision
-from .passes import render_passes
+from .passes import missing_passes, render_passes
 from .quality import sample_count
 from .renderer import Renderer, remove_camera_shear
 
@@ -89,7 +89,7 @@ def render_video(
         renderer = Renderer(changes, scene, settings, labels)
         record = changes.enter_context(_claim(preset, folder, labels, identity, take))
         frames = _missing_frames(labels, folder, frame_kinds)
-        passes = _missing_frames(labels, folder, pass_kinds(settings.passes))
+        passes = missing_passes(folder, settings.passes, len(labels))
         if frames or passes:
             note_run(record, software(bpy.app.version_string), renderer.device)
             write_record(folder, record)
@@ -124,7 +124,7 @@ def render_video(
         # Passes come first, so that a video with all its images is whole.
         if passes:
             tick = _ticker(progress, "Passes", len(labels), len(passes))
-            render_passes(renderer, folder, settings.passes, passes, tick)
+            render_passes(renderer, folder, record, labels, passes, tick)
         if frames:
             record["bake"] = bake_materials(changes, renderer, settings, labels, progress, record.get("bake"))
             write_record(folder, record)

@@ -216,24 +216,24 @@ class _Reader:
 
     def _mesh(self, obj: Any) -> int | None:
         mesh = obj.data
-        triangles = _values(mesh.loop_triangles, "vertices", 3, np.int32)
+        triangles = read_values(mesh.loop_triangles, "vertices", 3, np.int32)
         clear = np.array(
             [self._see_through(slot.material and slot.material.original) for slot in obj.material_slots]
         )
         if clear.any():
-            slots = _values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+            slots = read_values(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
             triangles = triangles[~clear[np.minimum(slots, len(clear) - 1)]]
         if not len(triangles):
             return None
         return self._index(
-            Shape(_values(mesh.attributes["position"].data, "vector", 3, np.float32), triangles)
+            Shape(read_values(mesh.attributes["position"].data, "vector", 3, np.float32), triangles)
         )
 
     def _points(self, cloud: Any, matrix: Floats) -> list[tuple[int, Any]]:
         local = np.tile(np.eye(4), (len(cloud.points), 1, 1))
         radius = cloud.attributes.get("radius")
-        local[:, :3, :3] *= _values(radius.data, "value", 1, np.float32)[..., None] if radius else 0.01
-        local[:, :3, 3] = _values(cloud.attributes["position"].data, "vector", 3, np.float32)
+        local[:, :3, :3] *= read_values(radius.data, "value", 1, np.float32)[..., None] if radius else 0.01
+        local[:, :3, 3] = read_values(cloud.attributes["position"].data, "vector", 3, np.float32)
         shape = self._index(_OCTAHEDRON)
         return [(shape, placed) for placed in matrix @ local]
 
@@ -250,7 +250,7 @@ def _is_plain(obj: Object) -> bool:
     return obj.type == "MESH" and not obj.is_instancer and not spawns
 
 
-def _values(collection: Any, name: str, width: int, dtype: type) -> Any:
+def read_values(collection: Any, name: str, width: int, dtype: type) -> Any:
     values: Any = np.empty(len(collection) * width, dtype)
     collection.foreach_get(name, values)
     return values.reshape(-1, width)

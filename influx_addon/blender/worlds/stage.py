@@ -42,6 +42,7 @@ class Stage:
         ):
             _store(points, attribute, values)
         holder = self._link(bpy.data.objects.new(name, points))
+        holder["influx_class"] = name.lower()
         modifier: Any = holder.modifiers.new("Scatter", "NODES")
         modifier.node_group = _instancer(self._object(f"{name} model", mesh))
         return holder

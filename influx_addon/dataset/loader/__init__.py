@@ -14,10 +14,11 @@ from numpy.typing import NDArray
 
 from ...errors import InfluxError
 from ...passes import STORED
+from ...passes.declaration import Frame
 from ..catalog import SPLITS, Video, find_videos, stable_hash
 from ..labels import Label, cameras_of
 from .augmentation import Augmentation, Warp, fit_picture, uncrop
-from .frames import read_image, read_labels, read_pass
+from .frames import pass_reader, read_image, read_labels
 from .real_frames import find_real_videos
 
 __all__ = ["Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
@@ -45,9 +46,12 @@ class _Dataset:
         which = int(np.searchsorted(self._starts, index, side="right")) - 1
         return which, index - int(self._starts[which])
 
+    def _rng(self, name: str, *keys: int) -> np.random.Generator:
+        return np.random.default_rng([self._seed, self._epoch.cell.value, stable_hash(name), *keys])
+
     def _warps(self, name: str, first: int, labels: list[Label], distorted: bool) -> list[Warp]:
         source = cameras_of(labels)
-        rng = np.random.default_rng([self._seed, self._epoch.cell.value, stable_hash(name), first])
+        rng = self._rng(name, first)
         target = (replace(self._augment, distort=False) if distorted else self._augment).draw(rng, source)
         return [Warp(source[offset], target[offset]) for offset in range(len(labels))]
 
@@ -68,9 +72,9 @@ class VideoDataset(_Dataset):
     """The frames or clips of every finished video at or under `root`, as dicts of numpy arrays.
 
     `split` is "train", "val", "test" or None for all. With `clip`, a sample is that many frames in a row, on
-    a leading axis, and clips start `stride` frames apart (by default they just touch). `passes` defaults to
-    whichever of "depth" and "normal" any video has. A sample depends only on `seed`, the epoch, the video's
-    name and its first frame.
+    a leading axis, and clips start `stride` frames apart (by default they just touch). Each step within a clip
+    is drawn from 1 to `max_gap` frames. `passes` defaults to whichever of "depth" and "normal" any video has.
+    A sample depends only on `seed`, the epoch, the video's name and its first frame.
     """
 
     def __init__(
@@ -80,6 +84,7 @@ class VideoDataset(_Dataset):
         split: str | None = None,
         clip: int | None = None,
         stride: int | None = None,
+        max_gap: int = 1,
         augment: Augmentation | None = None,
         passes: Iterable[str] | None = None,
         rays: bool = True,
@@ -88,6 +93,9 @@ class VideoDataset(_Dataset):
         self._is_clip = clip is not None
         self._length = 1 if clip is None else _integer("clip", clip, least=1)
         self._stride = self._length if stride is None else _integer("stride", stride, least=1)
+        self._max_gap = _integer("max_gap", max_gap, least=1)
+        if max_gap > 1 and not self._is_clip:
+            raise InfluxError(f"max_gap is {max_gap}, but single frames have no gaps. Give clip too.")
 
         videos = find_videos(Path(root).expanduser().absolute())
         # Chosen before the split, so that every split has the same keys.
@@ -104,14 +112,27 @@ class VideoDataset(_Dataset):
     def __getitem__(self, index: int) -> Sample:
         which, place = self._place(index)
         video, first = self.videos[which], 1 + place * self._stride
-        labels = [read_labels(video, first + offset) for offset in range(self._length)]
+        numbers = self._numbers(video, first)
+        labels = [read_labels(video, number) for number in numbers]
         if len({frame.size for frame in labels}) > 1:
             raise InfluxError(f"The frames of {video.path} differ in size. Render or extract it again.")
 
+        warps = self._warps(video.name, first, labels, video.distorted)
         frames = [
-            self._frame(video, first + offset, labels[offset], warp)
-            for offset, warp in enumerate(self._warps(video.name, first, labels, video.distorted))
+            self._picture(read_image(video, number, label), number, label, warp)
+            for number, label, warp in zip(numbers, labels, warps, strict=True)
         ]
+        # Also those that the video lacks, since a batch can only be stacked if its samples have the same keys.
+        for name in self.passes:
+            read = pass_reader(video, name, size := labels[0].size)
+            clip = [Frame(number, size, read, warp) for number, warp in zip(numbers, warps, strict=True)]
+            for offset, frame in enumerate(frames):
+                values = STORED[name].resample(clip, offset)
+                frame |= (
+                    {f"{name}_{key}": values[key] for key in values}
+                    if isinstance(values, dict)
+                    else {name: values}
+                )
         sample = (
             {key: np.stack([frame[key] for frame in frames]) for key in frames[0]}
             if self._is_clip
@@ -120,15 +141,13 @@ class VideoDataset(_Dataset):
         has = {f"has_{name}": name in video.passes for name in self.passes}
         return sample | has | {"video": video.name}
 
-    def _frame(self, video: Video, number: int, labels: Label, warp: Warp) -> Sample:
-        frame = self._picture(read_image(video, number, labels), number, labels, warp)
-        for name in self.passes:
-            if name in video.passes:
-                frame[name] = STORED[name].resample(read_pass(video, number, labels, STORED[name]), warp)
-            else:
-                # A batch can only be stacked if all of its samples have the same keys.
-                frame[name] = np.full((*warp.camera.size[::-1], *STORED[name].channels), np.nan, np.float32)
-        return frame
+    def _numbers(self, video: Video, first: int) -> list[int]:
+        """A clip's frames. Near the video's end its last gaps shrink, so that it fits."""
+        gaps = self._rng(video.name, first, 1).integers(
+            1, min(self._max_gap, video.frames) + 1, self._length - 1
+        )
+        latest = np.arange(video.frames - self._length, video.frames) + 1
+        return np.minimum(np.cumsum([first, *gaps]), latest).tolist()
 
 
 class RealDataset(_Dataset):

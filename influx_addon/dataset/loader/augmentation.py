@@ -91,31 +91,42 @@ class Warp:
     """Carries the pictures of one frame from the `source` camera to the `target` that was drawn for it."""
 
     def __init__(self, source: Camera, target: Camera) -> None:
-        self._source_K, self.camera = source.K, target
+        self._source, self.camera = source, target
         self._same_lens = np.array_equal(source.distortion, target.distortion)
         same_frame = source.size == target.size and np.array_equal(source.K, target.K)
-        self._unchanged = self._same_lens and same_frame
+        self.unchanged = self._same_lens and same_frame
 
     def crop(self) -> Floats:
         """The 3×3 matrix of the crop and the resize: the new K is this times the source's."""
-        return self.camera.K @ np.linalg.inv(self._source_K)
+        return self.camera.K @ np.linalg.inv(self._source.K)
 
     def rays(self) -> Floats:
         """`(H, W, 3)` float32, at depth 1."""
         return cv2.merge(list(self._rays)).astype(np.float32, copy=False)
 
     def image(self, image: NDArray[Any]) -> NDArray[Any]:
-        if self._unchanged:
+        if self.unchanged:
             return image
-        step = self._source_K[0, 0] / self.camera.K[0, 0]
+        step = self._source.K[0, 0] / self.camera.K[0, 0]
         if step > 1:
             # Shrinking would alias. A Gaussian moves no centroid, as a box of uneven width does.
             image = cv2.GaussianBlur(image, (0, 0), np.sqrt(step**2 - 1) / 2)
         return self._sample(image, cv2.INTER_LINEAR)
 
     def nearest(self, values: Floats) -> Floats:
-        """Depth or normals from the nearest pixel: a blend across an edge would be a false surface."""
-        return values if self._unchanged else self._sample(values, cv2.INTER_NEAREST)
+        """A pass from the nearest pixel: a blend across an edge would be a false surface."""
+        return values if self.unchanged else self._sample(values, cv2.INTER_NEAREST)
+
+    def source_pixels(self) -> Floats:
+        """`(H, W, 2)`: where each new pixel's centre lies in the source."""
+        return np.moveaxis(self._lookup, 0, -1).astype(float) + 0.5
+
+    def move(self, pixels: Floats) -> Floats:
+        """Where places in the source come to lie. NaN where the new lens does not image them."""
+        if self._same_lens:
+            return pixels @ self.crop()[:2, :2].T + self.crop()[:2, 2]
+        points = self._source.unproject(pixels)
+        return np.where(self.camera.sees(points)[..., None], self.camera.project(points), np.nan)
 
     def _sample(self, values: NDArray[Any], interpolation: int) -> NDArray[Any]:
         # Lookups stay inside the source, but its outermost half pixel has no neighbour to blend with.
@@ -131,7 +142,7 @@ class Warp:
         """`(2, H, W)`: each new pixel's place in the source, with centres at whole numbers for cv2.remap."""
         # Under one lens the distortion cancels. Otherwise the source is a pinhole.
         planes = ray_map(self.camera.pinhole()) if self._same_lens else self._rays
-        K = self._source_K.astype(np.float32)
+        K = self._source.K.astype(np.float32)
         lookup = planes[:2] * K.diagonal()[:2, None, None]
         lookup += K[:2, 2, None, None] - 0.5
         return lookup

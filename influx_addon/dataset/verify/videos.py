@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 import numpy as np
 
-from ...passes import STORED
+from ...passes import PASSES, STORED
 from .. import layout
 from ..completeness import DEPTHS, IMAGES, SIDECARS, FileKind
 from ..frame_files import check_exr, checked_png_bytes, is_complete_mp4, memory_map_pass, read_png
@@ -16,6 +15,7 @@ from ..sidecars import DAMAGE, as_label, is_rigid, read_sidecar
 from .findings import Findings
 from .images import Thumbnail, make_thumbnail, mismatched_images
 from .optics import misplaced, optical_faults
+from .passes import check_pass_file
 from .reprojection import Shot, check_reprojection
 
 _PASS_OF = {(each.folder, each.suffix): each for each in STORED.values()}
@@ -69,6 +69,7 @@ def _check_sidecars(video: Inventory, findings: Findings) -> dict[int, Label]:
 
 def _check_content(video: Inventory, findings: Findings) -> None:
     labels = _check_sidecars(video, findings)
+    _check_video_files(video, labels, findings)
     # A label that is known to be wrong would cast doubt on its neighbours.
     trusted = {n: label for n, label in labels.items() if n not in findings.faults and is_rigid(label.T)}
     thumbnails, with_depth = {}, {}
@@ -77,7 +78,7 @@ def _check_content(video: Inventory, findings: Findings) -> None:
             if kind == SIDECARS or not video.has(kind, number):
                 continue
             with _reading(video, kind, number, findings):
-                seen = _check_file(video.path(kind, number), kind, label)
+                seen = _check_file(video, kind, number, label)
                 if seen and number in trusted:
                     thumbnails[number] = seen
                 if kind == DEPTHS and number in trusted:
@@ -92,12 +93,22 @@ def _check_content(video: Inventory, findings: Findings) -> None:
         findings.add(number, fault)
 
 
-def _check_file(path: Path, kind: FileKind, label: Label) -> Thumbnail | None:
+def _check_video_files(video: Inventory, labels: dict[int, Label], findings: Findings) -> None:
+    size = next((label.size for label in labels.values()), (0, 0))
+    for stored in PASSES.values():
+        if stored.video_file in video.video_files:
+            try:
+                check_pass_file(video, stored, video.folder / stored.video_file, size)
+            except DAMAGE as error:
+                findings.other_faults[video.folder / stored.video_file] = _cause(error).removeprefix("it ")
+
+
+def _check_file(video: Inventory, kind: FileKind, number: int, label: Label) -> Thumbnail | None:
+    path = video.path(kind, number)
     if kind == IMAGES:
         return make_thumbnail(read_png(path, label.size))
     if stored := _PASS_OF.get(kind):
-        if fault := stored.fault(memory_map_pass(path, label.size, stored.channels)):
-            raise ValueError(fault)
+        check_pass_file(video, stored, path, label.size, number)
     else:
         (check_exr if path.suffix == ".exr" else checked_png_bytes)(path, label.size)
     return None
@@ -108,5 +119,8 @@ def _reading(video: Inventory, kind: FileKind, number: int, findings: Findings) 
     try:
         yield
     except DAMAGE as error:
-        cause = str(error) if type(error) is ValueError else f"it is cut short or damaged ({error})"
-        findings.add(number, f"{video.name(kind, number)}: {cause}")
+        findings.add(number, f"{video.name(kind, number)}: {_cause(error)}")
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if type(error) is ValueError else f"it is cut short or damaged ({error})"

@@ -44,7 +44,8 @@ def shoot(scene, folder, *overrides, unit=1.0):
     attach_rig(scene)
     key_lens(scene, settings)
     render(scene, settings, folder)
-    return {kind: np.load(layout.frame_path(folder, kind, 2, ".npy")) for kind in layout.KINDS[2:]}
+    kinds = ("Depth", "DepthSharp", "SurfaceNormal", "SurfaceNormalSharp")
+    return {kind: np.load(layout.frame_path(folder, kind, 2, ".npy")) for kind in kinds}
 
 
 def assert_sharp_maps_are_true(maps, label):

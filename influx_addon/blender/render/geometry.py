@@ -1,0 +1,221 @@
+"""The bodies of a frame as Cycles is handed them, and which of them each pixel shows."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...arrays import Floats, Ints, dot
+from ...motion.geometry.bvh import Bvh
+from ...passes.bodies import Body, Geometry, groups
+from ..changes import Changes
+from ..scene.ray_casting import Shape
+from ..scene.surfaces import read_values
+
+CLASS_PROPERTY = "influx_class"
+_MAX_PASS_INDEX = 32767
+_POINTS_AT_ONCE = 32768
+_FAR = 1e30
+
+
+@dataclass(eq=False)
+class _Mesh:
+    vertices: Floats
+    triangles: Ints
+    """Empty for hair curves and point clouds."""
+    content: int
+    topology: int
+
+    @cached_property
+    def box(self) -> Floats:
+        return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)], float)
+
+    @cached_property
+    def _search(self) -> tuple[Ints, Any]:
+        normals = Shape(self.vertices, self.triangles).normals(np.arange(len(self.triangles)))
+        triangles = self.triangles[normals.any(axis=1)]
+        return triangles, Shape(self.vertices, triangles).tree()
+
+    def nearest(self, points: Floats, reach: Floats) -> tuple[Ints, Floats]:
+        triangles, tree = self._search
+        table: list[Any] = []
+        places = zip(*points.T.tolist(), strict=True)
+        for index, hit in enumerate(map(tree.find_nearest, places, np.minimum(reach, _FAR).tolist())):
+            if hit[2] is not None:
+                table += index, hit[2], hit[3]
+        found, triangle, gap = np.array(table).reshape(-1, 3).T
+        corners, distance = np.zeros((len(points), 3), int), np.full(len(points), np.inf)
+        corners[found.astype(int)], distance[found.astype(int)] = triangles[triangle.astype(int)], gap
+        return corners, distance
+
+
+class GeometryReader:
+    """Cycles' object index tells a pixel's object, and the pixel's position tells which instance of it."""
+
+    def __init__(self, unit_m: float) -> None:
+        self._unit_m = unit_m
+        self._bodies: list[Body] = []
+        self._numbers: dict[tuple[Any, ...], int] = {}
+        self._copies = Counter[str]()
+        self._meshes: dict[int, _Mesh] = {}
+        self._pass_index: Ints = np.empty(0, int)
+        self.geometry = Geometry([], self._pass_index, [], self._pass_index, np.empty((0, 3, 4)))
+        """As it was last read."""
+
+    def number_objects(self, changes: Changes, layer: Any) -> None:
+        """Where a material reads the indices they stay, and positions tell objects apart too, more slowly."""
+        changes.set(layer, use_pass_object_index=True)
+        trees = [*bpy.data.node_groups, *(material.node_tree for material in bpy.data.materials)]
+        links = (link for tree in trees if tree for link in tree.links)
+        if not any(link.from_socket.identifier == "Object Index" for link in links):
+            for number, obj in enumerate(bpy.data.objects):
+                changes.set(obj, pass_index=1 + number % _MAX_PASS_INDEX)
+
+    @contextmanager
+    def reading_a_render(self) -> Iterator[None]:
+        """Read what the render within this block evaluates, which may be finer than the viewport's."""
+        outcome: list[Exception | None] = []
+
+        def read(_: Any, depsgraph: Any) -> None:
+            if depsgraph.mode == "RENDER" and not outcome:
+                # Blender would print a handler's error and go on.
+                try:
+                    self._read(depsgraph)
+                    outcome.append(None)
+                except Exception as failure:
+                    outcome.append(failure)
+
+        with Changes() as changes:
+            changes.listen("frame_change_post", read)
+            yield
+        if failure := outcome[0]:
+            raise failure
+
+    def _read(self, depsgraph: Any) -> None:
+        known, meshes = self._meshes, dict[int, _Mesh]()
+        kinds: dict[tuple[Any, ...], tuple[Any, ...] | None] = {}
+        rows, matrices, taken = [], [], set()
+        for instance in depsgraph.object_instances:
+            obj, parent = instance.object, instance.parent
+            if obj.type not in ("MESH", "POINTCLOUD", "CURVES"):
+                continue
+            source = obj.name_full, parent and parent.name_full, obj.data.as_pointer()
+            if source not in kinds:
+                kinds[source] = None
+                if obj.visible_camera and (parent or obj).visible_camera and (mesh := _read_mesh(obj, known)):
+                    meshes[mesh.content] = mesh = meshes.get(mesh.content, mesh)
+                    kinds[source] = (_name(obj, parent), _category(obj, parent), mesh.content, obj.pass_index)
+            if (kind := kinds[source]) is None or not (instance.show_self or instance.show_particles):
+                continue
+            key = kind[0], (instance.persistent_id[:] if parent else ())
+            while key in taken:
+                key = key[0], (*key[1], 0)
+            taken.add(key)
+            if key not in self._numbers:
+                self._numbers[key] = len(self._bodies)
+                self._bodies.append(Body(kind[0], kind[1], self._copies[kind[0]]))
+                self._copies[kind[0]] += 1
+            rows.append((self._numbers[key], *kind[2:]))
+            matrices += [row[:] for row in instance.matrix_world[:3]]
+        body, content, self._pass_index = np.array(rows, np.int64).reshape(-1, 3).T
+        used, which = np.unique(content, return_inverse=True)
+        matrix = np.array(matrices, float).reshape(-1, 3, 4) * self._unit_m
+        self._meshes = meshes
+        self.geometry = Geometry(self._bodies, body, [meshes[key] for key in used.tolist()], which, matrix)
+
+    def bodies_at(self, pass_index: Floats, points_m: Floats) -> Ints:
+        """The body that each point lies on, or -1 on what has no geometry that Blender tells of."""
+        bodies, rows_with = np.full(len(points_m), -1), dict(groups(self._pass_index))
+        for index, which in groups(np.rint(pass_index).astype(int)):
+            if (rows := rows_with.get(index)) is not None:
+                found = rows if len(rows) == 1 else self._nearest_rows(rows, points_m[which])
+                bodies[which] = self.geometry.body[found]
+        return bodies
+
+    def _nearest_rows(self, rows: Ints, points_m: Floats) -> Ints:
+        geometry, origin = self.geometry, points_m.mean(axis=0)
+        used, which = np.unique(geometry.mesh[rows], return_inverse=True)
+        box = np.array([self._meshes[geometry.meshes[index].content].box for index in used])[which]
+        axes, place = geometry.matrix[rows, :, :3], geometry.matrix[rows, :, 3] - origin
+        centre, half = (
+            dot(axes, box.mean(axis=1)[:, None]) + place,
+            dot(np.abs(axes), np.diff(box, axis=1) / 2),
+        )
+        boxes = Bvh(centre - half, centre + half, *np.zeros((2, len(rows)), int))
+        found = np.full(len(points_m), -1)
+        for start in range(0, len(points_m), _POINTS_AT_ONCE):
+            left = np.arange(start, min(start + _POINTS_AT_ONCE, len(points_m)))
+            # Positions have 32 bits. The search widens for what a material displaces.
+            reach_m = 2e-6 * max(np.abs(points_m[left]).max(), np.abs(origin).max(), self._unit_m)
+            while len(left):
+                point, candidate, _ = boxes.around(points_m[left] - origin, np.zeros(len(left), int), reach_m)
+                point, candidate = left[point], rows[candidate]
+                distance = self._distances(candidate, points_m[point], reach_m)
+                nearest_last = np.argsort(-distance, kind="stable")[np.isinf(distance).sum() :]
+                found[point[nearest_last]] = candidate[nearest_last]
+                left, reach_m = left[found[left] < 0], 8 * reach_m
+        return found
+
+    def _distances(self, rows: Ints, points_m: Floats, reach_m: float) -> Floats:
+        """From each point to its row's surface, or inf past the reach."""
+        geometry = self.geometry
+        local = geometry.to_local(rows, points_m)
+        scale = np.maximum(np.abs(geometry.matrix[rows, :, :3]).max(axis=(1, 2)), 1e-30)
+        distance = np.full(len(rows), np.inf)
+        for index, group in groups(geometry.mesh[rows]):
+            mesh, reach = self._meshes[geometry.meshes[index].content], reach_m / scale[group]
+            inside = (np.abs(local[group] - np.clip(local[group], *mesh.box)).max(axis=1)) <= reach
+            near = group[inside]
+            has_faces = len(mesh.triangles) > 0
+            distance[near] = (
+                mesh.nearest(local[near], reach[inside])[1] * scale[near] if has_faces else reach_m
+            )
+        # A body that is scaled to nothing takes every point for its own.
+        back = dot(geometry.matrix[rows, :, :3], local[:, None]) + geometry.matrix[rows, :, 3]
+        return np.where(np.abs(back - points_m).max(axis=1, initial=0) <= reach_m, distance, np.inf)
+
+
+def _read_mesh(obj: Any, known: dict[int, _Mesh]) -> _Mesh | None:
+    data, is_mesh = obj.data, obj.type == "MESH"
+    if "position" not in data.attributes or (is_mesh and not len(data.polygons)):
+        return None
+    vertices = read_values(data.attributes["position"].data, "vector", 3, np.float32)
+    # Triangles do not tell the topology, since a face that bends may be split otherwise.
+    corners = read_values(data.attributes[".corner_vert"].data, "value", 1, np.int32) if is_mesh else vertices
+    topology = _digest(corners.tobytes(), str(len(vertices)).encode())
+    content = _digest(vertices.tobytes(), str(topology).encode())
+    if content in known or not len(vertices):
+        return known.get(content)
+    triangles = (
+        read_values(data.loop_triangles, "vertices", 3, np.int32) if is_mesh else np.empty((0, 3), int)
+    )
+    return _Mesh(vertices, triangles, content, topology)
+
+
+def _digest(*parts: bytes) -> int:
+    digest = hashlib.sha1()
+    for part in parts:
+        digest.update(part)
+    return int.from_bytes(digest.digest()[:7])
+
+
+def _name(obj: Any, parent: Any) -> str:
+    return "/".join(dict.fromkeys(each.name_full for each in (parent, obj) if each))
+
+
+def _category(obj: Any, instancer: Any) -> str:
+    """The first class that the object, its instancer or their parents have, or else its name without a number."""
+    for start in (obj, instancer):
+        owner = start and start.original
+        while owner:
+            if owner.get(CLASS_PROPERTY):
+                return str(owner[CLASS_PROPERTY])
+            owner = owner.parent
+    return re.sub(r"[\s._-]*\d[\d\s._-]*$", "", obj.name).lower() or "object"
