@@ -56,7 +56,7 @@ def sheet(tiles: list[np.ndarray], columns: int) -> np.ndarray:
 
 
 def worlds(folder: Path, overrides: list[str]) -> None:
-    for world in ("indoors", "nature"):
+    for world in ("indoors", "nature", "street"):
         tiles = [
             frames(
                 shot(world, f"video.seed={seed}", "video.frames=24", "zoom.scale=log", *overrides),

@@ -70,7 +70,7 @@ def add_render_options(parser: ArgumentParser, scene: str | None, preset: str = 
             default=scene,
             metavar="SCENE",
             help="a .blend, glTF, USD, OBJ, FBX, PLY, STL or Alembic file, or the built-in world indoors, "
-            "nature or warehouse (default: %(default)s)",
+            "nature, street or warehouse (default: %(default)s)",
         )
     parser.add_argument(
         "--preset", default=preset, metavar="NAME|FILE", help="the settings (default: %(default)s)"

@@ -7,9 +7,10 @@ from ...errors import InfluxError
 from ..world_names import WORLDS
 from .indoors import build_indoors
 from .nature import build_nature
+from .street import build_street
 from .warehouse import build_warehouse
 
-_BUILDERS = dict(zip(WORLDS, (build_indoors, build_nature, build_warehouse), strict=True))
+_BUILDERS = dict(zip(WORLDS, (build_indoors, build_nature, build_warehouse, build_street), strict=True))
 
 
 def build_world(name: str, seed: int) -> None:

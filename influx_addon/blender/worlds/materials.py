@@ -14,12 +14,16 @@ COLOUR_ATTRIBUTE = "colour"
 GRAIN_ATTRIBUTE = "grain"
 _CREAM = rgb("e8e0cf")
 
+Shader = Callable[[Graph, Value, Value], Value]
 
-def make_material(finish: Finish, haze: Sky | None, fill: Floats | None) -> bpy.types.Material:
+
+def make_material(
+    finish: Finish, haze: Sky | None, fill: Floats | None, own: Shader | None = None
+) -> bpy.types.Material:
     """With `haze`, the surface fades into that sky's horizon with distance, which needs no volume.
 
     With `fill`, it bounces light as though it were also lit by that much from all sides. This stands for
-    the later bounces in a room, without their noise.
+    the later bounces in a room, without their noise. A world brings its `own` shader for a finish that only it has.
     """
     material = bpy.data.materials.new(finish.name.title())
     # Lampshades, haze and fill are faint. Sampling them as lights would add nothing but noise.
@@ -27,7 +31,7 @@ def make_material(finish: Finish, haze: Sky | None, fill: Floats | None) -> bpy.
     g = Graph.of(material)
     colour = g.node("ShaderNodeAttribute", attribute_name=COLOUR_ATTRIBUTE)["Color"]
     grain = g.node("ShaderNodeAttribute", attribute_name=GRAIN_ATTRIBUTE)["Vector"]
-    shader = _SHADERS[finish](g, colour, grain)
+    shader = (own or _SHADERS[finish])(g, colour, grain)
     if haze is not None:
         distance_m = g.node("ShaderNodeCameraData")["View Distance"]
         share = g.math("DIVIDE", distance_m, g.math("ADD", distance_m, haze.visibility_m))
@@ -223,7 +227,7 @@ def _concrete(g: Graph, colour: Value, grain: Value) -> Value:
     return _matte(g, _mottled(g, colour, g.noise(grain, 2.2, 3, 0.9, flat=True), 0.2))
 
 
-_SHADERS: dict[Finish, Callable[[Graph, Value, Value], Value]] = {
+_SHADERS: dict[Finish, Shader] = {
     Finish.SATIN: _satin,
     Finish.PLASTER: _plaster,
     Finish.TRELLIS: _trellis,

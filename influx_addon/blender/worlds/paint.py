@@ -34,6 +34,23 @@ class Finish(IntEnum):
     WATER = auto()
     SCUFFED = auto()
     CONCRETE = auto()
+    BRICK = auto()
+    ASHLAR = auto()
+    STUCCO = auto()
+    SIDING = auto()
+    ROOFING = auto()
+    ASPHALT = auto()
+    PAVING = auto()
+    SETTS = auto()
+    LAWN = auto()
+    LACQUER = auto()
+    GLASS = auto()
+    LIT_GLASS = auto()
+    DISPLAY = auto()
+    SIGN = auto()
+    LAMP_GLASS = auto()
+    HEAD_LIGHT = auto()
+    TAIL_LIGHT = auto()
 
 
 def rgb(code: str) -> Floats:

@@ -1,5 +1,7 @@
 """Hands meshes, instances and lamps to a Blender scene."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import bpy
@@ -21,8 +23,7 @@ class Stage:
         self, scene: bpy.types.Scene, sky: Sky, hazy: bool = False, fill: Floats | None = None
     ) -> None:
         self._scene = scene
-        self._haze, self._fill = sky if hazy else None, fill
-        self._materials: dict[Finish, bpy.types.Material] = {}
+        self._material = cache(lambda finish: make_material(finish, sky if hazy else None, fill))
         scene.world = make_world(sky)
         self.sun = self._link(make_sun(sky))
 
@@ -70,18 +71,20 @@ class Stage:
         return obj
 
     def _object(self, name: str, mesh: Mesh) -> bpy.types.Object:
-        data = triangle_mesh(name, mesh.points, mesh.triangles)
-        _store(data, COLOUR_ATTRIBUTE, np.clip(mesh.colours, 0, 0.92))
-        _store(data, GRAIN_ATTRIBUTE, mesh.grain)
-        finishes, slots = np.unique(mesh.finishes, return_inverse=True)
-        for finish in map(Finish, finishes):
-            if finish not in self._materials:
-                self._materials[finish] = make_material(finish, self._haze, self._fill)
-            data.materials.append(self._materials[finish])
-        data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", slots.astype(np.int32))
-        data.attributes.new("sharp_face", "BOOLEAN", "FACE").data.foreach_set("value", ~mesh.smooth)
-        data.update(calc_edges=True)
-        return bpy.data.objects.new(name, data)
+        return bpy.data.objects.new(name, mesh_data(name, mesh, self._material))
+
+
+def mesh_data(name: str, mesh: Mesh, material: Callable[[Finish], bpy.types.Material]) -> bpy.types.Mesh:
+    data = triangle_mesh(name, mesh.points, mesh.triangles)
+    _store(data, COLOUR_ATTRIBUTE, np.clip(mesh.colours, 0, 0.92))
+    _store(data, GRAIN_ATTRIBUTE, mesh.grain)
+    finishes, slots = np.unique(mesh.finishes, return_inverse=True)
+    for finish in map(Finish, finishes):
+        data.materials.append(material(finish))
+    data.attributes.new("material_index", "INT", "FACE").data.foreach_set("value", slots.astype(np.int32))
+    data.attributes.new("sharp_face", "BOOLEAN", "FACE").data.foreach_set("value", ~mesh.smooth)
+    data.update(calc_edges=True)
+    return data
 
 
 def triangle_mesh(name: str, points: Floats, triangles: Ints) -> Any:

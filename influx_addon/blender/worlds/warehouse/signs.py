@@ -27,10 +27,10 @@ BRIGHT = [
 ]
 
 
-def lettering(ink: Paint, words: str, height_m: float) -> Mesh:
+def lettering(ink: Paint, words: str, height_m: float, bold: bool = True) -> Mesh:
     """Capitals `height_m` high in Blender's built-in font, centred on the origin."""
     curve: Any = bpy.data.curves.new("Lettering", "FONT")
-    curve.body, curve.resolution_u, curve.offset, curve.space_character = words, 4, 0.018, 1.12
+    curve.body, curve.resolution_u, curve.offset, curve.space_character = words, 4, 0.018 * bold, 1.12
     holder = bpy.data.objects.new("Lettering", curve)
     data: Any = holder.to_mesh()
     points = np.array([vertex.co for vertex in data.vertices])

@@ -1,0 +1,49 @@
+"""The `street` world: a small town round a crossroads at the origin, with its roads at z = 0."""
+
+import json
+from typing import Any
+
+import bpy
+from numpy.random import Generator
+
+from ..paint import Finish
+from ..sky import Sky
+from ..stage import Stage
+from .districts import DISTRICTS
+from .ground import hills, pavement, rim_pavement, road
+from .kerbside import line_kerb
+from .parts import any_of
+from .props import CLASS
+from .town import Town
+
+LANES = "influx_lanes"
+"""On the scene, as JSON: closed polylines of [x, y, z] in metres, in the order of driving. No two cross."""
+WALKWAYS = "influx_walkways"
+"""On the scene, as JSON: each has a convex `polygon` of [x, y] and a `height`, in metres. Those that join overlap."""
+
+
+def build_street(scene: bpy.types.Scene, rng: Generator, kind: int) -> None:
+    district, town = DISTRICTS[kind % len(DISTRICTS)], Town(scene, rng)
+    layout, props = town.layout, town.props
+    sun: Any = Stage(scene, Sky.draw(rng, elevation_deg=(30, 60), max_cloud=0.75)).sun
+    sun[CLASS] = "lamp"
+    # Half of a street is in shade, which one exposure must hold too.
+    sun.data.energy *= 0.62
+    props.add("Land", "ground", hills(rng))
+    props.add("Road", "road", road(rng, layout))
+    paving = any_of(rng, Finish.PAVING, "9c978c a39a88 8f8d8a")
+    for block in layout.blocks():
+        props.add("Pavement", "pavement", pavement(block, paving))
+    for side in layout.rim():
+        props.add("Pavement", "pavement", rim_pavement(side, paving))
+    district.fill(town)
+    sides = [side for block in layout.blocks() for side in block.sides()]
+    main = [side for side in sides[::2] if side.inner]
+    stop = main[rng.integers(len(main))]
+    for side in (*sides, *layout.rim()):
+        line_kerb(town, side, district.things, district.parked, bus_stop=side is stop)
+    scene[LANES] = json.dumps([lane.round(4).tolist() for lane in layout.lanes()])
+    scene[WALKWAYS] = json.dumps(
+        [{"polygon": way[:, :2].round(3).tolist(), "height": float(way[0, 2])} for way in town.walkways]
+    )
+    scene.cycles.diffuse_bounces = scene.cycles.glossy_bounces = scene.cycles.transmission_bounces = 1
