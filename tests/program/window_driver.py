@@ -106,14 +106,16 @@ class Window:
         left, top, width, height = self.bounds("region()")
         places = product(range(top + ROW_PX, top + height, ROW_PX), (left + width // 4, left + width - 50))
         # The next button is mostly close below the last.
-        for y, x in sorted(places, key=lambda place: abs(place[0] - (self._last_y or top + 110) - 12)):
+        for y, x in sorted(places, key=lambda place: abs(place[0] - (self._last_y or top + 160) - 12)):
             self.xdotool("mousemove", x, y)
             if self.ask("hovered()").startswith(f"bpy.ops.{call}"):
                 self._last_y = y
                 return x, y
         return None
 
-    def click(self, call):
+    def click(self, call, near_y=None):
+        """The search for the button starts at the screen's row `near_y`, which only saves time."""
+        self._last_y = near_y - 12 if near_y else self._last_y
         self.find(call)
         self.xdotool("click", 1)
 

@@ -44,7 +44,8 @@ def check_support() -> None:
     if not (HAS_CUSTOM_CAMERAS and _cycles.with_osl):
         raise InfluxError(
             f"Blender {bpy.app.version_string} cannot render distortion, which needs 4.5 or later with OSL. "
-            "Set lens.distortion to none and lens.profile to thin, and let the loader distort (docs/guides/loader.md)."
+            "Set lens.distortion to none and lens.profile to thin, and let the loader distort (docs/guides/loader.md). "
+            "With lens.animation keep, click Remove Distortion in the .blend instead."
         )
 
 

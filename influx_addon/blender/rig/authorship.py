@@ -59,6 +59,9 @@ def is_reproducible_from(scene: Scene, preset: Preset) -> bool:
         return False
     if camera.data.dof.focus_object or (preset.path.style == "keep" and has_planned_path(camera)):
         return False
+    # The command's planned path would mute them, and a shake layer with them.
+    if preset.path.style != "keep" and any(constraint.enabled for constraint in camera.constraints):
+        return False
     return all(
         _owner(camera, part).get(STAMPS, {}).get(f"{part} recipe") == _recipe(scene, camera, preset, part)
         for part in (("lens",) if preset.path.style == "keep" else ("path", "lens"))

@@ -134,3 +134,14 @@ def test_new_folders_are_numbered(tmp_path):
         assert unused_folder(tmp_path / "take") == tmp_path / name
         (tmp_path / name).mkdir()
     assert unused_folder(tmp_path / "take_002") == tmp_path / "take_004"
+
+
+def test_look_at_holds_an_object_through_a_rename_or_a_point(room):
+    room.influx.path.look_at_object = staging.link("Vase", None)
+    room.objects["Vase"].name = "Urn"
+    assert read_preset(room).path.look_at == "Urn"
+    room.cursor.location, room.unit_settings.scale_length = (1, 2, 3), 0.5
+    ops.look_at_cursor()
+    assert read_preset(room).path.look_at == (0.5, 1, 1.5)
+    ops.look_at_cursor(clear=True)
+    assert read_preset(room).path.look_at is None

@@ -57,3 +57,10 @@ def test_random_shot_keeps_what_was_dialled_in_until_a_look_is_loaded(room):
     bpy.ops.influx.load_preset(filepath="worn", look_only=True)
     bpy.ops.influx.key_lens()
     assert (4 <= data["f_number"] <= 8, data["vignetting"], scene_values(room)) == (True, 0, video)
+
+
+def test_a_shake_layer_makes_a_drawn_shot_a_directed_one(room):
+    bpy.ops.influx.random_shot()
+    assert not presets.is_directed(room)
+    bpy.ops.influx.add_shake()
+    assert presets.is_directed(room)
