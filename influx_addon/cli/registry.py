@@ -37,13 +37,17 @@ def add_group(commands: Any, name: str, summary: str) -> Any:
     )
 
 
-def run_command(arguments: Namespace) -> None:
-    if arguments.needs_pip and not all(map(find_spec, ("av", "cv2", "scipy"))):
-        name = f"{arguments.command} {getattr(arguments, 'action', '')}".strip()
+def check_pip_packages(name: str) -> None:
+    if not all(map(find_spec, ("av", "cv2", "scipy"))):
         raise InfluxError(
             f"{name} needs SciPy, OpenCV and PyAV, which this Python lacks. "
             "Install influx-rig with pip, and run it outside Blender."
         )
+
+
+def run_command(arguments: Namespace) -> None:
+    if arguments.needs_pip:
+        check_pip_packages(f"{arguments.command} {getattr(arguments, 'action', '')}".strip())
     for option in ("out", "plot", "save_blend"):
         if path := getattr(arguments, option, None):
             setattr(arguments, option, direct_path(path))

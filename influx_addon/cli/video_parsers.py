@@ -6,7 +6,8 @@ from typing import Any
 from .argument_types import size_px, worker_count
 from .registry import add_command, add_group, add_overrides, add_render_options
 
-_FORMATS = ("colmap", "nerfstudio", "influx", "csv", "mp4", "stmap")
+_FORMATS = ("colmap", "nerfstudio", "influx", "csv", "mp4", "stmap", "frames")
+_CAMERAS = ("nuke", "chan", "jsx", "opentrackio", "tum")
 
 
 def add_rendering(commands: Any) -> None:
@@ -51,20 +52,20 @@ def add_dataset_tools(commands: Any) -> None:
     summary = "write an HTML page that shows a video or a dataset"
     report = add_command(commands, "report", "datasets.report", summary, needs_pip=True)
     summary = "write a video or a dataset in another program's format"
-    export = add_command(commands, "export", "datasets.export_videos", summary, needs_pip=True)
+    export = add_command(commands, "export", "export.export_videos", summary)
     for command in (verify, report, export):
         command.add_argument(
             "folder", type=Path, metavar="DIR", help="a video's folder, or one that holds videos"
         )
     verify.add_argument("--repair", action="store_true", help="set bad frames aside, to be rendered again")
     report.add_argument("--out", type=Path, metavar="FILE", help="the page (default: DIR/report.html)")
-    export.add_argument("--to", choices=_FORMATS, required=True, help="the format")
+    export.add_argument("--to", choices=_FORMATS + _CAMERAS, required=True, help="the format")
     export.add_argument(
         "--out",
         type=Path,
         required=True,
         metavar="PATH",
-        help="a file for influx, csv and one video's mp4, and otherwise a folder",
+        help="a file for influx, csv and one video's mp4 or camera, and otherwise a folder",
     )
 
 

@@ -13,6 +13,7 @@ FileKind = tuple[str, str]
 """One file per frame: its folder, such as `Image`, and its suffix. With no folder, the name of one for all."""
 SIDECARS, IMAGES = (layout.CAMVIEW, ".npz"), (layout.IMAGE, ".png")
 DEPTHS = (PASSES["depth"].folder, PASSES["depth"].suffix)
+LINEAR_IMAGES = (layout.IMAGE, ".exr")
 LITTER = ("._", ".DS_Store", "Thumbs.db", "desktop.ini", "__MACOSX")
 """How the names begin that macOS and Windows put into a folder that they show, copy or zip."""
 
@@ -24,7 +25,7 @@ def file_kinds(record: dict[str, Any]) -> list[FileKind]:
 
 
 def image_kinds(image_format: str | None) -> list[FileKind]:
-    return [IMAGES] + [(layout.IMAGE, ".exr")] * (image_format == "exr")
+    return [IMAGES] + [LINEAR_IMAGES] * (image_format in ("exr", "exr_alpha"))
 
 
 def pass_kinds(passes: Iterable[str]) -> list[FileKind]:

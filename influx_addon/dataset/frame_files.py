@@ -1,6 +1,7 @@
 """Reading a frame's images and passes, which may be cut, or far larger than their sidecar says.
 
-A function that cannot read a file raises one of `sidecars.DAMAGE`.
+A function that cannot read a file raises one of `sidecars.DAMAGE`. Blender's Python lacks OpenCV and
+Pillow, so only the functions that need them import them.
 """
 
 import struct
@@ -8,10 +9,8 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL.PngImagePlugin import PngImageFile
 
 from ..arrays import Floats, Size
 from ..io.exr import read_header
@@ -25,7 +24,9 @@ _MAX_BYTES_PER_PIXEL = 32
 
 def checked_png_bytes(path: Path, size: Size) -> bytes:
     """The file's content, once every chunk is known to be there and unchanged."""
-    data = _content(path, size)
+    from PIL.PngImagePlugin import PngImageFile
+
+    data = frame_bytes(path, size)
     if not data.startswith(_PNG):
         raise ValueError("it is not a PNG" if data else "it is empty")
     if data.rfind(_PNG_END) < 0:
@@ -39,9 +40,11 @@ def checked_png_bytes(path: Path, size: Size) -> bytes:
     return data
 
 
-def read_png(path: Path, size: Size, mode: int = cv2.IMREAD_COLOR_RGB) -> NDArray[Any]:
+def read_png(path: Path, size: Size, mode: int | None = None) -> NDArray[Any]:
     """`(H, W, 3)` 8-bit RGB, unless `mode` says otherwise."""
-    flags = mode | cv2.IMREAD_IGNORE_ORIENTATION
+    import cv2
+
+    flags = (cv2.IMREAD_COLOR_RGB if mode is None else mode) | cv2.IMREAD_IGNORE_ORIENTATION
     image = cv2.imdecode(np.frombuffer(checked_png_bytes(path, size), np.uint8), flags)
     if image is None:
         raise ValueError("its pixels cannot be decoded")
@@ -50,7 +53,7 @@ def read_png(path: Path, size: Size, mode: int = cv2.IMREAD_COLOR_RGB) -> NDArra
 
 def check_exr(path: Path, size: Size) -> None:
     """Every block of rows is there."""
-    data = _content(path, size)
+    data = frame_bytes(path, size)
     try:
         header, table = read_header(data)
         left, top, right, bottom = struct.unpack("<4i", header[b"dataWindow"][1])
@@ -92,7 +95,7 @@ def memory_map_pass(path: Path, size: Size, channels: tuple[int, ...] = ()) -> F
     return np.asarray(values)
 
 
-def _content(path: Path, size: Size) -> bytes:
+def frame_bytes(path: Path, size: Size) -> bytes:
     return read_bytes(path, _HEADER_BYTES + _MAX_BYTES_PER_PIXEL * size[0] * size[1])
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Size
 from .atomic import write_bytes
 
 _TARGA_HEADER = 18
@@ -39,3 +40,21 @@ def write_png(path: Path, pixels: NDArray[np.uint8] | NDArray[np.uint16]) -> Non
         struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks
     )
     write_bytes(path, b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+
+
+def decode_own_png(data: bytes, size: Size) -> NDArray[np.uint8] | None:
+    """The RGB that `write_png` wrote at this size, with no image library. None for any other PNG."""
+    width, height = size
+    if data[12:29] != b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0):
+        return None
+    (length,) = struct.unpack_from(">I", data, 33)
+    if data[37:41] != b"IDAT" or data[49 + length : 53 + length] == b"IDAT":
+        return None
+    unpacker = zlib.decompressobj()
+    rows = np.frombuffer(unpacker.decompress(data[41 : 41 + length], height * (1 + 3 * width) + 1), np.uint8)
+    if not unpacker.eof:
+        raise ValueError("it is cut short")
+    rows = rows.reshape(height, 1 + 3 * width)
+    if (rows[:, 0] != _FROM_ROW_ABOVE).any():
+        return None
+    return np.cumsum(rows[:, 1:], axis=0, dtype=np.uint8).reshape(height, width, 3)

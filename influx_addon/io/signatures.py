@@ -1,9 +1,9 @@
 """Telling a command's own output from any other file.
 
 A picture, movie, page or scene ends in a trailer that names the command. Readers pass over it, and a program that
-saves the file anew drops it. A JSON object or a COLMAP file has a CRC-32 of the rest after its first character,
-encoded as whitespace, so any edit shows. Other files, and those of releases that signed nothing, are known by the
-exact pattern of their header.
+saves the file anew drops it. A JSON object, a script or a commented table has a CRC-32 of the rest after its first
+character, encoded as whitespace, so any edit shows. Other files, and those of releases that signed nothing, are known
+by the exact pattern of their header.
 """
 
 import os
@@ -20,7 +20,9 @@ from .atomic import atomic_write
 _HEAD_BYTES, _TAIL_BYTES = 2**14, 2**7
 _PNG_END = b"\0\0\0\0IEND\xaeB`\x82"
 _ZSTD_SKIPPABLE = 0x184D2A50
-_CHECKSUMMED_FORMATS = rb"\{|# (CAMERA|IMAGE|POINT3D)_ID "
+_CHECKSUMMED_FORMATS = rb"\{|# (CAMERA|IMAGE|POINT3D)_ID |# Nuke script by |# timestamp tx "
+FBX_SCENE = "InFlux Rig export"
+"""An FBX file ends in a footer that readers check, so ours is known by the name of its scene."""
 _CHECKSUM_BYTES = 32
 _CSV = "export --to csv"
 _CSV_ROW = re.compile(rb'("([^"]|"")*"|[^,]*)(,[-+\d.e]*){33}\r?\n')
@@ -43,7 +45,9 @@ _HEADER_PATTERNS = {
     rb'   "file_path": "images/Image_1_0_0001_0\.png",\n   "w": '
     rb"|ply\nformat binary_little_endian 1\.0\nelement vertex \d+\n(property float .\n){3}"
     rb"(property uchar \w+\n){3}end_header\n",
-    "export --to stmap": rb"v/1\x01.{0,500}?writer\0string\0.{4}lavc",
+    "export --to stmap": rb"v/1\x01.{0,500}?writer\0string\0.{4}(lavc|influx-rig export --to stmap)",
+    "export --to frames": rb"v/1\x01.{0,1000}?writer\0string\0.{4}influx-rig export --to frames",
+    "export --to fbx": rb"Kaydara FBX Binary.*?" + FBX_SCENE.encode(),
     # By its rare colour tags, sRGB under BT.601's matrix, and the encoder's settings.
     "export --to mp4": rb"....ftypisom.*?colrnclx\0\x01\0\r\0\x06.*?x264 - core .{0,900}? crf=18\.0 ",
     "report": rb"<!doctype html>\n.{0,1000}?<title>InFlux Rig report</title>",
@@ -74,10 +78,11 @@ _TRAILERS: dict[bytes, Callable[[bytes], bytes]] = {
     rb"<\?xml|<!doctype html": lambda text: b"<!-- " + text + b" -->\n",
     # Blender compresses a scene with Zstandard.
     rb"BLENDER|\(\xb5/\xfd": lambda text: struct.pack("<II", _ZSTD_SKIPPABLE, len(text)) + text,
-    # JPEG, TIFF, BMP and WebP state where they end.
-    rb"\xff\xd8|II[*+]\0|MM\0[*+]|BM|RIFF": lambda text: text,
-    # A JSON list of points has no keys, and allows only white space after it.
-    rb"\[": lambda text: _as_whitespace(zlib.crc32(text)) + b"\n",
+    rb"#usda": lambda text: b"# " + text + b"\n",
+    # JPEG, TIFF, BMP, WebP, binary USD and Alembic state where they end.
+    rb"\xff\xd8|II[*+]\0|MM\0[*+]|BM|RIFF|PXR-USDC|Ogawa": lambda text: text,
+    # A JSON list of points has no keys and a .chan no comments, and both allow only white space at the end.
+    rb"\[|\d+\t": lambda text: _as_whitespace(zlib.crc32(text)) + b"\n",
 }
 
 

@@ -322,7 +322,13 @@ class Render:
     )
     image_format: str = _setting(
         "png",
-        Choice(options={"png": "8-bit, as displayed", "exr": "Linear OpenEXR beside each PNG"}),
+        Choice(
+            options={
+                "png": "8-bit, as displayed",
+                "exr": "Linear OpenEXR beside each PNG",
+                "exr_alpha": "Linear OpenEXR with alpha, from Film Transparent, holdouts and shadow catchers",
+            }
+        ),
         "Format",
         "What each frame is saved as",
     )

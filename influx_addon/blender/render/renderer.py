@@ -62,7 +62,10 @@ class Renderer:
         for camera in shot_cameras(scene):
             order_drivers(changes, camera.data)
         changes.set(render, engine="CYCLES", use_persistent_data=True)
-        self.notes = disable_unlabelled_effects(changes, scene, with_drawings=not (traced or settings.passes))
+        self._alpha = settings.image_format == "exr_alpha"
+        self.notes = disable_unlabelled_effects(
+            changes, scene, with_drawings=not (traced or settings.passes), with_alpha=self._alpha
+        )
         changes.set(
             render, use_motion_blur=any(label.shutter for label in labels), motion_blur_position="CENTER"
         )
@@ -150,12 +153,13 @@ class Renderer:
                 pixels = apply_aberrations(
                     self.linear_pixels(), label.K, label.chromatic_aberration, label.vignetting
                 )
+                if self._alpha:
+                    pixels = np.dstack([pixels, self.passes()["Combined.A"]])
                 image = _linear_image(changes, pixels)
             if exr:
                 with atomic_write(exr) as partial:
-                    self._save(
-                        image, partial, "OPEN_EXR", color_mode="RGB", color_depth="32", exr_codec="ZIP"
-                    )
+                    mode = "RGBA" if self._alpha else "RGB"
+                    self._save(image, partial, "OPEN_EXR", color_mode=mode, color_depth="32", exr_codec="ZIP")
                     strip_timings(partial)
             self.writer.write(write_png, png, self.shown_pixels(image))
 
@@ -185,10 +189,12 @@ class Renderer:
 
 
 def _linear_image(changes: Changes, pixels: Floats) -> Any:
-    height, width = pixels.shape[:2]
-    image: Any = changes.own(bpy.data.images.new("InFlux frame", width, height, float_buffer=True))
+    height, width, channels = pixels.shape
+    image: Any = changes.own(
+        bpy.data.images.new("InFlux frame", width, height, alpha=channels == 4, float_buffer=True)
+    )
     rgba = np.ones((height, width, 4), np.float32)
-    rgba[..., :3] = pixels[::-1]
+    rgba[..., :channels] = pixels[::-1]
     image.pixels.foreach_set(rgba.ravel())
     return image
 

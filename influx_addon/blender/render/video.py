@@ -33,6 +33,7 @@ from ..shot.retakes import ONLY_TAKE, Take
 from . import lighting
 from .bake import bake_materials
 from .bake.flat_subdivision import skip_flat_subdivision
+from .overrides import mattes_hash
 from .passes import missing_passes, render_passes
 from .quality import sample_count
 from .renderer import Renderer, remove_camera_shear
@@ -42,7 +43,7 @@ def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAK
     """Write every frame's sidecar and no pixels. A later render of the same video fills the folder."""
     with Changes() as changes:
         labels = _final_labels(changes, scene)
-    with _claim(preset, folder, labels, _identity(scene), take):
+    with _claim(preset, folder, labels, _identity(scene, preset), take):
         for number, label in _missing_frames(labels, folder, [SIDECARS]).items():
             label.save(*_files(folder, [SIDECARS], number))
     return labels
@@ -85,7 +86,7 @@ def render_video(
     frame_kinds = [SIDECARS, *image_kinds(settings.image_format)]
     with Changes() as changes:
         labels = _final_labels(changes, scene)
-        identity = _identity(scene)
+        identity = _identity(scene, preset)
         renderer = Renderer(changes, scene, settings, labels)
         record = changes.enter_context(_claim(preset, folder, labels, identity, take))
         frames = _missing_frames(labels, folder, frame_kinds)
@@ -158,8 +159,11 @@ def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
     return labels
 
 
-def _identity(scene: Scene) -> dict[str, Any]:
-    return scene_identity(scene) | {"still": stands_still(scene)}
+def _identity(scene: Scene, preset: Preset) -> dict[str, Any]:
+    identity = scene_identity(scene) | {"still": stands_still(scene)}
+    if preset.render.image_format == "exr_alpha":
+        identity["settings"] += mattes_hash(scene)
+    return identity
 
 
 @contextmanager

@@ -10,7 +10,7 @@ import bpy
 from ..render import native_sidecars
 from . import panels, settings, watching
 from .background import job
-from .operators import directing, focusing, footage, lenses, presets, rendering, rigging, worlds
+from .operators import directing, exporting, focusing, footage, lenses, presets, rendering, rigging, worlds
 from .overlay import drawing
 
 _MODULES: tuple[Any, ...] = (
@@ -23,6 +23,7 @@ _MODULES: tuple[Any, ...] = (
     lenses,
     presets,
     rendering,
+    exporting,
     panels,
 )
 _registered = ExitStack()

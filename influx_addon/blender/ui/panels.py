@@ -11,7 +11,7 @@ from ..render import native_sidecars
 from ..rig import controls
 from ..shot.path_keys import unplanned_frames
 from ..shot.shake_layer import AMOUNT, shake_layer
-from .background.status_panel import draw_render_button, shown_status
+from .background.status_panel import draw_render_button, has_clip, shown_status
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
 from .lens_mount import distortion_obstacle
 from .lens_panel import draw_lens_panel, draw_vary_menu
@@ -73,6 +73,11 @@ def _rig(layout: Any, context: Any) -> None:
         big_row(layout).operator("influx.attach_rig", icon="OUTLINER_OB_CAMERA")
     big_row(layout).operator("influx.random_shot", icon="FILE_REFRESH")
     draw_render_button(layout, context)
+    row = layout.row(align=True)
+    row.operator("influx.export_camera", text="Export Camera...")
+    frames = row.row(align=True)
+    frames.enabled = has_clip(scene)
+    frames.operator("influx.export_frames", text="Frames...")
     _warnings(layout, context)
 
 

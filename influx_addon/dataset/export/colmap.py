@@ -1,8 +1,7 @@
 """A COLMAP model as text. Its camera axes and pixel centres are ours, and its poses go from world to camera."""
 
-import numpy as np
 
-from ...arrays import Floats
+from ...formats.cameras.track import quaternion
 from .folders import Files
 from .points import surface_points
 from .source import Source
@@ -30,20 +29,10 @@ def colmap_files(source: Source) -> Files:
         model, lens = ("PINHOLE", lens[:4]) if pinhole else (label.model, lens)
         cameras.append(_line(number, model, *label.size, *lens))
         rotation = label.T[:3, :3].T
-        pose = [*_quaternion(rotation).tolist(), *(-rotation @ label.T[:3, 3]).tolist()]
+        pose = [*quaternion(rotation).tolist(), *(-rotation @ label.T[:3, 3]).tolist()]
         images += [_line(number, *pose, number, source.image_name(number)), _line(*seen[number])]
     for name, lines in (("points3D", points), ("images", images), ("cameras", cameras)):
         yield f"{name}.txt", "".join(f"{line}\n" for line in lines).encode("ascii")
-
-
-def _quaternion(rotation: Floats) -> Floats:
-    """w, x, y, z. The matrix below is 4·q·qᵀ, and its largest row loses no precision at any angle."""
-    trace, skew = np.trace(rotation), rotation - rotation.T
-    outer = np.empty((4, 4))
-    outer[0] = outer[:, 0] = 1 + trace, skew[2, 1], skew[0, 2], skew[1, 0]
-    outer[1:, 1:] = rotation + rotation.T + (1 - trace) * np.eye(3)
-    row = outer[outer.diagonal().argmax()]
-    return row / np.copysign(np.linalg.norm(row), row[0])
 
 
 def _line(*values: object) -> str:

@@ -18,6 +18,8 @@ Files = Iterator[tuple[str, bytes]]
 """Each file's path from the export's folder, and its content."""
 
 _FRAME = r"Image_1_0_\d+_0\.png"
+_STMAPS = ("undistort", "redistort", "undistort_overscan", "redistort_overscan")
+_MODELS = ("colmap", "nerfstudio")
 _STAGED = f"{PARTIAL}export-"
 _LOCK = ".influx-export.lock"
 
@@ -34,7 +36,8 @@ _SHAPES = {
     # COLMAP would read its binary files, or its rigs and frames, in preference to ours.
     "colmap": _FileNames(r"(cameras|images|points3D|frames|rigs)\.(txt|bin)", {"images": _FRAME}),
     "nerfstudio": _FileNames(r"points\.ply", {"images": _FRAME, "depths": _FRAME}),
-    "stmap": _FileNames("", {name: rf"{name}\.\d+\.exr" for name in ("undistort", "redistort")}),
+    "stmap": _FileNames(r"overscan\.json", {name: rf"{name}\.\d+\.exr" for name in _STMAPS}),
+    "frames": _FileNames(r"STEM\.\d+\.exr", {}),
 }
 
 
@@ -43,6 +46,8 @@ class ExportFolder:
     path: Path
     to: str
     transforms: str = "transforms.json"
+    stem: str = ""
+    """What a sequence of frames is called, so that several can share a folder. By default, anything."""
 
     def check(self, *, overwrite: bool) -> None:
         for folder in (self.path, *(self.path / name for name in _SHAPES[self.to].folders)):
@@ -66,10 +71,12 @@ class ExportFolder:
             if not was_there:
                 _remove_if_empty(self.path)
 
-    def remove(self) -> bool:
+    def remove(self, *, with_folder: bool = False) -> bool:
         """Delete the export that lies here. Returns whether there was one."""
         own = self._own() | self._sharers()
         self._delete(own)
+        if own and with_folder:
+            _remove_if_empty(self.path)
         return bool(own)
 
     def _staged(self, files: Iterable[tuple[str, bytes]]) -> dict[Path, Path]:
@@ -97,7 +104,8 @@ class ExportFolder:
     def _taken(self) -> set[Path]:
         """The files that have one of this format's names, whoever wrote them."""
         shape = _SHAPES[self.to]
-        top = shape.top + f"|{re.escape(self.transforms)}" * (self.to == "nerfstudio")
+        top = shape.top.replace("STEM", re.escape(self.stem) or ".*")
+        top += f"|{re.escape(self.transforms)}" * (self.to == "nerfstudio")
         return {
             folder / name
             for folder, pattern in [(self.path, top), *((self.path / f, p) for f, p in shape.folders.items())]
@@ -108,7 +116,7 @@ class ExportFolder:
     def _own(self) -> set[Path]:
         taken, command = self._taken(), f"export --to {self.to}"
         # Frames and depths are plain PNGs, which are known by the model beside them.
-        has_model = self.to != "stmap" and any(map(self._models, ("colmap", "nerfstudio")))
+        has_model = self.to in _MODELS and any(map(self._models, _MODELS))
         own = {path for path in taken if is_output_of(path, command) or (has_model and path.suffix == ".png")}
         return own if self._models("nerfstudio") else own - {self.path / "points.ply"}
 
@@ -119,7 +127,7 @@ class ExportFolder:
 
     def _sharers(self) -> set[Path]:
         """Our files, of either format, that describe the frames in `images`."""
-        if self.to == "stmap":
+        if self.to not in _MODELS:
             return set()
         depths = ExportFolder(self.path, "nerfstudio")._own() if self._models("nerfstudio") else set()
         return self._models("colmap") | self._models("nerfstudio") | depths

@@ -10,15 +10,16 @@ import numpy as np
 from ...errors import InfluxError
 from ...io.outputs import check_outputs, output_files
 from ...io.signatures import is_output_of
-from ...io.video import encode_video
 from ...progress import Progress
 from .. import layout
 from ..completeness import IMAGES
 from ..ground_truth import write_ground_truth
 from ..inventory import named_folders, take_inventory
 from ..verify.batches import absent_videos
+from .camera_files import CAMERA_FORMATS, camera_track, remove_companions, write_camera
 from .colmap import colmap_files
 from .folders import ExportFolder, Files, protect_videos
+from .frames import frame_notes, frame_sequence
 from .manifest import list_videos, listed_videos
 from .nerfstudio import nerfstudio_files
 from .source import Source
@@ -30,13 +31,17 @@ _FILE_WRITERS: dict[str, Callable[[Iterator[Source], Path], None]] = {
         ((s.name, list(s.labels.values())) for s in sources), path
     ),
     "csv": write_table,
-    "mp4": lambda sources, path: _write_mp4(next(sources), path),
 }
+_SUFFIXES = {"mp4": ".mp4"} | {name: each.suffix for name, each in CAMERA_FORMATS.items()}
+"""Of the formats that are one file for each video."""
 _FOLDER_WRITERS: dict[str, Callable[[Source, ExportFolder], Files]] = {
     "colmap": lambda source, _: colmap_files(source),
     "nerfstudio": lambda source, target: nerfstudio_files(source, target.transforms),
     "stmap": lambda source, _: stmap_files(source),
+    "frames": lambda source, target: frame_sequence(source, target.stem),
 }
+NEED_PIP = ("colmap", "nerfstudio", "mp4")
+"""The others also run in Blender's own Python."""
 
 
 # Labels from a stranger may hold any numbers, and the sky's depth is infinite.
@@ -45,7 +50,7 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     """Returns the number of videos. A dataset's unfinished videos are named and left out."""
     folders, command = named_folders(root), f"export --to {to}"
     single = root in folders.values()
-    is_file = to in _FILE_WRITERS and (to != "mp4" or single)
+    is_file = to in _FILE_WRITERS or (to in _SUFFIXES and single)
     names_transforms = to == "nerfstudio" and single and out.suffix == ".json"
     protect_videos(out)
     if is_file and out.is_dir():
@@ -60,7 +65,7 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
         for done, (name, folder) in enumerate(folders.items(), 1):
             try:
                 _check_links(folder, root)
-                source = _finished(name, folder, needs_pixels=to == "mp4")
+                source = _finished(name, folder, needs_pixels=to in ("mp4", "frames"))
             except InfluxError as error:
                 if single:
                     raise
@@ -72,13 +77,17 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
                         f"{name} has no depth, so its model has no points. "
                         "To get them, render it with --set 'render.passes=[depth]'."
                     )
+                for note in frame_notes(source) if to == "frames" else ():
+                    progress.note(note)
                 yield source
             if not single:
                 progress.count("Exporting", done, len(folders))
         if not exported:
             raise InfluxError(f"{root} holds no finished video. Render it to the end.")
 
-    if is_file:
+    if to in _SUFFIXES and single:
+        _write_files(to, dict.fromkeys(folders, out), sources(), progress, overwrite)
+    elif is_file:
         with output_files(command, out, overwrite=overwrite):
             _FILE_WRITERS[to](sources(), out)
     elif names_transforms:
@@ -86,10 +95,14 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     else:
         earlier = listed_videos(out, to)
         listed = sources() if single else _listing(sources(), out, to, {*earlier, *folders})
-        if to == "mp4":
-            _write_movies({name: out / f"{name}.mp4" for name in folders}, listed, overwrite)
+        if to in _SUFFIXES:
+            paths = {name: out / f"{name}{_SUFFIXES[to]}" for name in folders}
+            _write_files(to, paths, listed, progress, overwrite)
         else:
-            targets = {name: ExportFolder(out if single else out / name, to) for name in folders}
+            targets = {
+                name: ExportFolder(out if single else out / name, to, stem=Path(name).name)
+                for name in folders
+            }
             _write_folders(targets, listed, overwrite)
         now = ["."] if single else exported
         if removed := sum(_remove(out, name, to) for name in sorted({".", *earlier} - set(now))):
@@ -100,13 +113,21 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
     return len(exported)
 
 
-def _write_movies(paths: dict[str, Path], sources: Iterable[Source], overwrite: bool) -> None:
+def _write_files(
+    to: str, paths: dict[str, Path], sources: Iterable[Source], progress: Progress, overwrite: bool
+) -> None:
     for path in paths.values():
         protect_videos(path)
-        check_outputs("export --to mp4", path, overwrite=overwrite)
+        check_outputs(f"export --to {to}", path, overwrite=overwrite)
     for source in sources:
-        with output_files("export --to mp4", paths[source.name], overwrite=overwrite):
-            _write_mp4(source, paths[source.name])
+        if to == "mp4":
+            with output_files("export --to mp4", paths[source.name], overwrite=overwrite):
+                _write_mp4(source, paths[source.name])
+            continue
+        source.need_poses()
+        track = camera_track(source.name, list(source.labels.values()), source.video.fps)
+        for note in write_camera(track, to, paths[source.name], overwrite=overwrite):
+            progress.note(f"{source.name}: {note}")
 
 
 def _write_folders(targets: dict[str, ExportFolder], sources: Iterable[Source], overwrite: bool) -> None:
@@ -127,11 +148,12 @@ def _listing(sources: Iterable[Source], out: Path, to: str, names: Collection[st
 
 def _remove(out: Path, name: str, to: str) -> bool:
     """Delete what an earlier export made of a video, and the folders that this empties."""
-    if to != "mp4":
+    if to not in _SUFFIXES:
         removed = ExportFolder(out / name, to).remove()
-    elif removed := is_output_of(out / f"{name}.mp4", "export --to mp4"):
-        protect_videos(out / f"{name}.mp4")
-        (out / f"{name}.mp4").unlink()
+    elif removed := is_output_of(path := out / f"{name}{_SUFFIXES[to]}", f"export --to {to}"):
+        protect_videos(path)
+        remove_companions(to, path)
+        path.unlink()
     for folder in (Path(name), *Path(name).parents)[:-1] if removed else ():
         with suppress(OSError):
             (out / folder).rmdir()
@@ -161,6 +183,8 @@ def _finished(name: str, folder: Path, *, needs_pixels: bool) -> Source:
 
 
 def _write_mp4(source: Source, path: Path) -> None:
+    from ...io.video import encode_video
+
     for number in source.labels:
         source.png(number)
     images, K = [source.video.path(IMAGES, number) for number in source.labels], source.labels[1].K

@@ -3,7 +3,6 @@
 import json
 from typing import Any
 
-import cv2
 import numpy as np
 
 from .folders import Files
@@ -36,6 +35,8 @@ def nerfstudio_files(source: Source, transforms_name: str) -> Files:
 
 def _depth_png(source: Source, number: int) -> bytes:
     """Whole millimetres in 16 bits, with 0 for unknown."""
+    import cv2
+
     depth_mm = np.rint(source.depth(number).astype(float) * 1000)
     known = np.where((depth_mm > 0) & (depth_mm < 2**16), depth_mm, 0).astype(np.uint16)
     return cv2.imencode(".png", known)[1].tobytes()

@@ -1,18 +1,28 @@
 """A video that is being exported. A file that is damaged stops the export with its name."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+
+import numpy as np
 
 from ...arrays import Floats
 from ...errors import InfluxError
 from ..completeness import DEPTHS, IMAGES
 from ..frame_files import checked_png_bytes, memory_map_pass
 from ..inventory import Inventory, readable
-from ..labels import Label
+from ..labels import Label, column
 from ..sidecars import is_rigid
 from .folders import Files
 
 IMAGE_FOLDER = "images"
+
+
+def scene_frames(labels: Sequence[Label]) -> range:
+    """The scene's own numbers, or else the video's: InFlux++ Synth's sidecars have none."""
+    firsts = column(labels, "scene_frame") - np.arange(len(labels))
+    first = int(firsts[0]) if 0 <= firsts[0] < 2**31 and (firsts == firsts[0]).all() else 1
+    return range(first, first + len(labels))
 
 
 @dataclass(frozen=True)

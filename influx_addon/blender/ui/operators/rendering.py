@@ -10,9 +10,12 @@ import bpy
 from bpy import props
 
 from ....dataset import layout
+from ....dataset.completeness import is_finished
+from ....dataset.record import differing_setting, read_record
 from ....errors import InfluxError
 from ....preset.schema import Preset
 from ....progress import TerminalProgress
+from ...render.overrides import mattes
 from ...rig.camera_rig import has_planned_path
 from ...scene.timeline import active_camera, frame_rate
 from ..background import job
@@ -23,12 +26,23 @@ from .base import BaseOperator, listed
 from .presets import is_directed
 
 
-def _recorded_preset(scene: Any) -> Preset:
+def _recorded_preset(scene: Any, folder: Path) -> Preset:
     """The settings for `video.json`. Those of a camera that the artist moves say `keep`."""
     if obstacle := distortion_obstacle(scene):
         raise InfluxError(obstacle)
     own = not has_planned_path(active_camera(scene)) and is_directed(scene)
-    return kept(read_preset(scene)) if own else read_preset(scene)
+    preset = kept(read_preset(scene)) if own else read_preset(scene)
+    if mattes(scene) and not _was_begun_with(folder, preset):
+        return preset.changed({"render.image_format": "exr_alpha"})
+    return preset
+
+
+def _was_begun_with(folder: Path, preset: Preset) -> bool:
+    """An unfinished clip goes on as it began."""
+    with suppress(InfluxError, KeyError, TypeError):
+        record = read_record(folder)
+        return bool(record and not differing_setting(record, preset) and not is_finished(folder, record))
+    return False
 
 
 class _Renders:
@@ -46,7 +60,9 @@ class _Renders:
 
     def start(self, scene: Any, folder: Path) -> str:
         trusted = self.use_scripts or job.is_trusted()
-        job.watch(job.RenderJob(scene, _recorded_preset(scene), folder, job.blender_command(), trusted))
+        job.watch(
+            job.RenderJob(scene, _recorded_preset(scene, folder), folder, job.blender_command(), trusted)
+        )
         painted = [image.name for image in bpy.data.images if image.is_dirty and image.source != "VIEWER"]
         return (
             f"Unsaved changes to {listed(painted)} are not rendered" if painted else f"Rendering to {folder}"
@@ -72,7 +88,7 @@ class INFLUX_OT_render(_Renders, BaseOperator):
 
     def act(self, context: Any) -> str:
         scene, folder = context.scene, output_folder(context.scene, self.directory)
-        rendered = render_clip(scene, _recorded_preset(scene), folder, TerminalProgress(sys.stderr))
+        rendered = render_clip(scene, _recorded_preset(scene, folder), folder, TerminalProgress(sys.stderr))
         return f"Rendered {rendered} frames: {folder}"
 
 

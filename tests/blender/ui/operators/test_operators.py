@@ -48,6 +48,7 @@ def test_every_edit_is_one_undo_step(room, tmp_path):
 
 def test_the_list_of_edits_lacks_no_operator_that_changes_the_scene():
     outside = {"render", "render_to_new_folder", "cancel_render", "play_clip", "copy_command"}
+    outside |= {"export_camera", "export_frames"}
     assert set(operators()) - {name for name, _ in EDITS} == {
         *outside,
         "save_preset",

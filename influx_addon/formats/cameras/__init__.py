@@ -1,0 +1,1 @@
+"""A moving camera as the text files that compositors and trackers read."""
