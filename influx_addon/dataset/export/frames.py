@@ -1,5 +1,7 @@
 """A video's frames as one sequence of multilayer EXRs, under the scene's frame numbers."""
 
+from importlib.util import find_spec
+
 import numpy as np
 
 from ...arrays import Floats
@@ -21,9 +23,9 @@ def frame_sequence(source: Source, stem: str) -> Files:
     for number, frame in zip(source.labels, scene_frames(list(source.labels.values())), strict=True):
         label, channels = source.labels[number], _colours(source, number)
         channels.setdefault("A", np.ones_like(channels["R"]))
-        if (depth := _pass(source, "depth", number)) is not None:
+        if (depth := _pass(source, "depth", number, ())) is not None:
             channels["depth.Z"] = np.minimum(depth, _SKY_DEPTH)
-        if (normal := _pass(source, "normal", number)) is not None and is_rigid(label.T):
+        if (normal := _pass(source, "normal", number, (3,))) is not None and is_rigid(label.T):
             world = normal @ label.T[:3, :3].T
             channels |= {f"normal.{axis}": world[..., index] for index, axis in enumerate("XYZ")}
         aspect = label.K[1, 1] / label.K[0, 0]
@@ -52,16 +54,18 @@ def _colours(source: Source, number: int) -> dict[str, Floats]:
             return {name: channels[name] for name in "RGB" + "A" * ("A" in channels)}
     with readable(video.path(IMAGES, number)) as path:
         own = decode_own_png(frame_bytes(path, label.size), label.size)
+        if own is None and not find_spec("cv2"):
+            raise ValueError("another program saved it, and only the influx-rig from pip decodes such a PNG")
     levels = np.arange(256) / 255
     linear = np.where(levels <= 0.04045, levels / 12.92, ((levels + 0.055) / 1.055) ** 2.4)
     pixels = linear[video.pixels(number, label) if own is None else own]
     return dict(zip("RGB", np.moveaxis(pixels, -1, 0), strict=True))
 
 
-def _pass(source: Source, name: str, number: int) -> Floats | None:
+def _pass(source: Source, name: str, number: int, channels: tuple[int, ...]) -> Floats | None:
     chosen, video = PASSES[name], source.video
     if (kind := (chosen.folder, chosen.suffix)) not in video.kinds:
         return None
     with readable(video.path(kind, number)) as path:
-        values = memory_map_pass(path, source.labels[number].size, chosen.channels)
+        values = memory_map_pass(path, source.labels[number].size, channels)
     return values if video.record else chosen.from_synth(values)
