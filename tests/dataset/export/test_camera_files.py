@@ -197,6 +197,14 @@ def test_a_datasets_next_export_removes_the_scripts_and_maps_of_videos_that_are_
     ]
 
 
+@pytest.mark.parametrize("damage", [{"CFL": np.nan}, {"HW": (5, 5)}, {"T": np.zeros((4, 4))}])
+def test_labels_that_are_no_cameras_are_refused_in_one_line(tmp_path, capsys, damage):
+    edit(shot(tmp_path / "a"), 2, **damage)
+    assert command("export", tmp_path / "a", "--to", "chan", "--out", tmp_path / "a.chan") == 1
+    assert len(capsys.readouterr().err.splitlines()) == 1
+    assert not (tmp_path / "a.chan").exists()
+
+
 def test_cameras_and_stmaps_need_only_numpy(tmp_path):
     code = f"""if True:
         import sys
