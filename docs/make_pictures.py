@@ -46,7 +46,7 @@ def frames(preset: Preset, numbers: range) -> list[np.ndarray]:
 
 def shot(world: str, *overrides: str) -> Preset:
     preset = load_preset("influx-synth", ["video={width: 384, height: 216}", *overrides])
-    set_up_shot(open_scene(world, preset.video.seed), preset, Progress())
+    set_up_shot(open_scene(world, preset.video.seed, preset), preset, Progress())
     return preset
 
 

@@ -64,7 +64,7 @@ def _render(store: BatchStore, job: Job, progress: Progress) -> None:
     job = replace(job, preset=as_begun(own, job.preset), lenses=lenses)
 
     def shoot(take: Take) -> None:
-        scene = opening.open_scene(job.source.scene, job.scene_seed)
+        scene = opening.open_scene(job.source.scene, job.scene_seed, job.preset)
         surfaces = set_up_shot(scene, job.preset, progress, job.lenses, take)
         if not begun:
             _begin(store, job, video.write_plan(scene, job.preset, work, take))

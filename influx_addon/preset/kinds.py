@@ -18,6 +18,7 @@ from ..optics.lut import Lut, Vertex
 RealLens = LensProfile | Lut
 COEFFICIENTS = ("k1", "k2", "p1", "p2")
 MAX_POINTS = 1000
+MAX_DRAWN_FROM = 100
 _UNSET = ("auto", "none", "null", "~", "")
 
 
@@ -121,6 +122,25 @@ class Choices(Choice):
 
     def describe(self) -> str:
         return f"a list of {', '.join(self.options)}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawnChoice(Choice):
+    """A word, or a list to draw one from, which is held as a tuple. A word listed twice is twice as likely."""
+
+    def _parse(self, value: Any) -> Any:
+        listed = value if isinstance(value, list | tuple) else str(value).split(",")
+        if not 0 < len(listed) <= MAX_DRAWN_FROM or isinstance(value, Mapping):
+            raise _wrong(value, self.describe())
+        order = list(self.options)
+        words = sorted((Choice._parse(self, word) for word in listed), key=order.index)
+        return words[0] if len(set(words)) == 1 else tuple(words)
+
+    def _dump(self, value: Any) -> Any:
+        return value if isinstance(value, str) else list(value)
+
+    def describe(self) -> str:
+        return f"{super().describe()}, or a list of up to {MAX_DRAWN_FROM} to draw from"
 
 
 @dataclass(frozen=True)

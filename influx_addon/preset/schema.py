@@ -8,7 +8,20 @@ from typing import Any
 import numpy as np
 
 from ..passes import PASSES
-from .kinds import Choice, Choices, Distortion, Flag, Kind, Number, Points, Profile, RealLens, Span, Target
+from .kinds import (
+    Choice,
+    Choices,
+    Distortion,
+    DrawnChoice,
+    Flag,
+    Kind,
+    Number,
+    Points,
+    Profile,
+    RealLens,
+    Span,
+    Target,
+)
 
 Pair = tuple[float, float]
 Places = tuple[tuple[float, float, float], ...]
@@ -256,6 +269,27 @@ class SceneSettings:
         "People",
         "People who are added to walk, stand and talk near the camera",
     )
+    time_of_day: str | tuple[str, ...] = _setting(
+        "day",
+        DrawnChoice(
+            options={
+                "day": "Sunlight",
+                "dusk": "The glow after sunset, with the lamps on",
+                "night": "Moon, stars and lamps",
+            }
+        ),
+        "Time of Day",
+        "The light of a built-in world, and the sky of a scene that has no light",
+    )
+    wind: Pair = _setting(
+        0, Span(low=0, high=20, unit="m/s"), "Wind", "Moves a built-in world's trees, grass and curtains"
+    )
+    rooms: Pair = _setting(
+        1, Span(low=1, high=4, whole=True), "Rooms", "Rooms of the indoors world, joined by open doorways"
+    )
+    vehicles: Pair = _setting(
+        0, Span(low=0, high=24, whole=True), "Vehicles", "Cars and buses that drive through the street world"
+    )
 
 
 @dataclass(frozen=True)
@@ -416,6 +450,15 @@ class Preset:
     def rng(self, purpose: str) -> np.random.Generator:
         """A generator of its own for each purpose, so that one setting never shifts another's draws."""
         return np.random.default_rng([self.video.seed, *purpose.encode()])
+
+    def draw(self, key: str) -> Any:
+        """This seed's value of a setting that may be a range or a list to draw from."""
+        kind, held, rng = SETTINGS[key].kind, SETTINGS[key].of(self), self.rng(key)
+        if isinstance(kind, Span) and held:
+            return int(rng.integers(*held, endpoint=True)) if kind.whole else float(rng.uniform(*held))
+        if isinstance(kind, DrawnChoice) and isinstance(held, tuple):
+            return held[rng.integers(len(held))]
+        return held
 
 
 @dataclass(frozen=True)

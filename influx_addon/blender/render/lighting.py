@@ -19,7 +19,8 @@ from ..scene.opening import materials_in
 from ..scene.shading import is_emissive
 from ..scene.timeline import frame_size, metres_per_unit, scene_name, view_layer
 from ..shot.retakes import Take
-from ..worlds.sky import daylight
+from ..worlds.conditions import Conditions
+from ..worlds.sky import fair_sky
 from .renderer import Renderer
 
 PROBE_SAMPLES = 4
@@ -28,6 +29,8 @@ _METERED_FRAMES = 6
 _PROBE_WIDTH = 48
 _CLOSED_SKY_SHARE = 0.05
 _MAX_LAMPS = 8
+_DARKER_STOPS = {"dusk": (1.1, 0.3), "night": (1.9, 0.9)}
+"""Under the sky, and in a lit room. A meter alone would turn night into day."""
 
 
 def light_if_unlit(
@@ -39,15 +42,20 @@ def light_if_unlit(
     planned: bool,
 ) -> list[str]:
     """Add a sky and a sun to a scene with no light, and lamps if it is closed. Returns notes that say so."""
+    conditions, time_of_day = Conditions.of(scene), preset.draw("scene.time_of_day")
     if preset.scene.lighting == "keep" or _has_light(scene, planned):
-        return []
-    world, sun = daylight(preset.rng("daylight"))
+        if time_of_day == "day" or conditions.time_of_day in preset.scene.time_of_day:
+            return []
+        return [f"{scene_name(scene)} keeps the light that it has, so scene.time_of_day is ignored"]
+    conditions.store(scene, time_of_day=time_of_day)
+    changes.callback(conditions.store, scene)
+    world, sun = fair_sky(preset.rng("daylight"), time_of_day)
     changes.set(scene, world=changes.own(world))
     changes.own(cast(Any, sun.data))
     scene.collection.objects.link(changes.own(sun))
-    notes = [f"{scene_name(scene)} has no light, so it gets a sky and a sun"]
-    positions, frames = _sampled(labels)
-    if surroundings(surfaces(), positions, frames).open_sky.mean() < _CLOSED_SKY_SHARE:
+    sky = {"day": "a sky and a sun", "dusk": "a sky at dusk", "night": "a night sky and a moon"}[time_of_day]
+    notes = [f"{scene_name(scene)} has no light, so it gets {sky}"]
+    if _is_indoors(labels, surfaces()):
         notes.append(add_lamps(changes, scene, labels, surfaces()))
     return notes
 
@@ -104,6 +112,8 @@ def find_exposure(
     if stops is None and preset.scene.lighting == "auto":
         progress.note(add_lamps(changes, scene, labels, surfaces()))
         stops = meter_exposure(frames := probes())
+    if stops is not None and (darker := _DARKER_STOPS.get(Conditions.of(scene).time_of_day)):
+        stops = round(stops - darker[_is_indoors(labels, surfaces())], 2)
     if preset.render.exposure is not None:
         stops = preset.render.exposure
     if take:
@@ -144,6 +154,10 @@ def meter_exposure(frames: Floats) -> float | None:
     return round(
         float(np.clip(np.log2(_MIDDLE_GREY) - 0.75 * np.mean(levels) - 0.25 * min(levels), -32, 32)), 2
     )
+
+
+def _is_indoors(labels: Sequence[Label], surfaces: Surfaces) -> bool:
+    return bool(surroundings(surfaces, *_sampled(labels)).open_sky.mean() < _CLOSED_SKY_SHARE)
 
 
 def _sampled(labels: Sequence[Label]) -> tuple[Floats, np.ndarray]:

@@ -30,6 +30,7 @@ from ..scene.opening import check_assets
 from ..scene.surfaces import stands_still
 from ..scene.timeline import active_camera
 from ..shot.retakes import ONLY_TAKE, Take
+from ..worlds.conditions import Conditions
 from . import lighting
 from .bake import bake_materials
 from .bake.flat_subdivision import skip_flat_subdivision
@@ -114,6 +115,7 @@ def render_video(
                 progress,
                 None if has_pixels(folder) else take,
             )
+            record["scene"] |= Conditions.of(scene).unusual()
             # A resumed video is metered again, which decides whether it needs lamps. It then goes on as it
             # began, even on a device that measures otherwise.
             changes.set(scene.view_settings, exposure=record.setdefault("exposure", stops))

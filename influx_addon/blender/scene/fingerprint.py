@@ -12,6 +12,7 @@ from bpy.types import Scene
 
 from ..changes import Changes
 from ..versions import fcurves, modifier_inputs
+from ..worlds.conditions import Conditions
 from . import keys
 from .conventions import taken_conventions
 from .external_files import file_hashes
@@ -81,6 +82,7 @@ def scene_identity(scene: Scene) -> dict[str, Any]:
         "files": file_hashes(content.structs),
         "settings": _settings_hash(scene, content.structs),
         **taken_conventions(scene),
+        **Conditions.of(scene).unusual(),
     }
 
 

@@ -7,7 +7,9 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import InfluxError
+from ...preset.schema import Preset
 from ..worlds import WORLDS, build_world
+from ..worlds.conditions import Conditions
 from .importing.formats import FORMATS, format_of, imported_format
 from .importing.importers import import_file
 from .importing.refusals import reading, refuse_missing
@@ -15,12 +17,15 @@ from .shading import upstream_nodes
 from .timeline import SOURCE_NAME, scene_name
 
 
-def open_scene(source: str | Path, seed: int = 0) -> Scene:
-    """Replace what Blender has open with a built-in world or a file. No script in the file runs."""
+def open_scene(source: str | Path, seed: int = 0, preset: Preset | None = None) -> Scene:
+    """Replace what Blender has open with a built-in world or a file. No script in the file runs.
+
+    A world is built with the time of day, the wind and the rooms that `preset` draws.
+    """
     path, world = Path(source), str(source).lower()
     if world in WORLDS:
         start_empty()
-        build_world(world, seed)
+        build_world(world, seed, preset and Conditions.draw(preset))
     elif not path.is_file():
         raise InfluxError(f"{source} is neither a file nor a built-in world ({', '.join(WORLDS)})")
     elif path.suffix.lower() == ".blend":

@@ -16,6 +16,7 @@ from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces
 from ..changes import Changes
 from ..versions import fcurves
+from ..worlds.wind import hold_at_rest
 from .ray_casting import ALWAYS, Placements, RayScene, Shape
 from .shading import is_transparent
 from .stand_ins import added_people, skip_skinning, with_people
@@ -41,6 +42,7 @@ def read_surfaces(scene: Scene, without: Iterable[Object] = ()) -> Surfaces:
     with Changes() as changes:
         changes.keep_frame(scene)
         skip_skinning(changes, scene)
+        hold_at_rest(changes)
         scene.frame_set(scene.frame_start)
         set_frame(scene, scene.frame_end)
         scene.frame_set(scene.frame_start)

@@ -17,6 +17,7 @@ from ..scene.conventions import settle_conventions
 from ..scene.opening import check_assets
 from ..scene.timeline import frame_rate, scene_name, set_scene_values
 from .lens_keys import key_lens
+from .life import bring_to_life
 from .path_keys import plan_path
 from .retakes import ONLY_TAKE, Take
 
@@ -46,6 +47,8 @@ def set_up_shot(
                 f"The scene runs at {frame_rate(scene):g} fps, and the video at {preset.video.fps:g} (video.fps)"
             )
     set_scene_values(scene, preset)
+    for note in bring_to_life(scene, preset):
+        progress.note(note)
     if planned:
         ensure_perspective_camera(scene)
     surfaces = settle_conventions(

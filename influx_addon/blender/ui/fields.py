@@ -134,6 +134,25 @@ class ChoicesField(Field):
         layout.column().prop(group, self.name, text=text)
 
 
+class DrawnChoiceField(ChoicesField):
+    """Buttons for the words. A preset's list is kept beside them, since it may name a word more than once."""
+
+    def _properties(self) -> dict[str, Any]:
+        return {**super()._properties(), f"{self.name}_list": props.StringProperty(options={"HIDDEN"})}
+
+    def _default(self) -> Any:
+        return [self.setting.default] if isinstance(self.setting.default, str) else self.setting.default
+
+    def _read(self, group: Any) -> Any:
+        pressed, listed = super()._read(group), getattr(group, f"{self.name}_list").split(",")
+        return listed if set(listed) == set(pressed) else pressed or list(self._default())
+
+    def _write(self, group: Any, data: Any) -> None:
+        words = [data] if isinstance(data, str) else data
+        setattr(group, f"{self.name}_list", ",".join(words))
+        super()._write(group, words)
+
+
 class NumberField(FlagField):
     def _limits(self) -> dict[str, Any]:
         kind = self.kind
@@ -319,6 +338,7 @@ _BY_KIND: dict[type, type[Field]] = {
     kinds.Flag: FlagField,
     kinds.Choice: ChoiceField,
     kinds.Choices: ChoicesField,
+    kinds.DrawnChoice: DrawnChoiceField,
     kinds.Number: NumberField,
     kinds.Span: SpanField,
     kinds.Distortion: DistortionField,

@@ -150,8 +150,8 @@ def _output(layout: Any, context: Any) -> None:
         draw_section(body, scene, "video", but=["video.seed"])
         for section in SECTIONS:
             if section not in _PLACED_SECTIONS:
-                # An open scene is never turned.
-                draw_section(body, scene, section, but=["scene.up"])
+                # An open scene is never turned, and a world's wind and rooms are chosen as it is added.
+                draw_section(body, scene, section, but=["scene.up", "scene.wind", "scene.rooms"])
     if body := subpanel(layout, "Blender's Own Render"):
         _native(body, context)
     if (status := shown_status(scene)) and status.notes and (body := subpanel(layout, "Notes", closed=False)):

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..scene.timeline import metres_per_unit, set_unit, view_layer
 from ..worlds import build_world
+from ..worlds.conditions import Conditions
 
 _BUILT = "influx_world"
 """On all that a world brought: its name then. A duplicate has another name, and so is the artist's."""
@@ -54,7 +55,7 @@ def has_world(scene: Any) -> bool:
     return any(_BUILT in collection for collection in scene.collection.children)
 
 
-def add_world(scene: Any, name: str, seed: int) -> list[str]:
+def add_world(scene: Any, name: str, seed: int, conditions: Conditions | None = None) -> list[str]:
     """Build a world in a collection of its own, in place of one that was added before. Returns notes."""
     notes = []
     if has_nothing_to_film(scene):
@@ -71,7 +72,7 @@ def add_world(scene: Any, name: str, seed: int) -> list[str]:
                 obj.hide_set(True, view_layer=view_layer(scene))
     _remove(scene, earlier)
     before = _blocks()
-    build_world(name, seed)
+    build_world(name, seed, conditions)
     collection = bpy.data.collections.new(f"{name.title()} {seed}")
     scene.collection.children.link(collection)
     for obj in set(scene.collection.objects) - before:

@@ -25,6 +25,20 @@ class Graph:
         owner.node_tree.nodes.clear()
         return cls(owner.node_tree)
 
+    @classmethod
+    def modifier(cls, name: str) -> tuple["Graph", Value]:
+        """A new tree of geometry nodes, and the geometry that comes into it."""
+        tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+        for side in ("INPUT", "OUTPUT"):
+            tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+        graph = cls(tree)
+        return graph, graph.node("NodeGroupInput")[0]
+
+    def attach(self, obj: Any, geometry: Value, name: str) -> None:
+        """End a tree of geometry nodes, and make it the object's last modifier."""
+        self.node("NodeGroupOutput", {0: geometry})
+        obj.modifiers.new(name, "NODES").node_group = self.tree
+
     def node(self, kind: str, inputs: Mapping[Any, Value] | None = None, **settings: Any) -> Any:
         """Add a node and return its outputs. Inputs go by name or by position."""
         node = self.tree.nodes.new(kind)

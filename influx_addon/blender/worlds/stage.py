@@ -2,27 +2,39 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 import bpy
 import numpy as np
 from mathutils import Vector
 
 from ...arrays import Floats, Ints
+from .conditions import Conditions
+from .lamps import LAMP
 from .materials import COLOUR_ATTRIBUTE, GRAIN_ATTRIBUTE, make_material
 from .mesh import Mesh, xyz
 from .nodes import Graph
 from .paint import Finish
+from .sampling import heading
 from .sky import Sky, make_sun, make_world
+from .wind import Wind
+
+Sway = Literal["whole", "with twigs"]
 
 
 class Stage:
-    """A scene being filled under one sky. It makes each material when a mesh first needs it."""
+    """A scene being filled under one sky. It makes each material when a mesh first needs it.
+
+    The scene's `Conditions` set the sky's time of day, and the wind.
+    """
 
     def __init__(
         self, scene: bpy.types.Scene, sky: Sky, hazy: bool = False, fill: Floats | None = None
     ) -> None:
-        self._scene = scene
+        self._scene, conditions = scene, Conditions.of(scene)
+        self.time_of_day, sky = conditions.time_of_day, sky.at(conditions.time_of_day)
+        # Its direction follows from the clouds, so that wind takes no draw from the world's generator.
+        self.wind = Wind(conditions.wind, heading(np.array(sky.cloud_seed))) if conditions.wind else None
         self._material = cache(lambda finish: make_material(finish, sky if hazy else None, fill))
         scene.world = make_world(sky)
         self.sun = self._link(make_sun(sky))
@@ -31,7 +43,13 @@ class Stage:
         return self._link(self._object(name, mesh))
 
     def scatter(
-        self, name: str, mesh: Mesh, places: Floats, eulers_rad: Floats, scales: Floats
+        self,
+        name: str,
+        mesh: Mesh | bpy.types.Mesh,
+        places: Floats,
+        eulers_rad: Floats,
+        scales: Floats,
+        sways: Sway | None = None,
     ) -> bpy.types.Object:
         """Instances of one mesh. Each has a place, XYZ Euler angles and a scale."""
         points = bpy.data.meshes.new(name)
@@ -44,9 +62,17 @@ class Stage:
             _store(points, attribute, values)
         holder = self._link(bpy.data.objects.new(name, points))
         holder["influx_class"] = name.lower()
-        modifier: Any = holder.modifiers.new("Scatter", "NODES")
-        modifier.node_group = _instancer(self._object(f"{name} model", mesh))
+        called = f"{name} model"
+        model = self._object(called, mesh) if isinstance(mesh, Mesh) else bpy.data.objects.new(called, mesh)
+        _instance(holder, model)
+        if self.wind and sways:
+            self.wind.bend(holder, model, flutters=sways == "with twigs")
         return holder
+
+    def mark_bulb(self, place: Floats, colour: Floats, power_w: float) -> None:
+        """A lamp that is on after dark."""
+        bulb = self._link(bpy.data.objects.new("Bulb", None))
+        bulb.location, bulb[LAMP] = tuple(place), (*colour.tolist(), power_w)
 
     def bulb(self, place: Floats, colour: Floats, power_w: float) -> None:
         self._lamp("Bulb", "POINT", place, colour, power_w).data.shadow_soft_size = 0.07
@@ -104,21 +130,17 @@ def _store(data: bpy.types.Mesh, name: str, vectors: Floats) -> None:
     attribute.data.foreach_set("vector", vectors.astype(np.float32).ravel())
 
 
-def _instancer(model: bpy.types.Object) -> Any:
+def _instance(holder: bpy.types.Object, model: bpy.types.Object) -> None:
     """Geometry nodes that put `model` on every point. The model itself stays out of the scene."""
-    tree = bpy.data.node_groups.new(model.name, "GeometryNodeTree")
-    for side in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
-    g = Graph(tree)
+    g, points = Graph.modifier(model.name)
     turn, size = (
         g.node("GeometryNodeInputNamedAttribute", {"Name": name}, data_type="FLOAT_VECTOR")[0]
         for name in ("turn", "size")
     )
     inputs = {
-        "Points": g.node("NodeGroupInput")[0],
+        "Points": points,
         "Instance": g.node("GeometryNodeObjectInfo", {"Object": model, "As Instance": True})["Geometry"],
         "Rotation": turn,
         "Scale": size,
     }
-    g.node("NodeGroupOutput", {0: g.node("GeometryNodeInstanceOnPoints", inputs)[0]})
-    return tree
+    g.attach(holder, g.node("GeometryNodeInstanceOnPoints", inputs)[0], "Scatter")

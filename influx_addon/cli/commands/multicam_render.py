@@ -32,7 +32,7 @@ def render_multicam(arguments: Namespace, _: Progress) -> None:
         from ...blender.scene.opening import open_scene
 
         started = time.monotonic()
-        scene = open_scene(arguments.scene, preset.video.seed)
+        scene = open_scene(arguments.scene, preset.video.seed, preset.changed({"scene.wind": (0, 0)}))
         filmed = replacing_dataset(
             arguments.out,
             lambda: render_dataset(scene, preset, arguments.out, progress),

@@ -63,7 +63,7 @@ def _shoot(
     from ...blender.shot.setup import set_up_shot
 
     folder = arguments.out
-    scene = opening.open_scene(arguments.scene, preset.video.seed)
+    scene = opening.open_scene(arguments.scene, preset.video.seed, preset)
     inputs += external_files.files_read()
     surfaces = set_up_shot(scene, preset, progress, take=take)
     if arguments.command == "plan":

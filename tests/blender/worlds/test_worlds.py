@@ -6,7 +6,7 @@ import pytest
 from mathutils import Vector
 
 from influx_addon.blender.worlds import WORLDS, build_world
-from influx_addon.blender.worlds.sky import daylight
+from influx_addon.blender.worlds.sky import fair_sky
 from influx_addon.errors import InfluxError
 
 
@@ -107,7 +107,7 @@ def test_a_world_renders_lit_and_in_colour(name, height_m, tmp_path):
 def test_daylight_gives_a_blue_sky_and_a_high_unlinked_sun(seed, tmp_path):
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
-    scene.world, sun = daylight(np.random.default_rng(seed))
+    scene.world, sun = fair_sky(np.random.default_rng(seed))
     assert not sun.users_collection
     assert sun.rotation_euler.to_matrix()[2][2] >= np.sin(np.radians(30))
     red, _, blue = np.median(render(scene, (0, 0, 0), tmp_path)[14:], axis=(0, 1))

@@ -13,8 +13,10 @@ from bpy import props
 from ....errors import InfluxError
 from ...rig.camera_rig import has_planned_path
 from ...world_names import WORLDS
+from ...worlds.conditions import Conditions
 from .. import shot, stage
-from ..layouts import paragraph
+from ..layouts import draw_setting, paragraph
+from ..settings import read_preset
 from .base import EditOperator
 
 THUMBNAILS = Path(__file__).parents[1] / "thumbnails"
@@ -63,6 +65,8 @@ class INFLUX_OT_add_world(EditOperator):
             column.box().template_icon(_pictures()[name].icon_id, scale=7.5)
             column.prop_enum(self, "world", name)
         layout.prop(self, "seed")
+        draw_setting(layout.row(), context.scene, "scene.time_of_day")
+        draw_setting(layout.row(), context.scene, "scene.wind", "scene.rooms")
         text = "It brings its own sky and AgX look. Your objects stay, and the default cube and light are hidden."
         if stage.has_world(context.scene):
             text = "It replaces the world that was added before, with any edits to it. Your own objects stay."
@@ -71,7 +75,8 @@ class INFLUX_OT_add_world(EditOperator):
     def act(self, context: Any) -> str:
         scene, camera = context.scene, context.scene.camera
         unplaced = not camera or stage.is_factory_object(camera) or has_planned_path(camera)
-        self.say("WARNING", *stage.add_world(scene, self.world, self.seed))
+        conditions = Conditions.draw(shot.seeded(read_preset(scene), self.seed))
+        self.say("WARNING", *stage.add_world(scene, self.world, self.seed, conditions))
         if (
             unplaced
             and scene.influx.path.style != "keep"

@@ -38,4 +38,6 @@ def plant_garden(stage: Stage, rng: Generator, room_m: Floats) -> None:
         trees.append(tree(rng, species, colours, distant=True).copies(places, frames))
     # One grove repeated around the house: as single instances, the trees would draw the camera outdoors.
     turns = xyz(0, 0, np.arange(_GROVES) * 2 * np.pi / _GROVES)
-    stage.scatter("Trees", join(trees), np.tile(_GROUND_M * UP, (_GROVES, 1)), turns, np.ones(_GROVES))
+    stage.scatter(
+        "Trees", join(trees), np.tile(_GROUND_M * UP, (_GROVES, 1)), turns, np.ones(_GROVES), "whole"
+    )

@@ -1,5 +1,6 @@
-"""The room itself: floor, ceiling, and walls with their windows and door."""
+"""The room itself: floor, ceiling, and walls with their windows, door and doorways."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,9 @@ from .floorplan import Floorplan, Pose, Wall
 from .surfaces import brickwork, flooring
 
 _SILL_M = 0.85
+DOORWAY_M = np.array([1.5, 2.25])
+"""Wide and high enough for a camera at eye level, with the default clearance."""
+_APRON_M = 1.25
 _PAPERS = (Finish.TRELLIS, Finish.STRIPES, Finish.FLORAL)
 
 
@@ -28,8 +32,11 @@ class Opening:
     size_m: Floats
 
 
-def build_shell(plan: Floorplan, decor: Decor, tiled: bool) -> list[Opening]:
-    """Walls 0 and 1 have the windows, wall 2 is the feature wall, and wall 3 has the door."""
+def build_shell(plan: Floorplan, decor: Decor, tiled: bool, doorways: Mapping[int, float]) -> list[Opening]:
+    """Walls 0 and 1 have the windows, wall 2 is the feature wall, and wall 3 has the door.
+
+    In place of those, wall 1 or 3 may have an open doorway. `doorways` gives its middle along that wall.
+    """
     rng, (width, depth, height) = decor.rng, plan.size_m
     middle = Pose(np.zeros(3), 0)
     area_m = plan.size_m[:2] + 0.1
@@ -47,25 +54,50 @@ def build_shell(plan: Floorplan, decor: Decor, tiled: bool) -> list[Opening]:
     openings = []
     for k, wall in enumerate(plan.walls):
         count = (min(2, int(wall.length_m / (size_m[0] + 1.0))), int(rng.random() < 0.7), 0, 0)[k]
+        count *= k not in doorways
         xs = ((np.arange(count) + 0.5) / max(count, 1) - 0.5) * wall.length_m
         bricked = k == 2 and feature is None
         paint = Paint.of(Finish.MASONRY, "b0a99c") if bricked else feature if k == 2 and feature else usual
+        holes = (np.array([doorways[k]]), DOORWAY_M, 0) if k in doorways else (xs, size_m, _SILL_M)
+        runs = _runs(wall.length_m / 2, holes[0] if k in doorways else np.empty(0), DOORWAY_M[0])
         parts = [
-            _masonry(paint, wall.length_m, height, xs, size_m, repeat_m),
-            _mouldings(decor, wall, height, k),
+            _masonry(paint, wall.length_m, height, *holes, repeat_m),
+            _mouldings(decor, wall, runs, height, k),
         ]
         if bricked:
             bricks = brickwork(rng, np.array([wall.length_m, height]))
             parts.append(bricks.at(-wall.length_m / 2).upright().at(y=0.006))
         elif panelled:
-            parts.append(_wainscot(decor, wall.length_m))
+            parts += [
+                _wainscot(decor, length_m).at(middle_m) for middle_m, length_m in zip(*runs, strict=True)
+            ]
         plan.lay("Wall", join(parts), wall.pose)
         openings += [_add_window(plan, decor, wall.pose.moved(x), size_m, drapes) for x in xs]
-    wall = plan.walls[3]
-    doorway = wall.pose.moved(pick(rng, (-1, 1)) * (wall.length_m / 2 - rng.uniform(0.8, 1.1)))
-    plan.lay("Door", fittings.door(decor), doorway)
-    plan.reserve(doorway.bounds(np.array([(-0.68, 0, 0), (0.55, 0.7, 2.15)])))
+    for k, x in doorways.items():
+        _add_doorway(plan, decor, plan.walls[k].pose.moved(x))
+    if 3 not in doorways:
+        wall = plan.walls[3]
+        door = wall.pose.moved(pick(rng, (-1, 1)) * (wall.length_m / 2 - rng.uniform(0.8, 1.1)))
+        plan.lay("Door", fittings.door(decor), door)
+        plan.reserve(door.bounds(np.array([(-0.68, 0, 0), (0.55, 0.7, 2.15)])))
     return openings
+
+
+def _add_doorway(plan: Floorplan, decor: Decor, foot: Pose) -> None:
+    """This room's half of it: a casing that lines the hole, a threshold, and free floor before it."""
+    (width, height), deep_m = DOORWAY_M, WALL_M + 0.035
+    y = 0.035 - deep_m / 2
+    jambs = box(decor.trim, (0.1, deep_m, height - 0.02), xyz(np.array([-1, 1]) * (width / 2 + 0.03), y, 0))
+    head = box(decor.trim, (width + 0.16, deep_m, 0.1), (0, y, height - 0.02))
+    plan.lay("Doorway", join([jambs, head, box(decor.wood, (width - 0.04, deep_m, 0.012), (0, y, 0))]), foot)
+    plan.reserve(foot.bounds(np.array([(-width / 2 - 0.1, 0, 0), (width / 2 + 0.1, _APRON_M, height + 0.1)])))
+
+
+def _runs(end_m: float, xs: Floats, hole_m: float) -> tuple[Floats, Floats]:
+    """The middles and the lengths of what holes centred at `xs` leave between ±`end_m`."""
+    edges = np.concatenate([[-end_m], np.add.outer(xs, np.array([-0.5, 0.5]) * hole_m).ravel(), [end_m]])
+    left, right = edges[::2], edges[1::2]
+    return (left + right) / 2, right - left
 
 
 def _add_window(plan: Floorplan, decor: Decor, foot: Pose, size_m: Floats, drapes: Paint) -> Opening:
@@ -80,17 +112,19 @@ def _add_window(plan: Floorplan, decor: Decor, foot: Pose, size_m: Floats, drape
 
 
 def _masonry(
-    paint: Paint, length_m: float, height_m: float, xs: Floats, hole_m: Floats, repeat_m: Floats
+    paint: Paint,
+    length_m: float,
+    height_m: float,
+    xs: Floats,
+    hole_m: Floats,
+    sill_m: float,
+    repeat_m: Floats,
 ) -> Mesh:
     """Piers between the holes centred at `xs`, and blocks under and over each."""
-    end = length_m / 2 + WALL_M
-    edges = np.concatenate([[-end], np.add.outer(xs, np.array([-0.5, 0.5]) * hole_m[0]).ravel(), [end]])
-    left, right, head_m = edges[::2], edges[1::2], _SILL_M + hole_m[1]
-    blocks = [
-        box(paint, xyz(right - left, WALL_M, height_m + 0.4), xyz((left + right) / 2, -WALL_M / 2, -0.4), 0)
-    ]
+    middles, lengths = _runs(length_m / 2 + WALL_M, xs, hole_m[0])
+    blocks = [box(paint, xyz(lengths, WALL_M, height_m + 0.4), xyz(middles, -WALL_M / 2, -0.4), 0)]
     for x in xs:
-        for low, high in ((-0.4, _SILL_M), (head_m, height_m)):
+        for low, high in ((-0.4, sill_m), (sill_m + hole_m[1], height_m)):
             blocks.append(box(paint, (hole_m[0], WALL_M, high - low), (x, -WALL_M / 2, low), 0))
     wall = join(blocks)
     # One grain for the whole wall, so that its pattern runs on across the blocks.
@@ -98,17 +132,18 @@ def _masonry(
     return replace(wall, grain=wall.points[:, [0, 2, 1]] * scale)
 
 
-def _mouldings(decor: Decor, wall: Wall, height_m: float, index: int) -> Mesh:
+def _mouldings(decor: Decor, wall: Wall, runs: tuple[Floats, Floats], height_m: float, index: int) -> Mesh:
     """Skirting and cornice. Neighbouring walls differ by a hair, so that no faces coincide at the corners."""
     hair_m = 0.0005 * (index % 2)
-    sizes = xyz(wall.length_m, [0.044, 0.05, 0.12], np.array([0.12, 0.09, 0.035]) + hair_m)
-    return box(
-        decor.trim, sizes, xyz(0, 0, np.array([0, height_m - 0.09, height_m - 0.035]) - 2 * hair_m), 0.008
+    skirting = box(decor.trim, xyz(runs[1], 0.044, 0.12 + hair_m), xyz(runs[0], 0, 0 - 2 * hair_m), 0.008)
+    sizes = xyz(wall.length_m, [0.05, 0.12], np.array([0.09, 0.035]) + hair_m)
+    return skirting + box(
+        decor.trim, sizes, xyz(0, 0, height_m - np.array([0.09, 0.035]) - 2 * hair_m), 0.008
     )
 
 
 def _wainscot(decor: Decor, length_m: float) -> Mesh:
-    count = round(length_m / 0.55)
+    count = max(1, round(length_m / 0.55))
     step_m = length_m / count
     panels = border(decor.trim, step_m - 0.12, 0.48, 0.022, 0.01).copies(
         xyz((np.arange(count) - (count - 1) / 2) * step_m, 0.43, 0.006)

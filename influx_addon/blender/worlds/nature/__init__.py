@@ -6,6 +6,7 @@ from numpy.random import Generator
 from ..sky import Sky
 from ..stage import Stage
 from .biomes import BIOMES
+from .lanterns import line_trail
 from .planting import Planting
 from .terrain import Terrain
 
@@ -17,4 +18,6 @@ def build_nature(scene: bpy.types.Scene, rng: Generator, kind: int) -> None:
     if terrain.lake_radius_m:
         stage.add("Lake", terrain.water())
     Planting(stage, terrain, rng).plant()
+    if stage.time_of_day != "day":
+        line_trail(stage, terrain)
     scene.cycles.diffuse_bounces = scene.cycles.transmission_bounces = 2

@@ -9,7 +9,7 @@ from ....arrays import Floats, length
 from ..mesh import UP, Mesh, rotation, xyz
 from ..paint import Finish
 from ..sampling import NoiseField, heading, in_disc, smoothstep
-from ..stage import Stage
+from ..stage import Stage, Sway
 from ..trees import bush, tree
 from . import undergrowth
 from .terrain import Terrain
@@ -17,6 +17,10 @@ from .terrain import Terrain
 _DETAIL_M = 27.0
 _FULL_TREES_M = 60.0
 _LOW_PLANTS = ("Grass", "Far grass", "Flowers", "Ferns", "Litter")
+_SWAYING: dict[str, Sway] = {
+    "Trees": "with twigs",
+    **dict.fromkeys(("Bushes", "Grass", "Far grass", "Flowers", "Ferns", "Reeds"), "whole"),
+}
 
 
 @dataclass(frozen=True)
@@ -153,4 +157,5 @@ class Planting:
         eulers = xyz(-lean * np.arcsin(y), lean * np.arctan2(x, z), yaw)
         places = points + self.terrain.height(points)[:, None] * UP
         # Low plants cast shadows, but bounced light passes through them, which saves much tracing.
-        self.stage.scatter(name, model, places, eulers, sizes).visible_diffuse = name not in _LOW_PLANTS
+        holder = self.stage.scatter(name, model, places, eulers, sizes, _SWAYING.get(name))
+        holder.visible_diffuse = name not in _LOW_PLANTS

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ....arrays import Floats, length, unit
-from ..mesh import Mesh, xyz
+from ..mesh import UP, Mesh, xyz
 from ..paint import Finish, Paint, blend, rgb
 from ..sampling import NoiseField, heading, smoothstep
 from ..shapes import patches, sheet
@@ -68,10 +68,18 @@ class Terrain:
         dx, dy = (self.height(points + step) - self.height(points - step) for step in 0.4 * np.eye(3)[:2])
         return unit(xyz(-dx, -dy, 0.8))
 
+    def trail(self, ahead_m: Floats, aside_m: Floats) -> Floats:
+        """Points beside the middle of the trail."""
+        across = self._bend_m(ahead_m) + aside_m
+        return np.outer(across, self.trail_axis) + np.outer(ahead_m, np.cross(UP, self.trail_axis))
+
+    def _bend_m(self, ahead_m: Floats) -> Floats:
+        return 3 * np.sin(ahead_m / 7 + self.trail_phase)
+
     def off_trail_m(self, points: Floats) -> Floats:
         across = points @ self.trail_axis
         ahead = np.cross(self.trail_axis, points)[..., 2]
-        return np.abs(across - 3 * np.sin(ahead / 7 + self.trail_phase)) + length(points) / 90
+        return np.abs(across - self._bend_m(ahead)) + length(points) / 90
 
     def wooded(self, points: Floats) -> Floats:
         """From 0 in the open to 1 in forest."""

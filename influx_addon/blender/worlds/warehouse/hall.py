@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from ....arrays import Floats
 from ..mesh import Mesh, join, lattice, xyz
 from ..paint import Finish, Paint, rgb
 from ..sampling import NoiseField, pick
@@ -17,6 +18,8 @@ _RACKS = (("1c4f9c", "e86f14"), ("2f6b45", "e5b511"), ("6d747c", "c22f22"), ("1c
 _CLADDING = Paint.of(Finish.SCUFFED, "c2c5c3")
 _FRAME = paint("4c5866")
 _PLINTH_M = 2.4
+_PANES = {"day": ("d5e6fa", "e2edfb"), "dusk": ("6b4438", "262f4d"), "night": ("04070f", "03050c")}
+"""The sky in the windows and in the skylights."""
 
 
 @dataclass(frozen=True)
@@ -56,11 +59,11 @@ def floor(rng: Generator, hall: Hall) -> Mesh:
     return join([slab.tinted(shade[:, None]), across, along])
 
 
-def walls(hall: Hall) -> Mesh:
-    return join(hall.against(wall, _wall(hall, wall)) for wall in range(4))
+def walls(hall: Hall, time_of_day: str) -> Mesh:
+    return join(hall.against(wall, _wall(hall, wall, _PANES[time_of_day][0])) for wall in range(4))
 
 
-def _wall(hall: Hall, wall: int) -> Mesh:
+def _wall(hall: Hall, wall: int, pane: str) -> Mesh:
     """Painted blockwork with a band of the wall's own colour, and above it ribbed cladding and windows."""
     length_m, top_m = hall.length_m(wall), hall.height_m
     ribs = np.arange(-length_m / 2 + 0.25, length_m / 2, 0.5)
@@ -73,13 +76,20 @@ def _wall(hall: Hall, wall: int) -> Mesh:
             box(hall.colours[wall], (length_m, 0.02, 0.45), (0, -0.012, 1.5)),
             box(paint("55585c"), (length_m, 0.02, 0.3), (0, -0.012, 0)),
             box(_FRAME, (np.ptp(panes) + 1.3, 0.08, 1.1), (panes.mean(), -0.12, top_m - 2.1)),
-            box(Paint.of(Finish.GLOW, "d5e6fa"), (1.1, 0.02, 0.94), xyz(panes, -0.08, top_m - 2.02)),
+            box(Paint.of(Finish.GLOW, pane), (1.1, 0.02, 0.94), xyz(panes, -0.08, top_m - 2.02)),
             box(_FRAME, (length_m, 0.1, 0.14), xyz(0, -0.07, [_PLINTH_M, 5.1])),
         ]
     )
 
 
-def roof(hall: Hall) -> Mesh:
+def lamp_places(hall: Hall) -> Floats:
+    across, along = (
+        np.linspace(-side / 2, side / 2, n) for side, n in ((hall.width_m, 6), (hall.depth_m, 25))
+    )
+    return lattice(across[1:-1], along[3::6], hall.height_m - 1.45)
+
+
+def roof(hall: Hall, time_of_day: str) -> Mesh:
     """A deck with skylights, on trusses from which lamps hang."""
     width_m, depth_m, top_m = hall.width_m, hall.depth_m, hall.height_m
     trusses = np.linspace(-width_m / 2, width_m / 2, 6)[1:-1]
@@ -94,7 +104,11 @@ def roof(hall: Hall) -> Mesh:
             box(STEEL, (width_m, 0.08, 0.16), xyz(0, knots[::2], top_m - 0.16)),
             box(_FRAME, (0.14, depth_m, 0.1), xyz(trusses[:, None], 0, [top_m - 0.27, top_m - 0.97])),
             tubes(_FRAME, np.stack([web[:, :-1], web[:, 1:]], axis=2), 0.035, 4),
-            box(Paint.of(Finish.GLOW, "e2edfb"), (1.2, depth_m * 0.7, 0.02), xyz(bays, 0, top_m - 0.03)),
-            lamp.copies(lattice(trusses, knots[3::6], top_m - 1.45)),
+            box(
+                Paint.of(Finish.GLOW, _PANES[time_of_day][1]),
+                (1.2, depth_m * 0.7, 0.02),
+                xyz(bays, 0, top_m - 0.03),
+            ),
+            lamp.copies(lamp_places(hall)),
         ]
     )
