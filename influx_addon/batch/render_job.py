@@ -16,6 +16,7 @@ from ..dataset.provenance import REVISION, as_begun, scene_difference
 from ..dataset.record import DifferentVideo, read_record, write_record
 from ..dataset.replacing import delete_video
 from ..errors import InfluxError
+from ..preset.schema import SETTINGS
 from ..progress import Progress
 from .jobs import Job
 from .recipe import PAPER_PARTITIONS, distortion_refusal
@@ -63,11 +64,13 @@ def _render(store: BatchStore, job: Job, progress: Progress) -> None:
     lenses = tuple(as_begun(path_from, lens) for lens in job.lenses)
     job = replace(job, preset=as_begun(own, job.preset), lenses=lenses)
 
+    place = None if begun else _plain_world(job)
+
     def shoot(take: Take) -> None:
         scene = opening.open_scene(job.source.scene, job.scene_seed, job.preset)
         surfaces = set_up_shot(scene, job.preset, progress, job.lenses, take)
         if not begun:
-            _begin(store, job, video.write_plan(scene, job.preset, work, take))
+            _begin(store, job, video.write_plan(scene, job.preset, work, take), place)
         video.render_video(scene, job.preset, work, progress, surfaces, take)
 
     if job.leader:
@@ -76,13 +79,26 @@ def _render(store: BatchStore, job: Job, progress: Progress) -> None:
         with_retakes(work, shoot, progress)
 
 
-def _begin(store: BatchStore, job: Job, labels: Sequence[Label]) -> None:
+def _plain_world(job: Job) -> str | None:
+    """The fingerprint of a built-in world with nothing added, which keeps its nights in the split of its days."""
+    from ..blender.scene.fingerprint import fingerprint
+    from ..blender.scene.opening import open_scene
+
+    keys = ("scene.time_of_day", "scene.wind", "scene.rooms", "scene.vehicles", "scene.people")
+    if job.source.is_file or all(SETTINGS[key].of(job.preset) == SETTINGS[key].default for key in keys):
+        return None
+    return fingerprint(open_scene(job.source.scene, job.scene_seed))
+
+
+def _begin(store: BatchStore, job: Job, labels: Sequence[Label], place: str | None) -> None:
     """Check the plan against the recipe's promises, and note in the record what the recipe adds."""
     if job.partition.lower() in PAPER_PARTITIONS and any(label.distortion.any() for label in labels):
         raise InfluxError(distortion_refusal(job.partition))
     _check_same_scene(store, job)
     work = store.work_folder(job)
     record = {**_record(work), "batch": job.origin()}
+    if place:
+        record["scene"]["place"] = place
     if job.source.is_file:
         from ..blender.scene.external_files import files_near
 

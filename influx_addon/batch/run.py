@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from ..dataset import layout
-from ..dataset.provenance import last_saved
+from ..dataset.provenance import last_saved, place_of
 from ..dataset.record import read_record
 from ..errors import InfluxError
 from ..io.locking import locked
@@ -32,7 +32,7 @@ class Outcome:
 def finished_scenes(store: BatchStore, jobs: Sequence[Job]) -> dict[str, str]:
     """The fingerprint of the scene of each video that is finished."""
     records = ((job.name, store.finished_record(job)) for job in jobs)
-    return {name: str(record["scene"].get("fingerprint")) for name, record in records if record}
+    return {name: place_of(record) for name, record in records if record}
 
 
 def run_batch(

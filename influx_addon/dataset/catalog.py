@@ -13,6 +13,7 @@ from ..errors import InfluxError
 from ..passes import STORED
 from . import layout
 from .completeness import IMAGES, LITTER, SIDECARS, FileKind, file_kinds, file_names, first_missing
+from .provenance import place_of
 from .record import read_record
 
 SPLITS = ("train", "val", "test")
@@ -139,7 +140,7 @@ def _summarise(
     """The scene's fingerprint, the frames, whether the lens distorts, the splits' shares and the files."""
     try:
         train, val, test = map(int, record.get("batch", {}).get("splits", SHARES))
-        scene, frames = str(record["scene"]["fingerprint"]), int(record["frames"])
+        scene, frames = place_of(record), int(record["frames"])
         return scene, frames, distorts(record["preset"]), (train, val, test), file_kinds(record)
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InfluxError(f"{folder / layout.RECORD} is damaged ({error!r}). Render it again.") from None

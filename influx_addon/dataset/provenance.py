@@ -32,6 +32,11 @@ def as_begun(record: dict[str, Any] | None, preset: Preset) -> Preset:
     return preset
 
 
+def place_of(record: dict[str, Any]) -> str:
+    """What decides a video's split: its scene's fingerprint, before any night or life was added."""
+    return str(record["scene"].get("place") or record["scene"]["fingerprint"])
+
+
 def scene_difference(held: dict[str, Any], scene: dict[str, Any]) -> str | None:
     """In words, how two records' `scene` differ. What only one of them holds is no difference."""
     if held.get("fingerprint") != scene.get("fingerprint"):

@@ -17,7 +17,9 @@ def _keys(*patterns: str, but: str = "") -> frozenset[str]:
 _USED: dict[Job, frozenset[str]] = {
     "video": _keys("*") - _keys("multicam.*"),
     "multicam": _keys("video.*", "scene.*", "multicam.*", "render.*")
-    - _keys("render.bake*", "render.image_format", "render.passes", "scene.people", "scene.wind", "scene.vehicles"),
+    - _keys(
+        "render.bake*", "render.image_format", "render.passes", "scene.people", "scene.wind", "scene.vehicles"
+    ),
     "board": _keys(
         *(
             "video.*",

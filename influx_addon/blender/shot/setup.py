@@ -1,6 +1,7 @@
 """A whole shot on a freshly opened scene: the rig, the path and the lens."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import bpy
@@ -10,7 +11,6 @@ from ...optics.lens_profile import LensProfile
 from ...preset.schema import Preset
 from ...preset.usage import ignored_settings
 from ...progress import Progress
-from ..people.adding import add_people
 from ..rig import originals
 from ..rig.camera_rig import attach_rig, surfaces_for
 from ..scene.conventions import settle_conventions
@@ -47,14 +47,11 @@ def set_up_shot(
                 f"The scene runs at {frame_rate(scene):g} fps, and the video at {preset.video.fps:g} (video.fps)"
             )
     set_scene_values(scene, preset)
-    for note in bring_to_life(scene, preset):
-        progress.note(note)
     if planned:
         ensure_perspective_camera(scene)
-    surfaces = settle_conventions(
-        scene, preset, progress, lambda: surfaces_for(scene, planned=planned or None), planned=planned
-    )
-    surfaces = add_people(scene, preset, surfaces, progress.note)
+    read = partial(surfaces_for, scene, planned=planned or None)
+    settled = partial(settle_conventions, scene, preset, progress, read, planned=planned)
+    surfaces = bring_to_life(scene, preset, settled, progress.note)
     own_lens = preset.lens.animation == "keep"
     attach_rig(scene, surfaces, measure=own_lens)
     for note in plan_path(

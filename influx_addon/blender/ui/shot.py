@@ -6,7 +6,7 @@ from typing import Any
 
 from ...motion.geometry.rays import Surfaces
 from ...preset.schema import SETTINGS, Preset
-from ..people.adding import add_people, remove_people
+from ..people.adding import remove_people
 from ..rig import authorship, controls, originals
 from ..rig.camera_rig import attach_rig, refuse_nla, surfaces_for
 from ..scene import keys
@@ -14,6 +14,7 @@ from ..scene.conventions import size_warning
 from ..scene.surfaces import EmptyScene
 from ..scene.timeline import set_scene_values, shot_cameras
 from ..shot.lens_keys import LENS_PARTS, key_lens
+from ..shot.life import bring_to_life
 from ..shot.path_keys import plan_path
 from ..shot.setup import ensure_perspective_camera
 from .settings import adopt_sensor, read_preset, write_values
@@ -93,7 +94,13 @@ def random_shot(scene: Any, *, advance: bool = True) -> tuple[str, ...]:
         preset = read_preset(scene)
     own_lens = preset.lens.animation == "keep"
     notes: list[str] = []
-    surfaces = add_people(scene, preset, remove_people(scene, surfaces), notes.append)
+    bare = remove_people(scene, surfaces)
+
+    def with_traffic() -> Surfaces:
+        planned = preset.path.style != "keep"
+        return surfaces_for(scene, planned=planned or None) if preset.scene.vehicles[1] else bare
+
+    surfaces = bring_to_life(scene, preset, with_traffic, notes.append)
     notes += plan_path(scene, preset, surfaces, own_lens=own_lens, refresh=own_lens)
     if not own_lens:
         key_lens(scene, preset, surfaces)

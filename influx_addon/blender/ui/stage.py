@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ..scene.timeline import metres_per_unit, set_unit, view_layer
+from ..shot.life import remove_traffic
 from ..worlds import build_world
 from ..worlds.conditions import Conditions
 
@@ -70,6 +71,7 @@ def add_world(scene: Any, name: str, seed: int, conditions: Conditions | None = 
             obj.hide_render = True
             if obj.name in view_layer(scene).objects:
                 obj.hide_set(True, view_layer=view_layer(scene))
+    remove_traffic(scene)
     _remove(scene, earlier)
     before = _blocks()
     build_world(name, seed, conditions)

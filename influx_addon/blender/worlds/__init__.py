@@ -9,7 +9,7 @@ from .conditions import Conditions
 from .indoors import build_indoors
 from .lamps import switch_on
 from .nature import build_nature
-from .street import build_street
+from .street import LANES, WALKWAYS, build_street
 from .warehouse import build_warehouse
 
 _BUILDERS = dict(zip(WORLDS, (build_indoors, build_nature, build_warehouse, build_street), strict=True))
@@ -25,6 +25,8 @@ def build_world(name: str, seed: int, conditions: Conditions | None = None) -> N
         raise InfluxError(f"There is no built-in world called {name!r}. Choose one of {', '.join(WORLDS)}.")
     scene = bpy.context.scene
     assert scene is not None
+    for left_by_a_street in (LANES, WALKWAYS):
+        scene.pop(left_by_a_street, None)
     # Vehicles come with a shot, whose length they need.
     lacking = {"vehicles": 0} | {
         key: getattr(Conditions, key) for key, has in _ONLY_IN.items() if name not in has

@@ -44,8 +44,8 @@ def _glow(material: Any, red: float, green: float, blue: float, strength: float)
     if GLOW_TINT in material:
         tint = g.node("ShaderNodeAttribute", attribute_name=material[GLOW_TINT])["Color"]
         colour = g.vector("MULTIPLY", tint, colour)
-    elif strength < 2 * _MAX_BOUNCED_GLOW:
-        # No two windows are lit alike.
+    elif strength < _MAX_BOUNCED_GLOW:
+        # What glows this faintly is a window, and no two are lit alike.
         rooms = g.noise(g.node("ShaderNodeNewGeometry")["Position"], 0.45, 0)
         shades = [(0, (0.25, 0.16, 0.1)), (0.5, (0.8, 0.72, 0.62)), (1, (1, 1.25, 1.9))]
         colour = g.vector("MULTIPLY", g.ramp(g.remap(rooms, (0.25, 0.75)), shades), colour)

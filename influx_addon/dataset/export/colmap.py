@@ -1,6 +1,5 @@
 """A COLMAP model as text. Its camera axes and pixel centres are ours, and its poses go from world to camera."""
 
-
 from ...formats.cameras.track import quaternion
 from .folders import Files
 from .points import surface_points

@@ -5,28 +5,28 @@ from functools import partial
 import bpy
 import numpy as np
 
-from ..materials import Shader, make_material
+from ..lamps import GLOW, GLOW_TINT
+from ..materials import COLOUR_ATTRIBUTE, Shader, make_material
 from ..nodes import Graph, Value
 from ..paint import Finish, rgb
 
-GLOW = "influx_glow"
-"""On a material that may be lit after dark: red, green, blue and strength."""
-
-_FILL = np.array([0.62, 0.6, 0.56])
+_FILL = {"day": (0.62, 0.6, 0.56), "dusk": (0.1, 0.1, 0.14), "night": (0.045, 0.042, 0.05)}
 _GLOWS = {
-    Finish.LIT_GLASS: (1.0, 0.72, 0.4, 1.2),
-    Finish.DISPLAY: (1.0, 0.88, 0.7, 2.5),
-    Finish.SIGN: (1.0, 1.0, 1.0, 3.0),
+    Finish.LIT_GLASS: (1.0, 0.72, 0.4, 0.55),
+    Finish.DISPLAY: (1.0, 0.88, 0.7, 0.9),
+    Finish.SIGN: (1.0, 1.0, 1.0, 0.9),
     Finish.LAMP_GLASS: (1.0, 0.8, 0.55, 20.0),
     Finish.HEAD_LIGHT: (1.0, 0.96, 0.88, 25.0),
     Finish.TAIL_LIGHT: (1.0, 0.03, 0.02, 5.0),
 }
 
 
-def street_material(finish: Finish) -> bpy.types.Material:
-    material = make_material(finish, None, _FILL, _SHADERS.get(finish))
+def street_material(finish: Finish, time_of_day: str) -> bpy.types.Material:
+    material = make_material(finish, None, np.array(_FILL[time_of_day]), _SHADERS.get(finish))
     if finish in _GLOWS:
         material[GLOW] = _GLOWS[finish]
+    if finish in (Finish.DISPLAY, Finish.SIGN):
+        material[GLOW_TINT] = COLOUR_ATTRIBUTE
     return material
 
 

@@ -1,20 +1,20 @@
 """Puts things in the scene: an object with a class for each, and one mesh for all that look alike."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import bpy
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..conditions import Conditions
+from ..lamps import LAMP
 from ..mesh import Mesh
 from ..stage import mesh_data
 from .materials import street_material
 
 CLASS = "influx_class"
-LAMP = "influx_lamp"
-"""On an empty at a street lamp's bulb: red, green, blue and watts."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Model:
 class Props:
     def __init__(self, scene: bpy.types.Scene) -> None:
         self._scene = scene
-        self._material = cache(street_material)
+        self._material = cache(partial(street_material, time_of_day=Conditions.of(scene).time_of_day))
 
     def model(self, name: str, category: str, mesh: Mesh) -> Model:
         return Model(name, category, mesh_data(name, mesh, self._material))

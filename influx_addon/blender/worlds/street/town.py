@@ -27,6 +27,7 @@ class Town:
         self.rng, self.layout, self.props = rng, Layout.draw(rng), Props(scene)
         self.garage = Garage(self.props, rng, driven=False)
         self.ironwork = any_of(rng, Finish.SATIN, "23272a 1d3329 1f2a3d 4a4f54")
+        self.trees: list[Any] = []
         self.walkways: list[Floats] = []
         self._leaves, self._species = season(rng), avenue_species(rng)
         self._lamp = (furniture.lantern if rng.random() < 0.65 else furniture.mast_lamp)(self.ironwork)
@@ -46,7 +47,10 @@ class Town:
         key = name, int(self.rng.integers(variants))
         if key not in self._stock:
             self._stock[key] = self.props.model(name, category, make())
-        return self.props.put(self._stock[key], place, angle_rad, scale)
+        placed = self.props.put(self._stock[key], place, angle_rad, scale)
+        if category == "tree":
+            self.trees.append(placed)
+        return placed
 
     def lamp(self, place: Floats, angle_rad: float) -> None:
         mesh, bulb = self._lamp
