@@ -108,7 +108,6 @@ def cost_ratio(scene: Any, preset: Preset, labels: list[Label]) -> float:
             for label in labels[first + 1 : first + 3]:
                 renderer.shoot(label)
             seconds[frozen] = (time.process_time() - started) / 2
-    print(f"{seconds[0]:.2f} s a frame, and {seconds[1]:.2f} s frozen")
     return seconds[0] / seconds[1]
 
 
