@@ -103,7 +103,8 @@ def hold_at_rest(changes: Changes) -> None:
     """For a reader of surfaces, which would otherwise go through every blade of grass at every frame."""
     for obj in bpy.data.objects:
         if (modifier := obj.modifiers.get(_MODIFIER)) and obj.is_editable:
-            changes.set(modifier, show_render=False, show_viewport=False)
+            # Merely hidden, a modifier would still have its object evaluated at every frame.
+            changes.set(modifier, node_group=None)
 
 
 def _points(data: Any) -> Floats:
