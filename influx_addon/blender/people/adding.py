@@ -23,10 +23,10 @@ from ..scene.shading import is_water
 from ..scene.stand_ins import added_people, with_people
 from ..scene.surfaces import EmptyScene, read_surfaces
 from ..scene.timeline import metres_per_unit, scene_name, update_depsgraph
+from ..worlds.street import WALKWAYS
 from .armatures import add_person
 from .materials import make_material
 
-WALKWAYS = "influx_walkways"
 _ADDED = "influx_people"
 _VIEWS = 8
 _SEEN_TO_M = 25.0
