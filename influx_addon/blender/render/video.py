@@ -162,7 +162,7 @@ def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
 
 
 def _identity(scene: Scene, preset: Preset) -> dict[str, Any]:
-    identity = scene_identity(scene) | {"still": stands_still(scene)}
+    identity: dict[str, Any] = scene_identity(scene) | {"still": stands_still(scene)}
     if preset.render.image_format == "exr_alpha":
         identity["settings"] += mattes_hash(scene)
     return identity

@@ -108,6 +108,7 @@ def _baked_scene(changes: Changes, track: CameraTrack) -> Any:
     }
     for name, values in curves.items():
         write_samples(data, name, first, values)
-    for action in {block.animation_data.action for block in (camera, data) if block.animation_data} - {None}:
+    animations: list[Any] = [camera.animation_data, data.animation_data]
+    for action in {each.action for each in animations if each and each.action}:
         changes.own(action)
     return scene

@@ -39,7 +39,9 @@ CAMERA_FORMATS = {
 def camera_track(name: str, labels: Sequence[Label], fps: float) -> CameraTrack:
     cfl_mm = column(labels, "CFL")
     if not (np.isfinite(cfl_mm) & (cfl_mm > 0)).all() or len({label.size for label in labels}) > 1:
-        raise InfluxError(f"The frames of {name} have no one size and valid CFL. `influx-rig verify` lists every fault.")
+        raise InfluxError(
+            f"The frames of {name} have no one size and valid CFL. `influx-rig verify` lists every fault."
+        )
     f_number = column(labels, "f_number") * cfl_mm / column(labels, "LFL")
     focus_m = column(labels, "focus_distance")
     return CameraTrack(name, scene_frames(labels), fps, cameras_of(labels), cfl_mm, focus_m, f_number)

@@ -82,7 +82,7 @@ def _camera(track: CameraTrack, name: str, xpos: int) -> str:
     knobs = {
         key: _curves(values, track.frames[0]) for key, values in curves.items() if np.isfinite(values).all()
     }
-    return _node("Camera2", rot_order="ZXY", **knobs, near=0.01, name=name, xpos=xpos, ypos=0)
+    return _node("Camera2", 0, rot_order="ZXY", **knobs, near=0.01, name=name, xpos=xpos, ypos=0)
 
 
 def _curves(values: Floats, first_frame: int) -> str:
@@ -109,7 +109,7 @@ def _stmap(folder: Path, kind: str, result: CameraTrack, source: str, xpos: int)
             ypos=0,
         ),
         _node("NoOp", name=source, xpos=xpos + 120, ypos=30),
-        _node("STMap", inputs=2, channels="all", uv="rgb", name=kind.title(), xpos=xpos + 120, ypos=150),
+        _node("STMap", 2, channels="all", uv="rgb", name=kind.title(), xpos=xpos + 120, ypos=150),
     ]
 
 
@@ -118,7 +118,7 @@ def _format(track: CameraTrack) -> str:
     return f'"{width} {height} 0 0 {width} {height} {track.pixel_aspect:.8g} "'
 
 
-def _node(kind: str, /, inputs: int = 0, **knobs: object) -> str:
+def _node(kind: str, inputs: int = 0, /, **knobs: object) -> str:
     return (
         f"{kind} {{\n inputs {inputs}\n"
         + "".join(f" {key} {value}\n" for key, value in knobs.items())

@@ -198,7 +198,10 @@ def test_exported_frames_load_as_one_sequence_with_alpha_and_depth(stage, tmp_pa
 
     files = [{"name": path.name} for path in sorted((tmp_path / "out").iterdir())]
     bpy.ops.image.open(
-        filepath=str(tmp_path / "out" / files[0]["name"]), directory=str(tmp_path / "out"), files=files, use_udim_detecting=False
+        filepath=str(tmp_path / "out" / files[0]["name"]),
+        directory=str(tmp_path / "out"),
+        files=files,
+        use_udim_detecting=False,
     )
     (image,) = (image for image in bpy.data.images if image.name.startswith("take"))
     assert image.source == "SEQUENCE"
