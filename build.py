@@ -1,5 +1,7 @@
 """Builds the Blender extension: `python build.py [DIR]` writes its zip into DIR, or into dist/."""
 
+import argparse
+import gzip
 import json
 import re
 import subprocess
@@ -7,18 +9,13 @@ import sys
 import tempfile
 import tomllib
 from importlib import import_module
-from itertools import product
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from tools.extension_contents import PACKAGE, extension_files
+
 ROOT = Path(__file__).resolve().parent
-PYTHONS = ("3.11", "3.13")
-WHEEL_PLATFORMS = {
-    "linux-x64": "manylinux2014_x86_64",
-    "macos-arm64": "macosx_11_0_arm64",
-    "macos-x64": "macosx_11_0_x86_64",
-    "windows-x64": "win_amd64",
-}
+LENSFUN_CATALOG = "formats/lensfun_catalog.json.gz"
 PIP = [
     sys.executable,
     "-m",
@@ -35,19 +32,35 @@ td, th { border: 1px solid #8886; padding: .3em .6em; text-align: left }
 </style>"""
 
 
-def download_wheels(platforms: list[str], folder: Path) -> list[Path]:
-    pip = [*PIP, f"--dest={folder}"]
-    subprocess.run([*pip, "--platform=any", "chardet==7.*"], check=True)
-    for platform, python in product(platforms, PYTHONS):
-        target = [f"--platform={WHEEL_PLATFORMS[platform]}", f"--python-version={python}"]
-        subprocess.run([*pip, *target, "pyyaml==6.*"], check=True)
-    return sorted(folder.glob("*.whl"))
+def download_wheel(requirement: str, scratch: Path, *options: str) -> Path:
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    subprocess.run([*PIP, f"--dest={folder}", "--no-deps", *options, requirement], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def vendor_yaml(files: dict[str, bytes], scratch: Path) -> dict[str, bytes]:
+    """`files` with PyYAML's Python source as a sub-package, which they import instead.
+
+    PyYAML has no pure-Python wheel, and none for Python 3.11 on Windows on ARM. The platform forbids altered wheels.
+    """
+    vendored = {"vendor/__init__.py": b""}
+    for name, content in files.items():
+        relative = b"from %bvendor import yaml" % (b"." * len(Path(name).parts))
+        vendored[name] = (
+            re.sub(rb"(?m)^import yaml\b", relative, content) if name.endswith(".py") else content
+        )
+    with ZipFile(download_wheel("pyyaml==6.*", scratch)) as wheel:
+        for name in wheel.namelist():
+            if name.endswith("/LICENSE"):
+                vendored["vendor/yaml/LICENSE"] = wheel.read(name)
+            elif re.fullmatch(r"yaml/(?!cyaml)\w+\.py", name):
+                vendored[f"vendor/{name}"] = wheel.read(name)
+    return vendored
 
 
 def manual_pages(scratch: Path) -> dict[str, bytes]:
     """docs/ as pages for a browser, with their pictures, by their names in the zip."""
-    subprocess.run([*PIP, f"--dest={scratch}", "--no-deps", "markdown==3.*"], check=True)
-    sys.path.insert(0, str(next(scratch.glob("*.whl"))))
+    sys.path.insert(0, str(download_wheel("markdown==3.*", scratch)))
     markdown, docs = import_module("markdown"), ROOT / "docs"
     extensions = [f"markdown.extensions.{name}" for name in ("tables", "fenced_code", "toc")]
     pages = {path: path.read_bytes() for path in docs.glob("images/[!.]*")}
@@ -62,27 +75,42 @@ def manual_pages(scratch: Path) -> dict[str, bytes]:
     return {f"manual/{path.relative_to(docs).as_posix()}": content for path, content in pages.items()}
 
 
-def build(folder: Path) -> Path:
+def without_lensfun(files: dict[str, bytes]) -> dict[str, bytes]:
+    """With no data under CC BY-SA, since extensions.blender.org wants CC0 for an add-on's assets."""
+    kept = {
+        name: content
+        for name, content in files.items()
+        if not (name.startswith("presets/") and b"CC BY-SA" in content)
+    }
+    kept["blender_manifest.toml"] = re.sub(rb"(?m)^.*# Lensfun\r?\n", b"", files["blender_manifest.toml"])
+    return kept | {LENSFUN_CATALOG: gzip.compress(b'{"lenses": []}', mtime=0)}
+
+
+def build(folder: Path, *, lensfun: bool = True) -> Path:
     text = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
-    manifest, package = tomllib.loads(text), ROOT / "influx_addon"
-    path = folder / f"{manifest['id']}-{manifest['version']}.zip"
+    manifest = tomllib.loads(text)
+    path = folder / f"{manifest['id']}-{manifest['version']}{'' if lensfun else '-no-lensfun'}.zip"
     # Blender wants the package's `__init__.py` beside the manifest.
-    sources = [source for source in package.rglob("[!.]*") if source.suffix in (".py", ".npz", ".gz", ".jpg")]
-    files = {source.relative_to(package).as_posix(): source for source in sources}
-    files |= {f"presets/{source.name}": source for source in (ROOT / "presets").glob("[!.]*.yaml")}
-    files["LICENSE"] = ROOT / "LICENSE"
-    folder.mkdir(parents=True, exist_ok=True)
+    sources = {source.relative_to(PACKAGE).as_posix(): source for source in extension_files()}
+    sources |= {f"presets/{source.name}": source for source in (ROOT / "presets").glob("[!.]*.yaml")}
+    sources |= {name: ROOT / name for name in ("LICENSE", "NOTICE")}
     with tempfile.TemporaryDirectory() as scratch:
-        wheels = {f"./wheels/{w.name}": w for w in download_wheels(manifest["platforms"], Path(scratch))}
-        with ZipFile(path, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
-            for name, source in sorted((files | wheels).items()):
-                archive.write(source, name)
-            for name, content in sorted(manual_pages(Path(scratch, "markdown")).items()):
-                archive.writestr(name, content)
-            listed = text.replace("wheels = []", f"wheels = {json.dumps(list(wheels), indent=2)}")
-            archive.writestr("blender_manifest.toml", listed)
+        chardet = download_wheel("chardet==7.*", Path(scratch), "--platform=any")
+        sources[f"wheels/{chardet.name}"] = chardet
+        files = vendor_yaml({name: source.read_bytes() for name, source in sources.items()}, Path(scratch))
+        files |= manual_pages(Path(scratch))
+    wheels = json.dumps([f"./wheels/{chardet.name}"])
+    files["blender_manifest.toml"] = text.replace("wheels = []", f"wheels = {wheels}").encode()
+    folder.mkdir(parents=True, exist_ok=True)
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        for name, content in sorted((files if lensfun else without_lensfun(files)).items()):
+            archive.writestr(name, content)
     return path
 
 
 if __name__ == "__main__":
-    print(build(Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "dist"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "dist", metavar="DIR")
+    parser.add_argument("--no-lensfun", action="store_true", help="leave out the data under CC BY-SA")
+    arguments = parser.parse_args()
+    print(build(arguments.folder, lensfun=not arguments.no_lensfun))

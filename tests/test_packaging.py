@@ -8,6 +8,7 @@ import pytest
 from packaging.requirements import Requirement
 
 from influx_addon import __version__
+from tools.extension_contents import PACKAGE, extension_files, extension_modules, imported_modules
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -15,6 +16,24 @@ CHECKOUT = Path(__file__).parents[1]
 def test_the_extension_and_its_manual_have_the_packages_version():
     assert tomllib.loads((CHECKOUT / "blender_manifest.toml").read_text())["version"] == __version__
     assert f"influx_rig-{__version__}.zip" in (CHECKOUT / "docs/guides/scripting.md").read_text()
+
+
+def test_the_extension_lacks_only_what_its_commands_skip_or_refuse():
+    shipped = extension_modules()
+    lacking = {lazy for module in shipped for lazy in imported_modules(module)} - shipped
+    assert lacking == {PACKAGE / "dataset/preview.py", PACKAGE / "io/video.py"}
+    assert {*PACKAGE.glob("blender/ui/**/*.py"), *PACKAGE.glob("passes/*.py")} <= shipped
+
+
+def test_the_extension_has_the_data_of_its_modules_and_of_no_others():
+    names = {path.relative_to(PACKAGE).as_posix() for path in extension_files()}
+    data = {
+        "blender/ui/thumbnails/nature.jpg",
+        "formats/lensfun_catalog.json.gz",
+        "motion/people/body_model.npz",
+    }
+    assert data <= names
+    assert not [name for name in names if name.startswith(("dataset/report/", "batch/", "scoring/"))]
 
 
 @pytest.mark.program

@@ -11,11 +11,11 @@ from .registry import add_command, add_group, add_render_options
 def add_board(commands: Any) -> None:
     actions = add_group(commands, "board", "make a calibration board, or measure a lens from pictures of one")
     summary = "write an AprilGrid to print or to show on a screen"
-    _add_make(add_command(actions, "make", "board.make", summary, needs_pip=True))
+    _add_make(add_command(actions, "make", "board.make", summary))
     summary = "measure intrinsics from photos or a video of a board"
-    _add_calibrate(add_command(actions, "calibrate", "board.calibrate", summary, needs_pip=True))
+    _add_calibrate(add_command(actions, "calibrate", "board.calibrate", summary))
     summary = "render a camera that is swept before a board on a screen"
-    simulate = add_command(actions, "simulate", "board.simulate", summary, needs_pip=True)
+    simulate = add_command(actions, "simulate", "board.simulate", summary)
     simulate.add_argument("--zoom-mm", type=positive, metavar="MM", help="LFL (default: the lens's widest)")
     simulate.add_argument(
         "--focus-m", type=positive, metavar="M", help="focus from the sensor (default: on the screen)"

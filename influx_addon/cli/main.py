@@ -6,13 +6,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from .. import __version__
 from ..errors import InfluxError
 from ..progress import STOPPED
 from . import lens_parsers, video_parsers
 from .columns import printable
-from .registry import run_command
+from .registry import IS_EXTENSION, refuse_in_extension, run_command
 from .terminal import use_utf8_output
 
 _COMMANDS = (
@@ -25,27 +26,47 @@ _COMMANDS = (
     lens_parsers.add_estimate,
     lens_parsers.add_score,
 )
+_EXTENSION_COMMANDS = ("render", "plan", "presets", "export")
 
 
-def _parser(program: str) -> argparse.ArgumentParser:
+class _Commands:
+    """Hands argparse the commands that run here, and remembers the others."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._listed = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+        self.absent: set[str] = set()
+
+    def add_parser(self, name: str, **options: Any) -> argparse.ArgumentParser:
+        if name in _EXTENSION_COMMANDS or not IS_EXTENSION:
+            return self._listed.add_parser(name, **options)
+        self.absent.add(name)
+        return argparse.ArgumentParser()
+
+
+def _parser(program: str, command: str = "") -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog=program,
         description="Videos with physical zoom and focus from any scene, with exact labels for every frame.",
     )
     parser.add_argument("--version", action="version", version=f"influx-rig {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    commands = _Commands(parser)
     for add in _COMMANDS:
         add(commands)
+    if command in commands.absent:
+        refuse_in_extension(command)
     return parser
 
 
 def main(argv: Sequence[str] | None = None, program: str = "influx-rig") -> int:
     """Run the command and return its exit status."""
     use_utf8_output()
+    words = sys.argv[1:] if argv is None else argv
     try:
-        arguments = _parser(program).parse_args(argv)
+        arguments = _parser(program, *words[:1]).parse_args(words)
     except SystemExit as stop:
         return int(stop.code or 0)
+    except InfluxError as error:
+        return _fail(str(error))
     try:
         run_command(arguments)
     except InfluxError as error:

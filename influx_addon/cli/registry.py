@@ -3,7 +3,6 @@
 import sys
 from argparse import ArgumentParser, Namespace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +10,19 @@ from ..errors import InfluxError
 from ..io.outputs import direct_path
 from .terminal import PlainProgress
 
+IS_EXTENSION = (Path(__file__).parents[1] / "blender_manifest.toml").is_file()
+"""The extension holds only the modules that Blender's own Python can run."""
+
 
 def add_command(
-    commands: Any, name: str, handler: str, summary: str, *, writes: bool = True, needs_pip: bool = False
+    commands: Any, name: str, handler: str, summary: str, *, writes: bool = True
 ) -> ArgumentParser:
     """`handler` is `module.function` in `cli.commands`, and takes the arguments and a progress.
 
     It is imported only when its command runs, so that `--help` loads nothing heavy.
     """
     parser = commands.add_parser(name, help=summary)
-    parser.set_defaults(handler=handler, needs_pip=needs_pip)
+    parser.set_defaults(handler=handler)
     if writes:
         parser.add_argument(
             "--overwrite",
@@ -37,17 +39,14 @@ def add_group(commands: Any, name: str, summary: str) -> Any:
     )
 
 
-def check_pip_packages(name: str) -> None:
-    if not all(map(find_spec, ("av", "cv2", "scipy"))):
+def refuse_in_extension(name: str) -> None:
+    if IS_EXTENSION:
         raise InfluxError(
-            f"{name} needs SciPy, OpenCV and PyAV, which this Python lacks. "
-            "Install influx-rig with pip, and run it outside Blender."
+            f"{name} does not run inside Blender. Use the influx-rig command, which is installed separately."
         )
 
 
 def run_command(arguments: Namespace) -> None:
-    if arguments.needs_pip:
-        check_pip_packages(f"{arguments.command} {getattr(arguments, 'action', '')}".strip())
     for option in ("out", "plot", "save_blend"):
         if path := getattr(arguments, option, None):
             setattr(arguments, option, direct_path(path))

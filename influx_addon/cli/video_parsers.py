@@ -48,9 +48,9 @@ def add_batch(commands: Any) -> None:
 
 def add_dataset_tools(commands: Any) -> None:
     summary = "check a video or a dataset, and name each bad frame"
-    verify = add_command(commands, "verify", "verify.verify", summary, writes=False, needs_pip=True)
+    verify = add_command(commands, "verify", "verify.verify", summary, writes=False)
     summary = "write an HTML page that shows a video or a dataset"
-    report = add_command(commands, "report", "datasets.report", summary, needs_pip=True)
+    report = add_command(commands, "report", "datasets.report", summary)
     summary = "write a video or a dataset in another program's format"
     export = add_command(commands, "export", "export.export_videos", summary)
     for command in (verify, report, export):
@@ -72,17 +72,17 @@ def add_dataset_tools(commands: Any) -> None:
 def add_multicam(commands: Any) -> None:
     actions = add_group(commands, "multicam", "make or check a dataset for NVIDIA's Auto Calibration")
     summary = "render people who walk past fixed cameras, with ground truth"
-    render = add_command(actions, "render", "multicam_render.render_multicam", summary, needs_pip=True)
+    render = add_command(actions, "render", "multicam_render.render_multicam", summary)
     add_render_options(render, "warehouse", "multicam")
     summary = "test a dataset against the rules, and say what to fix"
-    check = add_command(actions, "check", "multicam_files.check", summary, writes=False, needs_pip=True)
+    check = add_command(actions, "check", "multicam_files.check", summary, writes=False)
     check.add_argument("folder", type=Path, metavar="DIR", help="a dataset, or a calibration.json alone")
     check.add_argument(
         "--against", type=Path, metavar="FILE", help="score this estimated calibration.json against the truth"
     )
     check.add_argument("--json", action="store_true", help="print the results as one JSON object")
     summary = "take a lens's distortion out of a video, an image or points"
-    rectify = add_command(actions, "rectify", "multicam_files.rectify", summary, needs_pip=True)
+    rectify = add_command(actions, "rectify", "multicam_files.rectify", summary)
     rectify.add_argument("source", type=Path, metavar="FILE", help="a video, an image or alignment_data.json")
     rectify.add_argument(
         "distortions",

@@ -49,6 +49,8 @@ def _profile(lens: dict[str, Any]) -> LensProfile:
 
 def _find_lens(name: str) -> dict[str, Any]:
     wanted, lenses = name_words(name), _lenses()
+    if not lenses:
+        raise InfluxError("This extension was built without Lensfun's lenses. Use a LUT, or the full zip.")
     matches = [lens for lens in lenses if wanted == name_words(lens["name"])]
     matches = matches or [lens for lens in lenses if wanted in map(name_words, lens["models"])]
     matches = matches or [lens for lens in lenses if set(wanted) <= set(name_words(lens["name"]))]

@@ -44,16 +44,42 @@ def render(folder):
     bpy.ops.influx.key_lens()
     bpy.ops.influx.render(directory=folder)
 
-for name in ("yaml", "cv2", "av", "influx_addon"):
+for name in ("yaml", "chardet", "cv2", "av", "influx_addon"):
     assert importlib.util.find_spec(name) is None, f"{name} is present, and could hide a missing wheel"
 module = "bl_ext.user_default.influx_rig"
 bpy.ops.extensions.package_install_files(filepath=ZIP, repo="user_default", enable_on_install=True)
 render("first")
-assert sys.modules["yaml"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
+assert sys.modules["chardet"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
 bpy.ops.preferences.addon_disable(module=module)
 assert not dir(bpy.ops.influx) and not hasattr(bpy.context.scene, "influx") and not handlers()
 bpy.ops.preferences.addon_enable(module=module)
 render("second")
+"""
+
+IMPORT_EVERY_MODULE = """
+import importlib, pathlib, sys, zipfile
+package = "bl_ext.user_default.influx_rig"
+for name in zipfile.ZipFile(ZIP).namelist():
+    if name.endswith(".py"):
+        parts = pathlib.PurePosixPath(name).with_suffix("").parts
+        importlib.import_module(".".join([package, *parts]).removesuffix(".__init__"))
+assert not {"yaml", "cv2", "av", "scipy", "PIL", "influx_addon"} & set(sys.modules)
+(guide, _) = sys.modules[package + ".blender.ui.panels"]._GUIDES
+assert guide.is_file()
+"""
+
+AN_ARTISTS_DAY = """
+import bpy
+ops, scene = bpy.ops.influx, bpy.context.scene
+ops.load_preset(filepath="shot.yaml")
+ops.add_world(world="warehouse", seed=1)
+ops.choose_lens(name="Canon EF 50mm f/1.8 II")
+assert scene.camera.data["lfl"] == 50
+ops.choose_lens(name="thin")
+ops.load_intrinsics(filepath="log.csv")
+for name in ("camera.chan", "camera.nk"):
+    ops.export_camera(filepath=name)
+ops.render(directory="clip")
 """
 
 
@@ -104,17 +130,64 @@ def test_the_zip_passes_bpys_validator(extension_zip):
     subprocess.run([sys.executable, script.locate(), "validate", extension_zip], check=True)
 
 
-def test_the_zip_has_the_presets_the_licence_and_a_wheel_for_every_blender(extension_zip):
+def test_the_zip_has_the_presets_and_licences_and_nothing_bound_to_a_platform(extension_zip):
     with ZipFile(extension_zip) as archive:
         names, manifest = (
             set(archive.namelist()),
             tomllib.loads(archive.read("blender_manifest.toml").decode()),
         )
-    assert {"LICENSE", "__init__.py", *(f"presets/{p.name}" for p in CHECKOUT.glob("presets/*"))} <= names
-    assert {wheel.removeprefix("./") for wheel in manifest["wheels"]} <= names
-    for python in ("cp311", "cp313"):
-        for platform in ("linux.*x86_64", "macosx.*arm64", "macosx.*x86_64", "win_amd64"):
-            assert any(re.search(f"{python}-.*{platform}", wheel) for wheel in manifest["wheels"])
+    assert {"LICENSE", "NOTICE", "vendor/yaml/LICENSE"} <= names
+    assert {f"presets/{p.name}" for p in CHECKOUT.glob("presets/*")} <= names
+    assert {wheel.removeprefix("./") for wheel in manifest["wheels"]} == {n for n in names if "wheels/" in n}
+    assert all(wheel.endswith("-py3-none-any.whl") for wheel in manifest["wheels"])
+    assert "platforms" not in manifest and not [n for n in names if n.endswith((".so", ".pyd"))]
+
+
+def test_every_module_of_the_zip_loads_from_the_zip_alone(program, extension_zip):
+    program.python(f"ZIP = {str(extension_zip)!r}{IMPORT_EVERY_MODULE}")
+
+
+def test_a_world_a_lens_matched_footage_and_exports_work_from_the_zip_alone(program, folder):
+    rows = [f"Entrée café,{frame},{fx},{fx},32,18" for frame, fx in enumerate((64, 80, 96))]
+    (folder / "log.csv").write_text("\n".join(["video,frame,fx,fy,cx,cy", *rows]), encoding="cp1252")
+    result = program.python(AN_ARTISTS_DAY, cwd=folder)
+    assert "Traceback" not in result.stdout + result.stderr
+    assert_is_a_video(folder / "clip")
+    focals = [np.load(path)["K"][0, 0] for path in sorted(folder.glob("clip/camview/*.npz"))]
+    assert focals == pytest.approx([64, 80, 96], rel=1e-4)
+    assert len(np.loadtxt(folder / "camera.chan")) == 3 and "Camera" in (folder / "camera.nk").read_text()
+    for to in ("frames", "stmap", "csv", "influx", "nuke", "jsx", "opentrackio", "tum"):
+        program.run("-c", "influx_rig", "export", "clip", "--to", to, "--out", to, cwd=folder)
+        assert (folder / to).exists()
+
+
+def test_the_command_lists_what_runs_in_blender_and_refuses_the_rest_in_one_line(program):
+    listed = re.findall(r"(?m)^    (\w+)  ", program.run("-c", "influx_rig", "--help").stdout)
+    assert listed == ["render", "plan", "presets", "export"]
+    assert "preview" in program.run("-c", "influx_rig", "presets").stdout
+    for words in ("estimate take.mp4", "lut build --help", "export clip --to mp4 --out clip.mp4"):
+        refused = program.run("-c", "influx_rig", *words.split(), check=False)
+        (line,) = (line for line in refused.stderr.splitlines() if "influx" in line)
+        assert refused.returncode == 1 and "does not run inside Blender" in line
+
+
+def test_the_zip_without_lensfun_holds_none_of_its_data_and_says_so(bare_program, folder):
+    subprocess.run([sys.executable, CHECKOUT / "build.py", "--no-lensfun", folder], check=True)
+    (path,) = folder.glob("*-no-lensfun.zip")
+    with ZipFile(path) as archive:
+        assert (
+            "SPDX:CC-BY-SA-3.0"
+            not in tomllib.loads(archive.read("blender_manifest.toml").decode())["license"]
+        )
+        assert not [
+            n for n in archive.namelist() if n.startswith("presets/") and b"Lensfun" in archive.read(n)
+        ]
+    bare_program.run("-c", "extension", "validate", path)
+    bare_program.run("-c", "extension", "install-file", "-r", "user_default", "-e", path)
+    bare_program.run("-c", "influx_rig", "render", "--preset=shot.yaml", "--out=clip", cwd=folder)
+    assert_is_a_video(folder / "clip")
+    refused = bare_program.python("import bpy; bpy.ops.influx.choose_lens(name='Canon EF 50mm')", check=False)
+    assert "built without Lensfun" in refused.stdout + refused.stderr
 
 
 def test_it_installs_renders_disables_and_enables_in_the_program(bare_program, extension_zip, folder):

@@ -1,7 +1,6 @@
 """`influx-rig batch`."""
 
 import shutil
-import sys
 import time
 from argparse import Namespace
 from collections.abc import Sequence
@@ -18,10 +17,6 @@ from ...progress import Progress, clock
 
 def make_dataset(arguments: Namespace, progress: Progress) -> None:
     recipe = load_recipe(arguments.recipe, arguments.overrides)
-    if "bpy" in sys.modules and sys.modules["bpy"].app.binary_path:
-        raise InfluxError(
-            "batch starts workers of its own, so it needs the command. Install it as the README says."
-        )
     started = time.monotonic()
     if arguments.dry_run:
         _show_estimate(trial_of(plan_jobs(recipe), arguments.limit), arguments.out, progress)

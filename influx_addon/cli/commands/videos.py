@@ -7,7 +7,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 
 from ...blender.loading import load_blender
@@ -21,7 +20,7 @@ from ...motion.lens import draw_lens
 from ...preset.files import load_preset
 from ...preset.schema import Preset
 from ...progress import STOPPED, Progress, clock
-from ..registry import preset_overrides
+from ..registry import IS_EXTENSION, preset_overrides
 from ..terminal import quiet_blender
 
 
@@ -73,7 +72,7 @@ def _shoot(
         return f"Planned {preset.video.frames} frames"
     rendered = video.render_video(scene, preset, folder, progress, surfaces, take)
     # Blender's own Python has no PyAV, so `blender -c` leaves the frames alone.
-    if find_spec("av"):
+    if not IS_EXTENSION:
         from ...dataset.preview import write_preview
 
         write_preview(folder, preset.video)

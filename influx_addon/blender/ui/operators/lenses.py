@@ -129,15 +129,15 @@ class INFLUX_MT_lenses(Menu):
     def draw(self, context: Any) -> None:
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
-        layout.operator(
-            "influx.search_lens", text=f"Search {len(_search_items()):,} Lenses...", icon="VIEWZOOM"
-        )
-        layout.separator()
+        if count := len(_search_items()):
+            layout.operator("influx.search_lens", text=f"Search {count:,} Lenses...", icon="VIEWZOOM")
+            layout.separator()
         layout.operator("influx.choose_lens", text="Ideal Lens").name = "thin"
         draw_bundled_lenses(layout)
         layout.separator()
         layout.operator("influx.load_lut", text="Measured LUT...", icon="FILEBROWSER")
-        layout.label(text="Lens data: Lensfun, CC BY-SA 3.0")
+        if count:
+            layout.label(text="Lens data: Lensfun, CC BY-SA 3.0")
 
 
 CLASSES = (
