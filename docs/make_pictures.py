@@ -1,6 +1,6 @@
-"""Renders the frames behind the pictures in the README and docs/guides/lenses.md, as sheets in a folder.
+"""Renders the frames behind the pictures in the README and the manual, as sheets in a folder.
 
-python docs/make_pictures.py FOLDER [worlds] [warehouse] [zoom] [clip] [lenses] [--set KEY=VALUE]
+python docs/make_pictures.py FOLDER [worlds] [warehouse] [zoom] [clip] [lenses] [labels] [--set KEY=VALUE]
 """
 
 import argparse
@@ -17,6 +17,8 @@ from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.shot.lens_keys import key_lens
 from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
+from influx_addon.dataset.inventory import take_inventory
+from influx_addon.dataset.pass_files import read_preview
 from influx_addon.io.png import write_png
 from influx_addon.preset.files import load_preset
 from influx_addon.preset.schema import Preset
@@ -137,8 +139,26 @@ def lenses(folder: Path, overrides: list[str]) -> None:
     )
 
 
+def labels(folder: Path, overrides: list[str]) -> None:
+    passes = ("flow", "instance", "tracks")
+    settings = (
+        "video.frames=3",
+        "video.fps=8",
+        "video.seed=1000",
+        "zoom={min_mm: 20, max_mm: 40}",
+        "scene.people=3",
+    )
+    preset = shot("indoors", *settings, f"render.passes=[{', '.join(passes)}]", *overrides)
+    with tempfile.TemporaryDirectory() as scratch:
+        render_video(bpy.context.scene, preset, Path(scratch), Progress())
+        video = take_inventory(Path(scratch))
+        label = video.label(2)
+        previews = [read_preview(video.folder, name, 2, label.size, video.frames) for name in passes]
+        write_png(folder / "motion-labels.png", sheet([video.pixels(2, label), *previews], 2))
+
+
 def main() -> None:
-    makers = {maker.__name__: maker for maker in (worlds, warehouse, zoom, clip, lenses)}
+    makers = {maker.__name__: maker for maker in (worlds, warehouse, zoom, clip, lenses, labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sheets", nargs="*", default=list(makers))

@@ -58,7 +58,7 @@ def _add_walker():
     for vertex in skin.data.vertices:
         spine.add([vertex.index], vertex.co.z / 1.5, "REPLACE")
         root.add([vertex.index], 1 - vertex.co.z / 1.5, "REPLACE")
-    skin.parent, rig["influx_class"] = rig, "person"
+    skin.parent, skin["influx_class"] = rig, "person"
     skin.modifiers.new("Armature", "ARMATURE").object = rig
     rig.pose.bones["Spine"].rotation_mode = "XYZ"
     key(rig.pose.bones["Spine"], "rotation_euler", (0, 0, -0.2), (0.5, 0.6, 0.4))

@@ -18,6 +18,8 @@ class Body:
     category: str
     instance: int
     """Its number among the bodies of this name."""
+    whole: tuple[str, int]
+    """The name and number of what it is a part of, as a wheel is of a car, or else its own."""
 
 
 class Mesh(Protocol):

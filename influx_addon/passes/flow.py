@@ -18,7 +18,7 @@ from .sampling import in_frame, nearest, sample
 
 _STEPS = {"forward": 1, "backward": -1}
 # The digits beyond are noise, which does not compress.
-_STEPS_PER_PX = 512
+_STEPS_PER_PX = 128
 _EDGE_PX = 0.1
 
 

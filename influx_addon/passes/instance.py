@@ -44,8 +44,14 @@ class _History:
         self.first[body[new]], self.content[body[new]] = geometry.matrix[new], geometry.content[new]
         self._known[body] = True
         moved = (geometry.matrix != self.first[body]).any(axis=(1, 2))
-        self.deforms[body] |= geometry.content != self.content[body]
+        # Only turning keeps the lengths of a matrix's axes and their angles. Wind shears them.
+        now, then = (
+            np.swapaxes(axes, 1, 2) @ axes for axes in (geometry.matrix[..., :3], self.first[body, :, :3])
+        )
+        stretched = np.abs(now - then).max(axis=(1, 2)) > _RIGID_TOLERANCE * then.max(axis=(1, 2))
+        self.deforms[body] |= stretched | (geometry.content != self.content[body])
         self.moves[body] |= moved | self.deforms[body]
+        moved &= ~self.deforms[body]
         for index, matrix in zip(body[moved].tolist(), geometry.matrix[moved], strict=True):
             if self.copies[geometry.bodies[index].name] <= MAX_POSED_COPIES:
                 self._moved[index][self.frames] = matrix.copy()
@@ -59,15 +65,13 @@ class _History:
         frames = range(self.frames if self.moves[index] else 1)
         matrices = np.array([self._moved[index].get(frame, self.first[index]) for frame in frames])
         rotations = _rotations(matrices[..., :3])
-        stretch = np.swapaxes(rotations, 1, 2) @ matrices[..., :3]
-        if np.abs(stretch - stretch[0]).max() > _RIGID_TOLERANCE * np.abs(stretch).max():
-            return {}
+        scale = (rotations[0].T @ matrices[0, :, :3]).diagonal()
         poses = np.tile(np.eye(4), (len(frames), 1, 1))
         poses[:, :3, :3], poses[:, :3, 3] = rotations, matrices[..., 3]
         listed = (poses.round(7) + 0.0).tolist()
         if self.moves[index]:
             listed = [pose if self._has(frame, index) else None for frame, pose in enumerate(listed)]
-        return {"poses": listed, "scale": [float(f"{side:.7g}") for side in stretch[0].diagonal()]}
+        return {"poses": listed, "scale": [float(f"{side:.7g}") for side in scale]}
 
     def _has(self, frame: int, index: int) -> bool:
         return bool(int.from_bytes(self._present[frame][index // 8 : index // 8 + 1]) & (128 >> index % 8))
@@ -86,8 +90,8 @@ class _Objects:
     def __init__(self, look: Callable[[int], Hits], frames: int) -> None:
         self._history, self._bodies = _History(), list[Body]()
         self._id_of: dict[int, int] = {-1: 0}
-        self._ids: dict[int | str, int] = {}
-        """By a body's index, or by the name of the instances that share one."""
+        self._ids: dict[tuple[str, int] | str, int] = {}
+        """By a body's `whole`, or by the name of the instances that share one."""
 
     def add(self, hits: Hits) -> Values:
         self._history.add(hits.geometry)
@@ -101,7 +105,9 @@ class _Objects:
             body = self._bodies[index]
             copies = self._history.copies[body.name]
             shared = copies > (MAX_COPIES if len(self._ids) < _LAST_INSTANCE_ID else 1)
-            self._id_of[index] = self._ids.setdefault(body.name if shared else index, len(self._ids) + 1)
+            self._id_of[index] = self._ids.setdefault(
+                body.whole[0] if shared else body.whole, len(self._ids) + 1
+            )
             if len(self._ids) > MAX_ID:
                 raise InfluxError(
                     f"The video shows over {MAX_ID:,} objects, which 16-bit ids cannot tell apart. "
@@ -111,17 +117,27 @@ class _Objects:
 
     def summary(self) -> dict[str, Any]:
         history, objects = self._history, {}
-        # The first body of each id.
-        members = {number: index for index, number in reversed(self._id_of.items())}
-        moving = {self._bodies[index].name for index in np.flatnonzero(history.moves).tolist()}
+        categories = {number: self._bodies[index].category for index, number in self._id_of.items() if number}
+        indices = {(body.name, body.instance): index for index, body in enumerate(self._bodies)}
+        movers = [self._bodies[index].whole for index in np.flatnonzero(history.moves).tolist()]
+        moving = {*movers, *(name for name, _ in movers)}
         for key, number in self._ids.items():
-            body = self._bodies[members[number]]
-            entry = {"name": body.name, "class": body.category, "moving": body.name in moving}
-            entry |= {"poses": None, "scale": None}
-            if isinstance(key, int):
-                entry |= {"moving": bool(history.moves[key]), **history.poses(key, body)}
-                if history.copies[body.name] > 1:
-                    entry["name"] = f"{body.name}[{body.instance}]"
+            name = (
+                key
+                if isinstance(key, str)
+                else f"{key[0]}[{key[1]}]"
+                if history.copies[key[0]] > 1
+                else key[0]
+            )
+            entry = {
+                "name": name,
+                "class": categories[number],
+                "moving": key in moving,
+                "poses": None,
+                "scale": None,
+            }
+            if isinstance(key, tuple) and key in indices:
+                entry |= history.poses(indices[key], self._bodies[indices[key]])
             objects[str(number)] = entry
         return objects
 

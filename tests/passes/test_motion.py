@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from moving_scene import FRAMES, SIZE, Truth, add_nodes, build, centres, key, sheet, shoot
 from room_videos import command, frame_file
-from staging import add_box, add_camera, link, material, pixels, projected, render
+from staging import add_box, add_camera, link, material, pixels, projected, render, sidecar
 
 from influx_addon.dataset.loader import Augmentation, VideoDataset
 from influx_addon.dataset.pass_files import read_preview
@@ -329,3 +329,71 @@ def test_awkward_bodies_in_centimetres_get_true_labels_or_none(scene, tmp_path, 
 def _without(truth, name):
     kept = (truth.names != name) & np.cross(*np.moveaxis(np.diff(truth.triangles, axis=1), 1, 0)).any(axis=1)
     return Truth(truth.label, truth.triangles[kept], truth.names[kept])
+
+
+def _displaced():
+    look = material("ShaderNodeEmission")
+    look.displacement_method = "DISPLACEMENT"
+    tree = look.node_tree
+    swell = tree.nodes.new("ShaderNodeDisplacement")
+    swell.inputs["Height"].default_value = 0.7
+    tree.links.new(swell.outputs[0], tree.get_output_node("ALL").inputs["Displacement"])
+    return look
+
+
+def test_text_hair_points_displacement_and_collections_all_move_with_their_parent(scene, tmp_path):
+    add_camera((0, 0, 0))
+    text = link("Text", bpy.data.curves.new("Text", "FONT"), (-2.2, 5, 0.6))
+    text.data.body, text.rotation_euler.x = "MW", np.pi / 2
+    smooth = add_box((0, 5, 0.8), (0.8, 0.8, 0.8))
+    smooth.modifiers.new("Smooth", "SUBSURF").levels = 0
+    furry = add_box((1.6, 5, 0.8), (0.3, 0.3, 0.3))
+    hair = furry.modifiers.new("Hair", "PARTICLE_SYSTEM").particle_system.settings
+    hair.type, hair.count, hair.hair_length, hair.radius_scale = "HAIR", 40, 0.4, 0.1
+    cloud = sheet("Cloud", (-1.8, 5, -1.1), 0.8, 0.8)
+    add_nodes(cloud, lambda g, mesh, _: g.node("GeometryNodeMeshToPoints", {"Mesh": mesh, "Radius": 0.1})[0])
+    kit, part = bpy.data.collections.new("Kit"), add_box((0, 0, 0), (0.4, 0.4, 0.4), _displaced())
+    scene.collection.objects.unlink(part)
+    kit.objects.link(part)
+    for x in (0, 1.2):
+        copy = link("Copy", None, (x, 5, -0.7))
+        copy.instance_type, copy.instance_collection, copy["influx_class"] = "COLLECTION", kit, "crate"
+    parts, carrier = list(scene.objects), link("Carrier")
+    for obj in parts:
+        obj.parent = carrier if obj.type != "CAMERA" else None
+    key(carrier, "location", (0, 0, 0), (0.4, 0, 0.1))
+    shoot(scene, tmp_path, "lens.distortion=none", passes="depth, flow, instance")
+    depth, ids = np.load(frame_file(tmp_path, "DepthSharp", 2, ".npy")).ravel(), ids_of(tmp_path, 2).ravel()
+    solid = np.isfinite(depth)
+    assert np.array_equal(ids > 0, solid)
+    classes = sorted(entry["class"] for entry in objects_of(tmp_path).values())
+    assert classes == ["box", "box", "cloud", "crate", "crate", "text"]
+    places = []
+    for number in (2, 3):
+        scene.frame_set(number)
+        places.append(np.array(carrier.location))
+    now, then = (Truth(sidecar(tmp_path, number), None, None) for number in (2, 3))
+    points = now.label["T"][:3, 3] + now.rays(centres()[solid]) * depth[solid, None] + places[1] - places[0]
+    ends = centres() + flow_of(tmp_path, 2)["forward"].reshape(-1, 2)
+    assert np.abs(ends[solid] - projected(then.label, points)).max() < 0.05
+
+
+def test_a_cars_wheel_shares_its_id_but_its_driver_and_a_crowds_members_have_their_own(scene, tmp_path):
+    add_camera((0, 0, 0))
+    names = ("Car", "Wheel", "Plate", "Driver", "Ann", "Ben")
+    car, wheel, plate, driver, *members = boxes = [add_box((0, 0, 0), (0.4, 0.4, 0.4)) for _ in names]
+    for place, (box, name) in enumerate(zip(boxes, names, strict=True)):
+        box.name, box.location.x = name, 0.6 * place
+    crowd = link("Crowd", None, (-1.5, 5, 0))
+    car.location, wheel.parent, plate.parent, driver.parent = crowd.location, car, car, car
+    for member in members:
+        member.parent = crowd
+    for obj, name in ((car, "car"), (plate, "car"), (driver, "person"), (crowd, "person")):
+        obj["influx_class"] = name
+    shoot(scene, tmp_path, "lens.distortion=none", passes="instance")
+    objects, ids = objects_of(tmp_path), ids_of(tmp_path, 1)
+    x, y = projected(sidecar(tmp_path), [box.matrix_world.translation for box in boxes]).astype(int).T
+    shown = [objects[str(number)] for number in ids[y, x]]
+    assert [entry["name"] for entry in shown] == ["Car", "Car", "Car", "Driver", "Ann", "Ben"]
+    assert [entry["class"] for entry in shown] == 3 * ["car"] + 3 * ["person"]
+    assert [row[3] for row in shown[1]["poses"][0]] == [-1.5, 5, 0, 1]

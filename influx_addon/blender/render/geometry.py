@@ -22,6 +22,7 @@ from ..scene.surfaces import read_values
 CLASS_PROPERTY = "influx_class"
 _MAX_PASS_INDEX = 32767
 _POINTS_AT_ONCE = 32768
+_SEARCHES = 8
 _FAR = 1e30
 
 
@@ -35,12 +36,12 @@ class _Mesh:
 
     @cached_property
     def box(self) -> Floats:
-        return np.array([self.vertices.min(axis=0), self.vertices.max(axis=0)], float)
+        return np.array([np.nanmin(self.vertices, axis=0), np.nanmax(self.vertices, axis=0)], float)
 
     @cached_property
     def _search(self) -> tuple[Ints, Any]:
         normals = Shape(self.vertices, self.triangles).normals(np.arange(len(self.triangles)))
-        triangles = self.triangles[normals.any(axis=1)]
+        triangles = self.triangles[dot(normals, normals) > 0]
         return triangles, Shape(self.vertices, triangles).tree()
 
     def nearest(self, points: Floats, reach: Floats) -> tuple[Ints, Floats]:
@@ -54,6 +55,24 @@ class _Mesh:
         corners, distance = np.zeros((len(points), 3), int), np.full(len(points), np.inf)
         corners[found.astype(int)], distance[found.astype(int)] = triangles[triangle.astype(int)], gap
         return corners, distance
+
+
+class _Kind:
+    """What the instances of one object under one instancer have in common."""
+
+    def __init__(self, obj: Any, instancer: Any, content: int) -> None:
+        self.name, self.content, self.pass_index = _name(obj, instancer), content, obj.pass_index
+        own = _given_class(whole := obj.original)
+        self._category = own or _given_class(instancer and instancer.original) or _plain_name(obj.name)
+        # An empty with a class may hold many things of that class, as a crowd does.
+        ancestor = whole.parent
+        while own and _given_class(ancestor) == own:
+            whole, ancestor = whole if ancestor.type == "EMPTY" else ancestor, ancestor.parent
+        self._copied = whole == obj.original or (instancer and instancer.original != obj.original)
+        self._whole = _name(whole, instancer) if self._copied else whole.name_full
+
+    def body(self, number: int) -> Body:
+        return Body(self.name, self._category, number, (self._whole, number if self._copied else 0))
 
 
 class GeometryReader:
@@ -100,7 +119,7 @@ class GeometryReader:
 
     def _read(self, depsgraph: Any) -> None:
         known, meshes = self._meshes, dict[int, _Mesh]()
-        kinds: dict[tuple[Any, ...], tuple[Any, ...] | None] = {}
+        kinds: dict[tuple[Any, ...], _Kind | None] = {}
         rows, matrices, taken = [], [], set()
         for instance in depsgraph.object_instances:
             obj, parent = instance.object, instance.parent
@@ -111,24 +130,27 @@ class GeometryReader:
                 kinds[source] = None
                 if obj.visible_camera and (parent or obj).visible_camera and (mesh := _read_mesh(obj, known)):
                     meshes[mesh.content] = mesh = meshes.get(mesh.content, mesh)
-                    kinds[source] = (_name(obj, parent), _category(obj, parent), mesh.content, obj.pass_index)
+                    kinds[source] = _Kind(obj, parent, mesh.content)
             if (kind := kinds[source]) is None or not (instance.show_self or instance.show_particles):
                 continue
-            key = kind[0], (instance.persistent_id[:] if parent else ())
+            key = kind.name, (instance.persistent_id[:] if parent else ())
             while key in taken:
                 key = key[0], (*key[1], 0)
             taken.add(key)
             if key not in self._numbers:
                 self._numbers[key] = len(self._bodies)
-                self._bodies.append(Body(kind[0], kind[1], self._copies[kind[0]]))
-                self._copies[kind[0]] += 1
-            rows.append((self._numbers[key], *kind[2:]))
+                self._bodies.append(kind.body(self._copies[kind.name]))
+                self._copies[kind.name] += 1
+            rows.append((self._numbers[key], kind.content, kind.pass_index))
             matrices += [row[:] for row in instance.matrix_world[:3]]
-        body, content, self._pass_index = np.array(rows, np.int64).reshape(-1, 3).T
-        used, which = np.unique(content, return_inverse=True)
         matrix = np.array(matrices, float).reshape(-1, 3, 4) * self._unit_m
+        placed = np.isfinite(matrix).all(axis=(1, 2))
+        body, content, self._pass_index = np.array(rows, np.int64).reshape(-1, 3)[placed].T
+        used, which = np.unique(content, return_inverse=True)
         self._meshes = meshes
-        self.geometry = Geometry(self._bodies, body, [meshes[key] for key in used.tolist()], which, matrix)
+        self.geometry = Geometry(
+            self._bodies, body, [meshes[key] for key in used.tolist()], which, matrix[placed]
+        )
 
     def bodies_at(self, pass_index: Floats, points_m: Floats) -> Ints:
         """The body that each point lies on, or -1 on what has no geometry that Blender tells of."""
@@ -136,7 +158,7 @@ class GeometryReader:
         for index, which in groups(np.rint(pass_index).astype(int)):
             if (rows := rows_with.get(index)) is not None:
                 found = rows if len(rows) == 1 else self._nearest_rows(rows, points_m[which])
-                bodies[which] = self.geometry.body[found]
+                bodies[which] = np.where(found < 0, -1, self.geometry.body[found])
         return bodies
 
     def _nearest_rows(self, rows: Ints, points_m: Floats) -> Ints:
@@ -154,13 +176,17 @@ class GeometryReader:
             left = np.arange(start, min(start + _POINTS_AT_ONCE, len(points_m)))
             # Positions have 32 bits. The search widens for what a material displaces.
             reach_m = 2e-6 * max(np.abs(points_m[left]).max(), np.abs(origin).max(), self._unit_m)
-            while len(left):
-                point, candidate, _ = boxes.around(points_m[left] - origin, np.zeros(len(left), int), reach_m)
+            for _ in range(_SEARCHES):
+                point, candidate, _gap = boxes.around(
+                    points_m[left] - origin, np.zeros(len(left), int), reach_m
+                )
                 point, candidate = left[point], rows[candidate]
                 distance = self._distances(candidate, points_m[point], reach_m)
                 nearest_last = np.argsort(-distance, kind="stable")[np.isinf(distance).sum() :]
                 found[point[nearest_last]] = candidate[nearest_last]
                 left, reach_m = left[found[left] < 0], 8 * reach_m
+                if not len(left):
+                    break
         return found
 
     def _distances(self, rows: Ints, points_m: Floats, reach_m: float) -> Floats:
@@ -210,12 +236,12 @@ def _name(obj: Any, parent: Any) -> str:
     return "/".join(dict.fromkeys(each.name_full for each in (parent, obj) if each))
 
 
-def _category(obj: Any, instancer: Any) -> str:
-    """The first class that the object, its instancer or their parents have, or else its name without a number."""
-    for start in (obj, instancer):
-        owner = start and start.original
-        while owner:
-            if owner.get(CLASS_PROPERTY):
-                return str(owner[CLASS_PROPERTY])
-            owner = owner.parent
-    return re.sub(r"[\s._-]*\d[\d\s._-]*$", "", obj.name).lower() or "object"
+def _given_class(obj: Any) -> str:
+    """The object's own, or its nearest parent's."""
+    while obj and not obj.get(CLASS_PROPERTY):
+        obj = obj.parent
+    return str(obj[CLASS_PROPERTY]) if obj else ""
+
+
+def _plain_name(name: str) -> str:
+    return re.sub(r"[\s._-]*\d[\d\s._-]*$", "", name).lower() or "object"
