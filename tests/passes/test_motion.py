@@ -1,6 +1,7 @@
 """Flow, masks and tracks against rays cast at every triangle, and projected by OpenCV."""
 
 import json
+import re
 import shutil
 
 import bpy
@@ -397,3 +398,12 @@ def test_a_cars_wheel_shares_its_id_but_its_driver_and_a_crowds_members_have_the
     assert [entry["name"] for entry in shown] == ["Car", "Car", "Car", "Driver", "Ann", "Ben"]
     assert [entry["class"] for entry in shown] == 3 * ["car"] + 3 * ["person"]
     assert [row[3] for row in shown[1]["poses"][0]] == [-1.5, 5, 0, 1]
+
+
+def test_the_report_carries_a_picture_of_each_pass_for_each_frame(moving, tmp_path):
+    assert command("report", moving.folder, "--out", tmp_path / "page.html") == 0
+    curves = json.loads(re.search(r'id="curves-0">(.*?)</script>', (tmp_path / "page.html").read_text())[1])
+    carried = {each["name"]: each["pictures"] for each in curves["passes"] if "pictures" in each}
+    assert {name: len(set(pictures.values())) for name, pictures in carried.items()} == dict.fromkeys(
+        ("flow", "instance", "tracks"), FRAMES
+    )

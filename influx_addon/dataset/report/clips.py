@@ -1,6 +1,5 @@
 """What the page knows of one video."""
 
-import base64
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +18,7 @@ from ..inventory import Inventory
 from ..labels import Label, column
 from ..verify.findings import Findings
 from ..verify.videos import verify_video
+from .previews import as_jpeg, pass_previews
 from .statistics import label_measures, sharpness
 
 _PICTURES = 3
@@ -39,7 +38,7 @@ class Clip:
 
 # Labels from a stranger may hold any numbers.
 @np.errstate(all="ignore")
-def read_clip(video: Inventory, page_folder: Path, max_samples: int) -> Clip:
+def read_clip(video: Inventory, page_folder: Path, max_samples: int, max_previews: int) -> Clip:
     """Verifies the video. The curves come from up to `max_samples` sidecars, evenly spread."""
     findings = verify_video(video)
     frames = range(1, video.frames + 1)
@@ -57,7 +56,7 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int) -> Clip:
     entry |= {
         "scene": str(video.record.get("scene", {}).get("name", ""))[:_MAX_TEXT],
         "lfl": rounded([lfl.min(), lfl.max()]),
-        "thumbnail": _thumbnail(images[len(images) // 2]) if images else None,
+        "thumbnail": as_jpeg(images[len(images) // 2], _THUMBNAIL_PX) if images else None,
     }
     curves |= {
         "folder": _address(video.folder, page_folder),
@@ -70,6 +69,7 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int) -> Clip:
         "aspect": float(aspect),
         "fNumber": rounded([first.f_number])[0],
         "numbers": numbers,
+        "passes": pass_previews(video, first.size, _spread(list(frames), max_previews)),
         **{key: rounded(column(rows, key), 6) for key in ("LFL", "CFL")},
         "atInfinity": rounded(lfl * np.nan_to_num(column(rows, "focal_scale"), nan=1), 6),
         **{key: rounded(column(rows, key)) for key in ("near", "far")},
@@ -147,11 +147,3 @@ def _spread(numbers: list[int], count: int) -> list[int]:
     return [
         numbers[i] for i in np.linspace(0, len(numbers) - 1, min(count, len(numbers))).round().astype(int)
     ]
-
-
-def _thumbnail(image: NDArray[Any]) -> str:
-    size = np.array(image.shape[1::-1])
-    width, height = np.maximum(size * min((_THUMBNAIL_PX / size).min(), 1), 1).round().astype(int)
-    small = cv2.resize(image, (int(width), int(height)), interpolation=cv2.INTER_AREA)
-    options = [cv2.IMWRITE_JPEG_QUALITY, 70, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
-    return base64.b64encode(cv2.imencode(".jpg", small[..., ::-1], options)[1].tobytes()).decode()

@@ -23,6 +23,8 @@ _SCRIPTS = ("drawing.js", "findings.js", "player.js", "browser.js", "navigation.
 # Sidecars read in all, which bounds both the page's size and the time to write it.
 _SAMPLES = 120_000
 _SAMPLES_PER_VIDEO = (48, 2400)
+# Frames in all whose passes the page carries, where they have no preview on disk.
+_PREVIEWED_FRAMES = 1200
 
 
 def write_report(root: Path, progress: Progress, out: Path | None = None) -> Path:
@@ -31,10 +33,11 @@ def write_report(root: Path, progress: Progress, out: Path | None = None) -> Pat
     if out.suffix.lower() not in (".html", ".htm") or out.is_dir():
         raise InfluxError(f"{out} is not a page's name. Give a file that ends in .html.")
     samples = int(np.clip(_SAMPLES // len(folders), *_SAMPLES_PER_VIDEO))
+    previews = max(_PREVIEWED_FRAMES // len(folders), 1)
     clips: dict[str, Clip] = {}
     for done, (name, folder) in enumerate(folders.items(), 1):
         try:
-            clips[name] = read_clip(take_inventory(folder), out.parent, samples)
+            clips[name] = read_clip(take_inventory(folder), out.parent, samples, previews)
         except (InfluxError, OSError) as error:
             progress.note(str(error))
             # The page may be passed on, so it tells nothing of this machine's folders.

@@ -67,7 +67,8 @@ function seek(number) {
 function drawClip() {
   if (!clip) return;
   byId("curves").replaceChildren();
-  followers = [...CHARTS.map(drawChart), drawPath()];
+  byId("passes").replaceChildren();
+  followers = [...CHARTS.map(drawChart), drawPath(), ...clip.passes.map(drawPass)];
   shownFrame = 0;
 }
 
@@ -138,6 +139,21 @@ function drawPath() {
   };
 }
 
+const frameFile = (kind, number) => `${clip.folder}/${kind}/${kind}_1_0_${String(number).padStart(4, "0")}_0.png`;
+
+function drawPass({ name, meaning, folder, pictures }) {
+  const holder = add(byId("passes"), "figure", { title: meaning });
+  const image = add(holder, "img", { alt: `No ${name} for this frame`, style: `aspect-ratio: ${clip.aspect}` });
+  const caption = add(holder, "figcaption");
+  const held = Object.keys(pictures ?? {}).map(Number);
+  return (number) => {
+    const nearest = held.reduce((a, b) => (Math.abs(b - number) < Math.abs(a - number) ? b : a), held[0] ?? number);
+    caption.textContent = nearest === number ? name : `${name}, of frame ${nearest}`;
+    if (folder) image.src = frameFile(folder, number);
+    else if (held.length) image.src = `data:image/jpeg;base64,${pictures[nearest]}`;
+  };
+}
+
 function follow(now) {
   requestAnimationFrame(follow);
   const passedS = Math.min((now - clock.at) / 1000, 0.25);
@@ -151,7 +167,7 @@ function follow(now) {
   byId("frame").textContent = `frame ${number} / ${clip.frames}`;
   byId("link").href = addressOf(clip.name, number);
   byId("fault").textContent = faultAt(clip, number);
-  if (!still.hidden) still.src = `${clip.folder}/Image/Image_1_0_${String(number).padStart(4, "0")}_0.png`;
+  if (!still.hidden) still.src = frameFile("Image", number);
   const gaps = clip.numbers.map((sampled) => Math.abs(sampled - number));
   for (const follower of followers) follower(number, gaps.indexOf(Math.min(...gaps)));
 }
