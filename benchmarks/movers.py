@@ -1,4 +1,4 @@
-"""Adds people to many seeds of each scene, checks their meshes, and times frames with and without their motion.
+"""Adds people, traffic and wind to many seeds of each scene, checks their meshes, and times frames with and without their motion.
 
 python benchmarks/movers.py [--seeds 50] [--first 1000] [--timed 3] [--set KEY=VALUE] [SCENE ...]
 """
@@ -27,6 +27,7 @@ from influx_addon.preset.files import load_preset
 from influx_addon.preset.schema import Preset
 from influx_addon.progress import Progress
 
+MOVERS = ("scene.people=8", "scene.vehicles=12", "scene.wind=4")
 EVERY = 8
 ON_GROUND_M = 0.001
 # Toes and heels may brush the ground, or a pebble on it.
@@ -84,6 +85,7 @@ def measure(scene: Any, labels: list[Label], surfaces: Any) -> dict[str, float]:
         "followed sharp %": sharp,
         "people": len(soles),
         "camera m": nearest,
+        "too close": (~surfaces.clear(T[:, :3, 3], np.arange(len(T)), Preset().path.clearance_m)).sum(),
         "apart m": apart,
         "in walls": in_walls,
         "slide mm": 1000 * max(slides),
@@ -114,8 +116,8 @@ def cost_ratio(scene: Any, preset: Preset, labels: list[Label]) -> float:
 def row(name: str, seeds: range, timed: int, overrides: list[str], progress: Progress) -> str:
     results, ratios = [], []
     for seed in seeds:
-        preset = load_preset("influx-synth", ["scene.people=8", *overrides, f"video.seed={seed}"])
-        scene, started = open_scene(name, seed), time.process_time()
+        preset = load_preset("influx-synth", [*MOVERS, *overrides, f"video.seed={seed}"])
+        scene, started = open_scene(name, seed, preset), time.process_time()
         try:
             surfaces = set_up_shot(scene, preset, Progress())
         except InfluxError as error:
@@ -134,7 +136,7 @@ def row(name: str, seeds: range, timed: int, overrides: list[str], progress: Pro
     return (
         f"| {name} | {len(results)} of {len(seeds)} | {of['people'].mean():.1f} | {of['in view %'].mean():.0f} "
         f"| {np.isfinite(of['followed sharp %']).sum()} "
-        f"| {of['camera m'].min():.2f} | {of['apart m'].min():.2f} | {of['in walls'].sum()} "
+        f"| {of['camera m'].min():.2f} | {of['too close'].sum()} | {of['apart m'].min():.2f} | {of['in walls'].sum()} "
         f"| {of['slide mm'].max():.1f} | {np.median(of['seconds']):.1f} | {max(ratios, default=np.nan):.2f} |"
     )
 
@@ -152,10 +154,10 @@ def main() -> None:
         rows = [row(name, seeds, arguments.timed, arguments.overrides, progress) for name in arguments.scenes]
     print(
         "| Scene | Plans | People | Frames with one in view, % | Followed "
-        "| Nearest to the camera, m | Nearest to another, m "
+        "| Nearest to the camera, m | Frames too close to anything | Nearest to another, m "
         "| In a wall | Slide, mm a frame | Planning, CPU s | Cost over frozen |"
     )
-    print("|---" * 11 + "|", *rows, sep="\n")
+    print("|---" * 12 + "|", *rows, sep="\n")
 
 
 if __name__ == "__main__":
