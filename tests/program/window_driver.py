@@ -77,15 +77,13 @@ class Window:
         left, top, width, height = self.bounds("region('WINDOW')")
         self.xdotool("mousemove", left + width // 2, top + height // 2)
 
-    def browse(self, path, is_folder=False):
-        """Choose a path in the file browser that a button has opened."""
+    def browse(self, path):
+        """Choose a file, or a folder that exists, in the file browser that a button has opened."""
         self.until("'FILE_BROWSER' in [area.type for area in window().screen.areas]")
-        folder, name = (path, "") if is_folder else (path.parent, path.name)
-        folder.mkdir(exist_ok=True)
-        self.ask(
-            "params = area('FILE_BROWSER').spaces.active.params\n"
-            f"params.directory, params.filename = {bytes(folder)!r}, {name!r}\nNone"
-        )
+        params = "area('FILE_BROWSER').spaces.active.params"
+        self.ask(f"{params}.directory = {bytes(path if path.is_dir() else path.parent)!r}\nNone")
+        if not path.is_dir():
+            self.ask(f"{params}.filename = {path.name!r}\nNone")
         self.settle()
         self.press("Return")
         self.until("'FILE_BROWSER' not in [area.type for area in window().screen.areas]")
@@ -106,7 +104,9 @@ class Window:
         left, top, width, height = self.bounds("region()")
         places = product(range(top + ROW_PX, top + height, ROW_PX), (left + width // 4, left + width - 50))
         # The next button is mostly close below the last.
-        for y, x in sorted(places, key=lambda place: abs(place[0] - (self._last_y or top + 160) - 12)):
+        places = sorted(places, key=lambda place: abs(place[0] - (self._last_y or top + 160) - 12))
+        # After a dialog or the browser, Blender may miss the pointer's first move.
+        for y, x in (*places[:4], *places):
             self.xdotool("mousemove", x, y)
             if self.ask("hovered()").startswith(f"bpy.ops.{call}"):
                 self._last_y = y

@@ -86,9 +86,8 @@ def test_a_move_takes_over_from_a_focus_object_and_the_panel_says_so(room, data,
 def test_detaching_leaves_nothing_of_a_focus_object_behind(room, data, walker):
     ops.click_to_focus(follow="Walker")
     ops.detach_rig()
-    assert not (
-        data.dof.focus_object or data.animation_data or [key for key in data.keys() if "influx" in key]
-    )
+    assert not (data.dof.focus_object or data.animation_data)
+    assert "influx" not in " ".join(data.keys())
 
 
 def test_setting_blenders_focus_distance_as_its_eyedropper_does_turns_the_focus_ring(room, data):

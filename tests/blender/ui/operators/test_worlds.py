@@ -1,4 +1,5 @@
 import bpy
+import pytest
 import staging
 
 from influx_addon.blender.ui.operators.worlds import THUMBNAILS
@@ -12,6 +13,7 @@ def test_every_world_has_a_picture():
     assert {path.stem for path in THUMBNAILS.glob("*.jpg")} == set(WORLDS)
 
 
+@pytest.mark.program
 def test_the_default_file_gets_a_world_and_a_shot_and_loses_nothing():
     bpy.ops.wm.read_homefile(use_factory_startup=True)
     scene = bpy.context.scene
