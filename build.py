@@ -67,7 +67,8 @@ def manual_pages(scratch: Path) -> dict[str, bytes]:
     for path in docs.rglob("[!.]*.md"):
         text = path.read_text(encoding="utf-8")
         # What lies outside docs/ is not in the zip, so a link to it becomes its words.
-        text = re.sub(r"\[([^]]*)]\(\.\./\.\./[^)]*\)", r"\1", text)
+        outside = re.escape("../" * len(path.relative_to(docs).parts))
+        text = re.sub(rf"\[([^]]*)]\({outside}[^)]*\)", r"\1", text)
         text = re.sub(r"(]\([^):]*)\.md\b", r"\1.html", text)
         pages[path.with_suffix(".html")] = (
             PAGE_HEAD + markdown.markdown(text, extensions=extensions)

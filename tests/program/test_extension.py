@@ -73,7 +73,7 @@ import bpy
 ops, scene = bpy.ops.influx, bpy.context.scene
 ops.load_preset(filepath="shot.yaml")
 ops.add_world(world="warehouse", seed=1)
-ops.choose_lens(name="Canon EF 50mm f/1.8 II")
+ops.choose_lens(name="Canon EF 50mm f/1.8 STM")
 assert scene.camera.data["lfl"] == 50
 ops.choose_lens(name="thin")
 ops.load_intrinsics(filepath="log.csv")
