@@ -9,7 +9,7 @@ from pathlib import Path
 from ..dataset.catalog import SPLITS, split_of
 from ..dataset.layout import ALL_SPLITS
 from ..dataset.sidecars import DAMAGE, read_bytes
-from ..io.atomic import PARTIAL, write_bytes
+from ..io.atomic import remove_partials, write_bytes
 from ..io.outputs import check_replaceable, protect_inputs
 from .recipe import PAPER_PARTITIONS
 
@@ -38,8 +38,7 @@ class SplitLists:
     def write(self, scenes: Mapping[str, str]) -> None:
         # Again, since a run takes days, in which its user may make a list.
         self.check(scenes)
-        for leftover in self.root.glob(f"{PARTIAL}*"):
-            leftover.unlink(missing_ok=True)
+        remove_partials(self.root)
         for name in (ALL_SPLITS, PAPER_SPLITS):
             splits: dict[str, list[str]] = {split: [] for split in SPLITS}
             for video in scenes:

@@ -1,1 +1,1 @@
-"""From pictures to intrinsics."""
+"""From images to intrinsics."""

@@ -19,12 +19,12 @@ def footage_outputs(
     if footage.is_dir():
         folder = photo_folder(footage)
         taken = [path for path in paths if path and path.is_file() and not is_output_of(path, command)]
-        pictures = list(filter(_is_picture, taken))
-        inputs = [file for file in folder.iterdir() if file.is_file() and any(map(file.samefile, pictures))]
+        images = list(filter(_is_image, taken))
+        inputs = [file for file in folder.iterdir() if file.is_file() and any(map(file.samefile, images))]
     return output_files(command, *paths, inputs=inputs, overwrite=overwrite)
 
 
-def _is_picture(path: Path) -> bool:
+def _is_image(path: Path) -> bool:
     try:
         Image.open(path).close()
     except BAD_IMAGE:

@@ -1,11 +1,10 @@
 """The arguments of the commands that measure lenses and score estimates."""
 
 from argparse import ArgumentParser
-from pathlib import Path
 from typing import Any
 
 from .argument_types import PAGES_MM, figure_path, focal_px, focus_m, page_mm, positive, size_mm, size_px
-from .registry import add_command, add_group, add_render_options
+from .registry import add_command, add_group, add_path, add_render_options
 
 
 def add_board(commands: Any) -> None:
@@ -28,7 +27,7 @@ def add_board(commands: Any) -> None:
 
 
 def _add_make(make: ArgumentParser) -> None:
-    make.add_argument("--out", type=Path, required=True, metavar="FILE", help="a .pdf or a .png")
+    add_path(make, "--out", "FILE", "a .pdf or a .png", required=True)
     make.add_argument(
         "--tags", type=size_px, default="6x6", metavar="CxR", help="columns and rows (default: %(default)s)"
     )
@@ -48,9 +47,7 @@ def _add_make(make: ArgumentParser) -> None:
 
 
 def _add_calibrate(calibrate: ArgumentParser) -> None:
-    calibrate.add_argument(
-        "footage", type=Path, metavar="PHOTOS|VIDEO", help="shot at one zoom and one focus"
-    )
+    add_path(calibrate, "footage", "PHOTOS|VIDEO", "shot at one zoom and one focus")
     kind = calibrate.add_mutually_exclusive_group()
     kind.add_argument("--aprilgrid", type=size_px, metavar="CxR", help="its tags (default: found by itself)")
     kind.add_argument(
@@ -77,10 +74,8 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
         metavar="M",
         help="the focus ring, from the sensor, or inf; for `lut build`",
     )
-    calibrate.add_argument("--out", type=Path, metavar="FILE", help="write the result as JSON")
-    calibrate.add_argument(
-        "--plot", type=Path, metavar="FILE", help="the coverage plot, a PNG (default: beside --out)"
-    )
+    add_path(calibrate, "--out", "FILE", "write the result as JSON")
+    add_path(calibrate, "--plot", "FILE", "the coverage plot, a PNG (default: beside --out)")
     calibrate.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
@@ -88,15 +83,13 @@ def add_score(commands: Any) -> None:
     score = add_command(
         commands, "score", "score.score_files", "score estimated intrinsics against the truth"
     )
-    score.add_argument(
-        "truth", type=Path, metavar="TRUTH", help="a folder of videos, InFlux ground truth, or a calibration"
-    )
-    score.add_argument(
+    add_path(score, "truth", "TRUTH", "a folder of videos, InFlux ground truth, or a calibration")
+    add_path(
+        score,
         "predictions",
+        "PREDICTION",
+        "an InFlux submission, an estimate or a CSV; several are compared",
         nargs="+",
-        type=Path,
-        metavar="PREDICTION",
-        help="an InFlux submission, an estimate or a CSV; several are compared",
     )
     score.add_argument(
         "--image",
@@ -104,47 +97,41 @@ def add_score(commands: Any) -> None:
         metavar="WxH",
         help="the frames' size, if TRUTH has none (default: 3424x2202, if its principal points fit that)",
     )
-    score.add_argument(
-        "--lut", type=Path, metavar="FILE", help="count only this LUT's reliable frames for EPE"
-    )
-    score.add_argument("--split-file", type=Path, metavar="FILE", help="score only the videos of one split")
+    add_path(score, "--lut", "FILE", "count only this LUT's reliable frames for EPE")
+    add_path(score, "--split-file", "FILE", "score only the videos of one split")
     score.add_argument("--split", metavar="NAME", help="which split of that file (default: test)")
     score.add_argument("--extrapolated", action="store_true", help="use the truth's extrapolated intrinsics")
     score.add_argument(
         "--by", action="append", default=[], choices=("video", "focal-length"), help="break the results down"
     )
-    score.add_argument(
-        "--plot", type=figure_path, metavar="FILE", help="draw the results and both breakdowns"
-    )
+    add_path(score, "--plot", "FILE", "draw the results and both breakdowns", type=figure_path)
     score.add_argument("--json", action="store_true", help="print the results as one JSON object")
 
 
 def add_lut(commands: Any) -> None:
     actions = add_group(commands, "lut", "build or check a measured lens's table, or label footage with it")
     build = add_command(actions, "build", "lut.build", "turn calibrations on a zoom × focus grid into a LUT")
-    build.add_argument(
+    add_path(
+        build,
         "sources",
+        "SOURCE",
+        "files from `board calibrate` or folders of them, or one InFlux trials file",
         nargs="+",
-        type=Path,
-        metavar="SOURCE",
-        help="files from `board calibrate` or folders of them, or one InFlux trials file",
     )
-    build.add_argument("--out", type=Path, required=True, metavar="FILE", help="the LUT, as JSON")
+    add_path(build, "--out", "FILE", "the LUT, as JSON", required=True)
     build.add_argument("--name", help="the lens's name (default: that of the LUT's file)")
     check = add_command(
         actions, "check", "lut.check", "predict each setting from the others, to see what to measure again"
     )
-    check.add_argument("lut", type=Path, metavar="LUT", help="a LUT, or an InFlux trials file")
+    add_path(check, "lut", "LUT", "a LUT, or an InFlux trials file")
     check.add_argument("--plot", "--out", type=figure_path, metavar="FILE", help="draw a heat map")
     check.add_argument("--json", action="store_true", help="print every setting's result as one JSON object")
     label = add_command(
         actions, "label", "lut.label", "turn a log of zoom and focus into InFlux ground truth"
     )
-    label.add_argument("lut", type=Path, metavar="LUT", help="a LUT, or an InFlux trials file")
-    label.add_argument(
-        "log", type=Path, metavar="LOG", help="a CSV of frame, focal_length_mm, focus_distance_m"
-    )
-    label.add_argument("--out", type=Path, required=True, metavar="FILE", help="the ground truth, as JSON")
+    add_path(label, "lut", "LUT", "a LUT, or an InFlux trials file")
+    add_path(label, "log", "LOG", "a CSV of frame, focal_length_mm, focus_distance_m")
+    add_path(label, "--out", "FILE", "the ground truth, as JSON", required=True)
     label.add_argument("--video", metavar="NAME", help="the video's name (default: that of the log's file)")
     label.add_argument("--provenance", action="store_true", help="add each frame's vertices and weights")
     for action in (build, check, label):
@@ -158,17 +145,13 @@ def add_estimate(commands: Any) -> None:
     parser = add_command(
         commands, "estimate", "estimate.estimate_footage", "estimate intrinsics from photos or a video alone"
     )
-    parser.add_argument("footage", type=Path, metavar="PHOTOS|VIDEO", help="a folder of photos, or a video")
+    add_path(parser, "footage", "PHOTOS|VIDEO", "a folder of photos, or a video")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--zoom", action="store_true", help="give each frame of a video a lens of its own")
     kind.add_argument(
         "--focal", type=focal_px, metavar="PX", help="skip the search, and refine this focal length in pixels"
     )
     parser.add_argument("--curve", action="store_true", help="show the score of each focal length tried")
-    parser.add_argument(
-        "--plot", type=figure_path, metavar="FILE", help="draw those scores, or with --zoom the focal length"
-    )
+    add_path(parser, "--plot", "FILE", "draw those scores, or with --zoom the focal length", type=figure_path)
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
-    parser.add_argument(
-        "--out", type=Path, metavar="FILE", help="write that object, or with --zoom an InFlux submission"
-    )
+    add_path(parser, "--out", "FILE", "write that object, or with --zoom an InFlux submission")

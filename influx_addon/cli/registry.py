@@ -58,6 +58,10 @@ def run_command(arguments: Namespace) -> None:
         progress.end_line()
 
 
+def add_path(parser: ArgumentParser, name: str, metavar: str, summary: str, **options: Any) -> None:
+    parser.add_argument(name, metavar=metavar, help=summary, **{"type": Path, **options})
+
+
 def add_overrides(parser: ArgumentParser, summary: str) -> None:
     parser.add_argument(
         "--set", action="append", default=[], dest="overrides", metavar="KEY=VALUE", help=summary

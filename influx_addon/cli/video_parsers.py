@@ -1,10 +1,9 @@
 """The arguments of the commands that make, check and export videos."""
 
-from pathlib import Path
 from typing import Any
 
 from .argument_types import size_px, worker_count
-from .registry import add_command, add_group, add_overrides, add_render_options
+from .registry import add_command, add_group, add_overrides, add_path, add_render_options
 
 _FORMATS = ("colmap", "nerfstudio", "influx", "csv", "mp4", "stmap", "frames")
 _CAMERAS = ("nuke", "chan", "jsx", "opentrackio", "tum")
@@ -17,9 +16,7 @@ def add_rendering(commands: Any) -> None:
     add_render_options(render, "indoors")
     plan = add_command(commands, "plan", "videos.make_video", "write a video's labels, and no pixels")
     add_render_options(plan, "indoors")
-    plan.add_argument(
-        "--save-blend", type=Path, metavar="FILE", help="also save the scene with its rigged camera"
-    )
+    add_path(plan, "--save-blend", "FILE", "also save the scene with its rigged camera")
     presets = add_command(
         commands, "presets", "presets.show_presets", "list the bundled presets, or show one", writes=False
     )
@@ -33,7 +30,7 @@ def add_batch(commands: Any) -> None:
         commands, "batch", "batch.make_dataset", "render a whole dataset; run it again to resume"
     )
     batch.add_argument("recipe", metavar="RECIPE", help="a YAML file, or tiny, influx-synth or training")
-    batch.add_argument("--out", type=Path, required=True, metavar="ROOT", help="the dataset's folder")
+    add_path(batch, "--out", "ROOT", "the dataset's folder", required=True)
     where = batch.add_mutually_exclusive_group()
     where.add_argument(
         "--workers", type=worker_count, metavar="N", help="videos at a time (default: one per GPU, or else 1)"
@@ -54,18 +51,16 @@ def add_dataset_tools(commands: Any) -> None:
     summary = "write a video or a dataset in another program's format"
     export = add_command(commands, "export", "export.export_videos", summary)
     for command in (verify, report, export):
-        command.add_argument(
-            "folder", type=Path, metavar="DIR", help="a video's folder, or one that holds videos"
-        )
+        add_path(command, "folder", "DIR", "a video's folder, or one that holds videos")
     verify.add_argument("--repair", action="store_true", help="set bad frames aside, to be rendered again")
-    report.add_argument("--out", type=Path, metavar="FILE", help="the page (default: DIR/report.html)")
+    add_path(report, "--out", "FILE", "the page (default: DIR/report.html)")
     export.add_argument("--to", choices=_FORMATS + _CAMERAS, required=True, help="the format")
-    export.add_argument(
+    add_path(
+        export,
         "--out",
-        type=Path,
+        "PATH",
+        "a file for influx, csv and one video's mp4 or camera, and otherwise a folder",
         required=True,
-        metavar="PATH",
-        help="a file for influx, csv and one video's mp4 or camera, and otherwise a folder",
     )
 
 
@@ -76,22 +71,20 @@ def add_multicam(commands: Any) -> None:
     add_render_options(render, "warehouse", "multicam")
     summary = "test a dataset against the rules, and say what to fix"
     check = add_command(actions, "check", "multicam_files.check", summary, writes=False)
-    check.add_argument("folder", type=Path, metavar="DIR", help="a dataset, or a calibration.json alone")
-    check.add_argument(
-        "--against", type=Path, metavar="FILE", help="score this estimated calibration.json against the truth"
-    )
+    add_path(check, "folder", "DIR", "a dataset, or a calibration.json alone")
+    add_path(check, "--against", "FILE", "score this estimated calibration.json against the truth")
     check.add_argument("--json", action="store_true", help="print the results as one JSON object")
     summary = "take a lens's distortion out of a video, an image or points"
     rectify = add_command(actions, "rectify", "multicam_files.rectify", summary)
-    rectify.add_argument("source", type=Path, metavar="FILE", help="a video, an image or alignment_data.json")
-    rectify.add_argument(
+    add_path(rectify, "source", "FILE", "a video, an image or alignment_data.json")
+    add_path(
+        rectify,
         "distortions",
+        "DISTORTION",
+        "a distortion.yaml; for points, one for both cameras or one each (default: the dataset's own)",
         nargs="*",
-        type=Path,
-        metavar="DISTORTION",
-        help="a distortion.yaml; for points, one for both cameras or one each (default: the dataset's own)",
     )
-    rectify.add_argument("--out", type=Path, required=True, metavar="FILE", help="the rectified file")
+    add_path(rectify, "--out", "FILE", "the rectified file", required=True)
     rectify.add_argument(
         "--image",
         type=size_px,

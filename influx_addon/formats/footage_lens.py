@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
 from .image_size import is_centred_in
-from .influx_benchmark import Prediction, read_intrinsics
+from .influx_benchmark import Prediction, Truth, read_intrinsics
 
 _MAX_FRAMES = 100_000
 _MAX_VALUE = 1e12
@@ -54,43 +54,29 @@ class Take:
         return nearest if fits else None
 
 
-@dataclass(frozen=True)
-class Video:
-    """A video's rows as the file has them."""
-
-    frames: Ints
-    intrinsics: Floats
-    size: Size | None = None
-    focus_mm: Floats | None = None
-    ring_mm: Floats | None = None
-    fixed: bool = False
-
-
 def same_aspect(first: tuple[float, float], second: tuple[float, float]) -> bool:
-    """Whether two sizes are one picture's, but for the rounding of the smaller to whole pixels."""
+    """Whether two sizes are one image's, but for the rounding of the smaller to whole pixels."""
     small, large = np.array(sorted((first, second)), float)
     return bool(((small - 1) / large).max() < ((small + 1) / large).min())
 
 
-def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Video]:
+def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Truth]:
     """The videos of an estimate, an InFlux submission, InFlux ground truth or a CSV."""
     found = read_intrinsics(path, extrapolated=extrapolated)
     if not isinstance(found, Prediction):
-        return {
-            name: Video(truth.frames, truth.intrinsics, truth.size, truth.focus_mm, truth.zoom_mm)
-            for name, truth in found.items()
-        }
+        return found
     if found.doubt:
         raise found.doubt
     if found.mei:
         raise InfluxError(f"{path.name} has Mei's lens model, which the rig cannot hold. Give it rad-tan.")
-    return {
-        name: Video(frames - frames[0] * found.from_table, values, found.sizes.get(name), fixed=found.fixed)
-        for name, (frames, values) in found.videos.items()
-    }
+    videos = {}
+    for name, (frames, values) in found.videos.items():
+        frames, unlogged = frames - frames[0] * found.from_table, np.full(len(frames), np.nan)
+        videos[name] = Truth(frames, values, unlogged, unlogged, found.sizes.get(name), found.fixed)
+    return videos
 
 
-def take_of(videos: dict[str, Video], name: str = "") -> Take:
+def take_of(videos: dict[str, Truth], name: str = "") -> Take:
     """The named video, or the only one, with its gaps bridged."""
     if name not in videos and (name or len(videos) > 1):
         names = ", ".join(list(videos)[:_MAX_NAMED]) + ", …" * (len(videos) > _MAX_NAMED)
@@ -101,8 +87,9 @@ def take_of(videos: dict[str, Video], name: str = "") -> Take:
     if (count := int(video.frames[-1]) + 1) > _MAX_FRAMES:
         raise InfluxError(f"{name} runs over {count:,} frames. Cut it to {_MAX_FRAMES:,} or fewer.")
     good = (np.abs(video.intrinsics) < _MAX_VALUE).all(axis=1) & (video.intrinsics[:, :2] > 0).all(axis=1)
+    has_ring = not np.isnan(video.zoom_mm).all()
     if not good.any():
-        way_out = "Estimate it again." if video.ring_mm is None else "Try the extrapolated values."
+        way_out = "Try the extrapolated values." if has_ring else "Estimate it again."
         raise InfluxError(f"No frame of {name} has intrinsics. {way_out}")
     frames, known, rows = np.arange(count), video.frames[good], video.intrinsics[good]
     # A zoom changes the focal length by a steady factor, and a pull changes focus by steady dioptres.
@@ -110,10 +97,10 @@ def take_of(videos: dict[str, Video], name: str = "") -> Take:
     intrinsics = np.column_stack([*focals, *(np.interp(frames, known, line) for line in rows.T[2:])])
     intrinsics[known] = rows
     focus_m = ring_mm = None
-    if video.focus_mm is not None and (logged := video.focus_mm > 0).any():
+    if (logged := video.focus_mm > 0).any():
         with np.errstate(divide="ignore"):
             focus_m = 1 / np.interp(frames, video.frames[logged], 1000 / video.focus_mm[logged])
-    if video.ring_mm is not None:
+    if has_ring:
         ring_mm = np.full(count, np.nan)
-        ring_mm[known] = video.ring_mm[good]
+        ring_mm[known] = video.zoom_mm[good]
     return Take(intrinsics, np.setdiff1d(frames, known), video.size, focus_m, ring_mm, video.fixed)

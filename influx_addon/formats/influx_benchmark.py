@@ -1,7 +1,7 @@
 """Reading the InFlux benchmark's files: the truth, a method's predictions and a split."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import itemgetter
 from pathlib import Path
@@ -11,11 +11,9 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
-from ..io.input_files import parse_json, read_text
+from ..io.input_files import malformed, parse_json, read_text
 from ..io.tables import FRAME, VIDEO, parse_table
 from ..optics.lut import INTRINSICS
-
-"""Width and height in pixels."""
 
 MAX_BYTES = 1_000_000_000
 MAX_FRAMES = 2_000_000
@@ -92,7 +90,7 @@ def read_intrinsics(path: Path, *, extrapolated: bool = False) -> dict[str, Trut
 
 def read_split(path: Path, split: str) -> Mapping[str, int | None]:
     """The videos of one split, with their numbers of frames in InFlux's file. A batch's lists give none."""
-    with _reading(path, "a split file"):
+    with malformed(f"{path} is not a split file", "an entry"):
         data = parse_json(_read(path), str(path))
         chosen: Mapping[str, int | None] = (
             dict.fromkeys(data.get(split, ()))
@@ -130,16 +128,11 @@ def _truths(text: str, path: Path, size: Size | None, extrapolated: bool) -> dic
         if "intrinsics_gt" not in entry:
             return entry
         lens, size = entry.get("lens_metadata") or {}, entry.get("image_size") or (None, None)
-        return (
-            *_rad_tan(entry[key]),
-            lens.get("focal_length_mm"),
-            lens.get("focus_distance_m"),
-            size[0],
-            size[1],
-        )
+        zoom_mm, focus_m = lens.get("focal_length_mm"), lens.get("focus_distance_m")
+        return *_rad_tan(entry[key]), zoom_mm, focus_m, size[0], size[1]
 
     videos = {}
-    with _reading(path, "InFlux ground truth"):
+    with malformed(f"{path} is not InFlux ground truth", "an entry"):
         for name, (frames, rows) in _videos(_load(text, path, packed), path.stem, "intrinsics_gt").items():
             if (wrong := np.isinf(rows[:, :8]).any(axis=1) | (rows[:, :2] <= 0).any(axis=1)).any():
                 raise ValueError(f"frame {frames[wrong.argmax()]} of {name} is no camera")
@@ -161,7 +154,7 @@ def _estimates(text: str, path: Path, what: str) -> Prediction:
         # A whole estimate has fx and fy as a frame has, and only its size tells them apart.
         return _lens(entry) if "fx" in entry and "fy" in entry and "width" not in entry else entry
 
-    with _reading(path, what):
+    with malformed(f"{path} is not {what}", "an entry"):
         data = _load(text, path, packed)
         if "fx" in data:
             return _one_video(data, path)
@@ -184,7 +177,7 @@ def _estimates(text: str, path: Path, what: str) -> Prediction:
 
 
 def _one_video(data: dict[str, Any], path: Path) -> Prediction:
-    with _reading(path, "an estimate"):
+    with malformed(f"{path} is not an estimate", "an entry"):
         sizes = {path.stem: _size(data["width"], data["height"])}
         columns = [np.array(value, float) for value in _rad_tan(dict.fromkeys(INTRINSICS[4:], 0) | data)]
         if (rows := np.stack(np.broadcast_arrays(*columns), axis=-1)).ndim > 2 or not rows.size:
@@ -265,13 +258,3 @@ def _videos(data: dict[str, Any], only_name: str, key: str) -> dict[str, tuple[I
     if not videos:
         raise ValueError("it has no frame")
     return videos
-
-
-@contextmanager
-def _reading(path: Path, what: str) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise InfluxError(f"{path} is not {what}: an entry lacks {error}") from None
-    except (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        raise InfluxError(f"{path} is not {what}: {str(error)[:200]}") from None

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InfluxError
-from ..io.tables import FRAME, VIDEO, Table, read_table
+from ..io.input_files import read_text
+from ..io.tables import FRAME, MAX_BYTES, VIDEO, Table, parse_table
 
 _ZOOM, _FOCUS = "focal_length_mm", "focus_distance_m"
 _HEADINGS = {
@@ -37,7 +38,7 @@ class LensLog:
 
 def read_lens_log(path: Path, video: str) -> list[LensLog]:
     """`video` is the name for a log that has no column of names."""
-    table = read_table(path, _HEADINGS, (_ZOOM, _FOCUS))
+    table = parse_table(read_text(path, MAX_BYTES, "a table"), path, _HEADINGS, (_ZOOM, _FOCUS))
     if table.doubt:
         raise table.doubt
     scales = [_unit_mm(table, _ZOOM), _unit_mm(table, _FOCUS)]

@@ -2,8 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ import numpy as np
 
 from ..errors import InfluxError
 from ..io.atomic import write_text
-from ..io.input_files import parse_json, read_bytes
+from ..io.input_files import malformed, parse_json, read_bytes
 from ..optics.lut import INFINITY_MM, INTRINSICS, Lut, Vertex
 
 FORMAT = 1
@@ -46,7 +44,7 @@ def lut_from_json(
             f"{path} does not say how large the sensor and the image are. Give `influx-rig lut` --sensor-mm "
             "and --image; InFlux's camera has 28.25x18.17 and 3424x2202."
         )
-    with _reading(path):
+    with malformed(f"Cannot use {path}"):
         (width, height), (width_mm, height_mm) = map(int, image_px), map(float, sensor_mm)
         trials = data["exp_details"].items()
         vertices = [_vertex(name, trial) for name, trial in trials if _is_measured(trial)]
@@ -130,13 +128,3 @@ def _vertex(name: str, trial: dict[str, Any]) -> Vertex:
         intrinsics=tuple(float(trial[key]) for key in INTRINSICS),
         loose=trial.get("board_size") == "drone",
     )
-
-
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise InfluxError(f"Cannot use {path}: it lacks {error}") from None
-    except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
-        raise InfluxError(f"Cannot use {path}: {error}") from None

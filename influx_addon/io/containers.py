@@ -40,11 +40,9 @@ def count_frames(path: Path) -> tuple[int, str | None]:
             if packet.stream.index == video.index:
                 packets.append((packet.pts or 0, packet.dts or 0, packet.is_discard))
             last_is_video = packet.stream.index == video.index
-        container, stated, reordered = (
-            movie.format.name.split(",")[0],
-            video.frames,
-            video.codec_context.has_b_frames,
-        )
+        container = movie.format.name.split(",")[0]
+        stated = video.frames
+        reordered = video.codec_context.has_b_frames
     if container == "avi":
         # Its count includes the empty frames that stand for dropped ones.
         lacking = packets[-1][1] + 2 < stated

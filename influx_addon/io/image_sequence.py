@@ -1,4 +1,4 @@
-"""A folder of pictures as the frames of a video. Labels and estimates meet only if both count them alike."""
+"""A folder of images as the frames of a video. Labels and estimates meet only if both count them alike."""
 
 import re
 from pathlib import Path
@@ -22,7 +22,7 @@ def natural_order(name: str) -> list[Any]:
 
 
 def image_names(folder: Path) -> list[str]:
-    """In order, and by name alone, so that a damaged picture keeps its place."""
+    """In order, and by name alone, so that a damaged image keeps its place."""
     names = (file.name for file in visible_files(folder) if file.suffix.lower() in IMAGE_SUFFIXES)
     return sorted(names, key=natural_order)
 

@@ -1,14 +1,20 @@
-"""Users' files as bytes, text or JSON, each within a stated size."""
+"""Users' files as bytes, text or JSON, each within a stated size, and the checks on parsed JSON."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from ..arrays import Floats
 from ..errors import InfluxError
 
 # Left open, the guess for a short Western file is often a code page of another script.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+# Far beyond any pixel or metre, and small enough that products of a few stay finite.
+_LARGEST = 1e15
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -50,3 +56,30 @@ def parse_json(
         raise InfluxError(
             f"{name} does not fit in this machine's memory. Split it into smaller files."
         ) from None
+
+
+def numbers(value: Any, shape: tuple[int, ...], fault: str) -> Floats:
+    """`value` as finite numbers in `shape`, where −1 is any length. Anything else raises `fault`."""
+    try:
+        array = np.array(value)
+    except ValueError:
+        raise InfluxError(fault) from None
+    fits = array.ndim == len(shape) and all(
+        wanted in (-1, found) for wanted, found in zip(shape, array.shape, strict=True)
+    )
+    if fits and array.dtype.kind == "U":
+        raise InfluxError(f"{fault} Write each as a number, without quotes.")
+    if not (fits and array.dtype.kind in "iuf" and (np.abs(array) < _LARGEST).all()):
+        raise InfluxError(fault)
+    return array.astype(float)
+
+
+@contextmanager
+def malformed(fault: str, lacker: str = "it") -> Iterator[None]:
+    """Turn what parsed data of the wrong shape raises into one line that begins with `fault`."""
+    try:
+        yield
+    except KeyError as error:
+        raise InfluxError(f"{fault}: {lacker} lacks {error}") from None
+    except (ValueError, TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
+        raise InfluxError(f"{fault}: {str(error)[:200]}") from None

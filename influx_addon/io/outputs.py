@@ -60,11 +60,9 @@ def check_outputs(
 
 def direct_path(path: Path) -> Path:
     """Without `..`. Through a folder that is yet to be made, a path names no file until the output is written."""
-    if ".." not in path.parts:
-        return path
-    return (
-        Path(os.path.realpath(path)) if path.name == ".." else Path(os.path.realpath(path.parent), path.name)
-    )
+    if path.name == "..":
+        return Path(os.path.realpath(path))
+    return Path(os.path.realpath(path.parent), path.name) if ".." in path.parts else path
 
 
 def existing(inputs: Inputs) -> list[Path]:

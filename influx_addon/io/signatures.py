@@ -1,6 +1,6 @@
 """Telling a command's own output from any other file.
 
-A picture, movie, page or scene ends in a trailer that names the command. Readers pass over it, and a program that
+An image, movie, page or scene ends in a trailer that names the command. Readers pass over it, and a program that
 saves the file anew drops it. A JSON object, a script or a commented table has a CRC-32 of the rest after its first
 character, encoded as whitespace, so any edit shows. Other files, and those of releases that signed nothing, are known
 by the exact pattern of their header.

@@ -13,11 +13,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 from ..errors import InfluxError
-from .input_files import read_text
 
 FRAME = ("frame", "frames", "framenumber", "frameno", "framenum", "frameindex", "frameidx", "frameid")
 VIDEO = ("video", "videoname", "videoid", "clip", "clipname")
-_MAX_BYTES = 500_000_000
+MAX_BYTES = 500_000_000
 MAX_LINES = 2_000_000
 _MAX_VIDEOS = 100_000
 _MAX_COLUMNS = 2_000
@@ -136,14 +135,10 @@ class Table:
         return np.array(values, float)
 
 
-def read_table(path: Path, headings: Mapping[str, Collection[str]], needed: Collection[str]) -> Table:
-    """The columns that `headings` knows. Each has its spellings, in lower case with no spaces and no unit."""
-    return parse_table(read_text(path, _MAX_BYTES, "a table"), path, headings, needed)
-
-
 def parse_table(
     text: str, path: Path, headings: Mapping[str, Collection[str]], needed: Collection[str]
 ) -> Table:
+    """The columns that `headings` knows. Each has its spellings, in lower case with no spaces and no unit."""
     source = _lines(text, path)
     start, separator, header = _header(path, source[:_TITLE_LINES], headings, needed)
     if len(header) > _MAX_COLUMNS:

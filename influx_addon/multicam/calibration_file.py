@@ -10,12 +10,12 @@ import numpy as np
 
 from ..arrays import Floats, Size
 from ..errors import InfluxError
-from ..io.input_files import parse_json
-from ..io.json_values import numbers
+from ..io.input_files import numbers, parse_json
 from ..optics.cameras import Camera
 
 MAX_CAMERAS = 100
 _MATRICES = {"intrinsicMatrix": (3, 3), "extrinsicMatrix": (3, 4), "cameraMatrix": (3, 4)}
+_SIZE = "frameWidth and frameHeight among its attributes"
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,20 @@ class Sensor:
     extrinsic: Floats
     """3×4 [R t], from the world to the camera's axes: x right, y down, z forward."""
     size: Size
+    stated_matrix: Floats | None = None
+    """A file's `cameraMatrix`, which should be K·[R t] up to scale."""
+    lacks: tuple[str, ...] = ()
+    """What NVIDIA's format asks for, and the file leaves out."""
 
     @classmethod
     def of_pose(cls, id: str, K: Floats, T: Floats, size: Size) -> "Sensor":
         """From a sidecar's 4×4 camera-to-world `T`."""
         return cls(id, np.asarray(K, float), np.linalg.inv(np.asarray(T, float))[:3], size)
+
+    @property
+    def is_sized(self) -> bool:
+        """If not, the frame's size is taken as twice the principal point."""
+        return _SIZE not in self.lacks
 
     @property
     def matrix(self) -> Floats:
@@ -50,9 +59,7 @@ class Sensor:
 
     def project(self, points_m: Floats) -> Floats:
         """The pixel of each point `(..., 3)`, or `(..., 2)` on the floor. NaN behind the camera."""
-        matrix = self.matrix
-        image = points_m @ matrix[:, : points_m.shape[-1]].T + matrix[:, 3]
-        return image[..., :2] / np.where(image[..., 2:] > 0, image[..., 2:], np.nan)
+        return project(self.matrix, points_m)
 
     def on_floor(self, pixels: Floats) -> Floats:
         """Where each pixel's ray meets the floor, `(..., 2)`. NaN if it never does."""
@@ -64,11 +71,11 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Layout:
-    """The floor map's place: seen from above, with X to the right and Y up the picture."""
+    """The floor map's place: seen from above, with X to the right and Y up the image."""
 
     pixels_per_metre: float
     origin_m: tuple[float, float]
-    """The world's X and Y at the picture's bottom left corner."""
+    """The world's X and Y at the image's bottom left corner."""
     size: Size
 
     def to_pixels(self, floor_m: Floats) -> Floats:
@@ -85,13 +92,13 @@ class Calibration:
     """A `calibration.json` as read."""
 
     sensors: tuple[Sensor, ...]
-    stated_matrices: tuple[Floats | None, ...]
-    """Each sensor's `cameraMatrix`, which should be K·[R t] up to scale."""
-    gaps: tuple[str, ...]
-    """What NVIDIA's format asks for, and the file lacks."""
     pixels_per_metre: float | None = None
-    unsized: tuple[str, ...] = ()
-    """The sensors with no frame size, which is then taken as twice the principal point."""
+
+
+def project(matrix: Floats, points: Floats) -> Floats:
+    """Through a camera matrix or a homography. NaN behind the camera."""
+    image = points @ matrix[:, : points.shape[-1]].T + matrix[:, -1]
+    return image[..., :2] / np.where(image[..., 2:] > 0, image[..., 2:], np.nan)
 
 
 def camera_index(id: str) -> int | None:
@@ -138,22 +145,20 @@ def _entry(sensor: Sensor, layout: Layout, fps: float) -> dict[str, Any]:
 
 
 def parse_calibration(data: bytes, name: str) -> Calibration:
-    """A sensor needs its `cameraMatrix` or the two that make it. What else it lacks is listed in `gaps`."""
+    """A sensor needs its `cameraMatrix` or the two that make it. What else is missing goes into `lacks`."""
     root = parse_json(data, name)
     entries = root.get("sensors") if isinstance(root, dict) else None
     if not (isinstance(entries, list) and 0 < len(entries) <= MAX_CAMERAS):
         raise InfluxError(f'{name} needs "sensors", a list of 1 to {MAX_CAMERAS} cameras.')
-    sensors, stated, gaps = zip(*(_sensor(entry, name, n) for n, entry in enumerate(entries, 1)), strict=True)
+    sensors = tuple(_sensor(entry, name, number) for number, entry in enumerate(entries, 1))
     ids = [sensor.id for sensor in sensors]
     if twice := [id for id in ids if ids.count(id) > 1]:
         raise InfluxError(f"{name} has two sensors with the id {twice[0]!r}. Give each its own.")
     scale = entries[0].get("scaleFactor")
-    known = isinstance(scale, int | float) and 0 < scale < 1e9
-    unsized = (id for id, entry in zip(ids, entries, strict=True) if not _frame_size(entry.get("attributes")))
-    return Calibration(sensors, stated, tuple(filter(None, gaps)), scale if known else None, tuple(unsized))
+    return Calibration(sensors, scale if isinstance(scale, int | float) and 0 < scale < 1e9 else None)
 
 
-def _sensor(entry: Any, name: str, number: int) -> tuple[Sensor, Floats | None, str]:
+def _sensor(entry: Any, name: str, number: int) -> Sensor:
     id = entry.get("id") if isinstance(entry, dict) else None
     if not (isinstance(id, str) and id.isprintable() and 0 < len(id) <= 200):
         raise InfluxError(f'{name}: sensor {number} needs an "id", such as "cam_{number - 1:02}".')
@@ -173,10 +178,9 @@ def _sensor(entry: Any, name: str, number: int) -> tuple[Sensor, Floats | None, 
         raise InfluxError(f"{name}: {id} needs an intrinsicMatrix and an extrinsicMatrix, or a cameraMatrix.")
     lacking, size = [key for key in _MATRICES if key not in matrices], _frame_size(entry.get("attributes"))
     if not size:
-        lacking.append("frameWidth and frameHeight among its attributes")
+        lacking.append(_SIZE)
         size = max(1, round(2 * K[0, 2])), max(1, round(2 * K[1, 2]))
-    gap = f"{id} has no {' and no '.join(lacking)}" if lacking else ""
-    return Sensor(id, K, extrinsic, size), matrices.get("cameraMatrix"), gap
+    return Sensor(id, K, extrinsic, size, matrices.get("cameraMatrix"), tuple(lacking))
 
 
 def _frame_size(attributes: Any) -> Size | None:

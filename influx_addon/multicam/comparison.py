@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ..arrays import Floats, length
 from ..errors import InfluxError
@@ -55,8 +56,7 @@ def compare(truth: Calibration, estimate: Calibration, layout: Layout | None = N
         raise InfluxError(
             f"The estimate has none of the true sensors. Name them alike, as in {truth.sensors[0].id!r}."
         )
-    unsized = {_key(s) for c in (truth, estimate) for s in c.sensors if s.id in c.unsized}
-    found = [_resized(estimates[_key(sensor)], sensor, _key(sensor) not in unsized) for sensor in true]
+    found = [_resized(estimates[_key(sensor)], sensor) for sensor in true]
     for sensor in (*true, *found):
         R = sensor.extrinsic[:, :3]
         if np.abs(R @ R.T - np.eye(3)).max() > 0.01 or np.linalg.det(R) < 0 or np.diag(sensor.K).min() <= 0:
@@ -84,9 +84,9 @@ def _key(sensor: Sensor) -> int | str:
     return sensor.id if index is None else index
 
 
-def _resized(guess: Sensor, true: Sensor, sizes_known: bool) -> Sensor:
+def _resized(guess: Sensor, true: Sensor) -> Sensor:
     """An estimate from scaled videos, in the true frame's pixels."""
-    factors = np.divide(true.size, guess.size) if sizes_known else (1, 1)
+    factors = np.divide(true.size, guess.size) if true.is_sized and guess.is_sized else (1, 1)
     return replace(guess, K=np.diag([*factors, 1]) @ guess.K, size=true.size)
 
 
@@ -123,6 +123,4 @@ def _pose_errors(true: Sensor, guess: Sensor, floor_m: Floats) -> PoseErrors:
 
 
 def _angle_deg(rotation: Floats) -> float:
-    # The arc cosine alone loses half the digits of a small angle.
-    sine = np.linalg.norm(rotation - rotation.T) / 8**0.5
-    return float(np.degrees(np.arctan2(sine, (np.trace(rotation) - 1) / 2)))
+    return float(np.degrees(Rotation.from_matrix(rotation).magnitude()))

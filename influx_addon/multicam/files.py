@@ -14,8 +14,7 @@ import yaml
 from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.atomic import atomic_write, write_text
-from ..io.input_files import parse_json, read_bytes
-from ..io.json_values import numbers
+from ..io.input_files import numbers, parse_json, read_bytes
 from ..preset.files import read_yaml, settings_in, suggestion
 from .calibration_file import Calibration, Layout, Sensor, calibration_json, parse_calibration
 from .lens_models import MODELS, Distortion

@@ -25,6 +25,11 @@ _OURS = (files.LAYOUT_IMAGE, files.LAYOUT_SCALE, files.ALIGNMENT, files.TRUTH_ZI
 class DifferentDataset(InfluxError):
     """The folder holds another dataset than the one that is to go there."""
 
+    def __init__(self, folder: Path, how: str) -> None:
+        super().__init__(
+            f"{folder} holds a different dataset ({how}). Choose another folder, or give --overwrite."
+        )
+
 
 def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
     """Refuse a folder that holds something else than this preset's dataset. Returns its record, if it has one."""
@@ -32,29 +37,26 @@ def read_record(folder: Path, preset: Preset) -> dict[str, Any] | None:
     try:
         record = records.read_record(folder, RECORD, ["preset"])
     except InfluxError:
-        raise different_dataset(folder, f"{RECORD} is not a record of format {records.FORMAT}") from None
-    if record is None:
-        if taken := [path.name for path in _dataset_files(folder)]:
-            raise different_dataset(folder, f"it has {min(taken)} and no {RECORD}")
-        return None
-    if difference := records.differing_setting(record, preset):
-        raise different_dataset(folder, difference)
+        raise DifferentDataset(folder, f"{RECORD} is not a record of format {records.FORMAT}") from None
+    if record is None and (taken := [path.name for path in _dataset_files(folder)]):
+        raise DifferentDataset(folder, f"it has {min(taken)} and no {RECORD}")
+    if record and (difference := records.differing_setting(record, preset)):
+        raise DifferentDataset(folder, difference)
     return record
 
 
 @contextmanager
-def claim(folder: Path, preset: Preset, identity: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    """Keep other runs out, and give the dataset's record. `identity` must be the same in a run that resumes."""
+def claim(folder: Path, preset: Preset, plan: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """Keep other runs out, and give the dataset's record. `plan` must be the same in a run that resumes."""
     with locked(folder):
         remove_partials(folder, *(folder / WORK).glob("**/"))
         record = read_record(folder, preset)
         if record is None:
             shutil.rmtree(folder / WORK, ignore_errors=True)
-            record = {"format": records.FORMAT, "preset": as_data(preset), **identity}
-            write_record(folder, record)
-        for key, value in identity.items():
-            if record.get(key) != value:
-                raise different_dataset(folder, f"its {key} is another")
+            record = {"format": records.FORMAT, "preset": as_data(preset), "plan": plan}
+            records.write_record(folder, record, RECORD)
+        if record.get("plan") != plan:
+            raise DifferentDataset(folder, "its plan is another")
         yield record
 
 
@@ -82,10 +84,6 @@ def _dataset_files(folder: Path) -> list[Path]:
     return list(filter(Path.exists, [*paths, *(folder / name for name in _OURS)]))
 
 
-def write_record(folder: Path, record: dict[str, Any]) -> None:
-    records.write_record(folder, record, RECORD)
-
-
 def is_finished(folder: Path, cameras: int, distorted: bool) -> bool:
     wanted = [folder / name for name in _OURS] + [files.video_path(folder, n) for n in range(cameras)]
     wanted += [files.distortion_path(folder, n) for n in range(cameras * distorted)]
@@ -99,9 +97,3 @@ def publish(staged: Path, folder: Path) -> None:
         target = folder / path.relative_to(staged)
         target.parent.mkdir(exist_ok=True)
         path.replace(target)
-
-
-def different_dataset(folder: Path, how: str) -> InfluxError:
-    return DifferentDataset(
-        f"{folder} holds a different dataset ({how}). Choose another folder, or give --overwrite."
-    )

@@ -145,7 +145,5 @@ def _trials(floor: Floor, settings: Multicam, size: Size, rng: Generator) -> lis
             angles = yaw, np.clip(pitch, -0.75, -0.3) + rng.normal(0, 0.03), rng.normal(0, 0.012)
             T = np.eye(4)
             T[:3, :3], T[:3, 3] = rotations(np.array(angles)), eye
-            trials.append(
-                Sensor.of_pose("", intrinsic_matrix(focal, focal, size[0] / 2, size[1] / 2), T, size)
-            )
+            trials.append(Sensor.of_pose("", intrinsic_matrix(focal, focal, *np.divide(size, 2)), T, size))
     return trials

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from scipy.spatial import KDTree
 
 from ..arrays import Bools, Floats, Size, length
-from ..errors import InfluxError
+from ..errors import InfluxError, counted
 from ..motion.geometry.rays import UP, Surfaces
 from ..motion.people.floor import HEADROOM_M, Floor, find_floor, on_floor
 from ..motion.people.gait import Walk
@@ -59,10 +59,13 @@ class Plan:
 
     def notes(self) -> list[str]:
         """What the user should know before the long wait."""
-        notes = [
-            f"{len(self.walks)} walker{'s' * (len(self.walks) != 1)} on {self.floor.area_m2:.0f} m² of floor"
-        ]
-        if needs := self._unmet_needs():
+        notes = [f"{counted(len(self.walks), 'walker')} on {self.floor.area_m2:.0f} m² of floor"]
+        unmet = {
+            "{}×{} px".format(*rules.FRAME_SIZE): self.sensors[0].size != rules.FRAME_SIZE,
+            f"{rules.TRACKLET_FRAMES} frames or more": self.frames < rules.TRACKLET_FRAMES,
+            f"{rules.MIN_PEOPLE} walkers or more": len(self.walks) < rules.MIN_PEOPLE,
+        }
+        if needs := [need for need, is_unmet in unmet.items() if is_unmet]:
             notes.append(f"This dataset breaks Auto Calibration's rules, which ask for: {', '.join(needs)}")
         if self.own_cameras:
             notes.append(f"The videos are, in order, from {', '.join(self.own_cameras)}")
@@ -76,30 +79,19 @@ class Plan:
                 )
         return notes
 
-    def _unmet_needs(self) -> list[str]:
-        """The rules that the settings alone break."""
-        unmet = {
-            "{}×{} px".format(*rules.FRAME_SIZE): self.sensors[0].size != rules.FRAME_SIZE,
-            f"{rules.TRACKLET_FRAMES} frames or more": self.frames < rules.TRACKLET_FRAMES,
-            f"{rules.MIN_PEOPLE} walkers or more": len(self.walks) < rules.MIN_PEOPLE,
-        }
-        return [need for need, is_unmet in unmet.items() if is_unmet]
-
     def shortfalls(self, seen: Bools) -> list[str]:
         """A note if the people who are `seen`, by frame, person and camera, are too few to calibrate from."""
         if self.frames < rules.TRACKLET_FRAMES or len(self.walks) < rules.MIN_PEOPLE:
             # `notes` has named the cause.
             return []
         places = self.locations_m()
-        if (
-            rules.walkers_per_view(seen, places).min() < rules.MIN_PEOPLE
-            or (rules.matched_tracklets(seen, places) < rules.MIN_MATCHED_TRACKLETS).any()
-        ):
-            return [
-                "Too few people walk through these views for Auto Calibration. Raise video.frames or "
-                "multicam.walkers. `multicam check` says more."
-            ]
-        return []
+        walkers, matched = rules.walkers_per_view(seen, places), rules.matched_tracklets(seen, places)
+        if walkers.min() >= rules.MIN_PEOPLE and (matched >= rules.MIN_MATCHED_TRACKLETS).all():
+            return []
+        return [
+            "Too few people walk through these views for Auto Calibration. Raise video.frames or "
+            "multicam.walkers. `multicam check` says more."
+        ]
 
 
 def make_plan(surfaces: Surfaces, preset: Preset, name: str, own: Sequence[Sensor] = ()) -> Plan:

@@ -1,6 +1,7 @@
-"""Taking a lens's distortion out of pictures: bilinear, at the same size, and black where the raw frame ends."""
+"""Taking a lens's distortion out of images: bilinear, at the same size, and black where the raw frame ends."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ def resampled(image: NDArray[Any], sources: Floats, border: float = 0) -> NDArra
 
 
 def rectify_image(source: Path, distortion: Distortion, out: Path) -> None:
-    """Depth and alpha are kept, as far as `out`'s format has them. The picture is turned upright first."""
+    """Depth and alpha are kept, as far as `out`'s format has them. The image is turned upright first."""
     if out.suffix.lower() not in IMAGE_SUFFIXES:
         raise InfluxError(
             f"--out must end in one of {', '.join(IMAGE_SUFFIXES)}, as {source.name} is an image."
@@ -84,13 +85,13 @@ def rectify_video(source: Path, distortion: Distortion, out: Path, progress: Pro
     """H.264 with the same frame times, colours and pixel aspect, and no sound."""
     if out.suffix.lower() != ".mp4":
         raise InfluxError(f"--out must end in .mp4, as {source.name} is taken for a video.")
-    with source.open("rb"), atomic_write(out) as partial:
+    with source.open("rb"), atomic_write(out) as unfinished:
         try:
             if fault := is_truncated(source):
                 raise InfluxError(f"{fault}. Copy it again.")
             with open_container(source) as raw:
                 rate = raw.streams.video[0].guessed_rate or 30
-                with h264_stream(partial, rate, _CRF) as stream:
+                with h264_stream(unfinished, rate, _CRF) as stream:
                     _transcode(raw, distortion, stream, rate, progress)
         except (av.FFmpegError, IndexError, StopIteration):
             raise InfluxError(
@@ -112,15 +113,11 @@ def _transcode(raw: Any, distortion: Distortion, stream: Any, rate: Any, progres
         codec.sample_aspect_ratio = 1 / aspect if turns % 2 else aspect
     # Halved chroma needs even sides.
     codec.pix_fmt = "yuv444p" if size[0] % 2 or size[1] % 2 else "yuv420p"
-    codec.time_base, codec.colorspace, codec.color_range = (
-        source.time_base,
-        stored.colorspace,
-        stored.color_range,
-    )
-    codec.color_primaries, codec.color_trc = (
-        source.codec_context.color_primaries,
-        source.codec_context.color_trc,
-    )
+    codec.time_base = source.time_base
+    codec.colorspace = stored.colorspace
+    codec.color_range = stored.color_range
+    codec.color_primaries = source.codec_context.color_primaries
+    codec.color_trc = source.codec_context.color_trc
     black = (0 if stored.color_range == _FULL_RANGE else 16, 128, 128)
     for number, frame in enumerate(chain([first], frames)):
         # Resampled as they are stored, the colours go through no matrix and back.
@@ -141,11 +138,8 @@ def _transcode(raw: Any, distortion: Distortion, stream: Any, rate: Any, progres
 
 def _planes_of(frame: Any, first: Any) -> Any:
     """With full chroma, and the first frame's size."""
+    reformat = partial(frame.reformat, first.width, first.height, "yuv444p")
     if frame.format.is_rgb:
-        return frame.reformat(
-            first.width, first.height, "yuv444p", dst_colorspace="ITU709", dst_color_range="MPEG"
-        )
+        return reformat(dst_colorspace="ITU709", dst_color_range="MPEG")
     levels = "JPEG" if frame.color_range == _FULL_RANGE else "MPEG"
-    return frame.reformat(
-        first.width, first.height, "yuv444p", src_color_range=levels, dst_color_range=levels
-    )
+    return reformat(src_color_range=levels, dst_color_range=levels)

@@ -1,7 +1,6 @@
 """What Auto Calibration asks of a dataset, as numbers and measures. The planner and `check` share them."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -39,54 +38,36 @@ def floor_samples(sensor: Sensor, layout: Layout | None = None) -> Floats:
     """Evenly spread points `(n, 2)` of the floor that the sensor frames, and that lies on the map."""
     low, high = sensor.position_m[:2] - FLOOR_RANGE_M, sensor.position_m[:2] + FLOOR_RANGE_M
     if layout:
-        low, high = (
-            np.maximum(low, layout.origin_m),
-            np.minimum(high, layout.to_floor(np.array([layout.size[0], 0]))),
-        )
+        low = np.maximum(low, layout.origin_m)
+        high = np.minimum(high, layout.to_floor(np.array([layout.size[0], 0])))
     shares = (np.indices((_GRID_SIDE, _GRID_SIDE)).reshape(2, -1).T + 0.5) / _GRID_SIDE
     points = low + shares * (high - low)
     return points[floor_in_view(sensor, points) & (high > low).all()]
 
 
-def overlaps(visible: Bools) -> Floats:
-    """The share of each camera's visible floor that the next one sees, from `(cameras, floor points)`."""
-    return (visible[:-1] & visible[1:]).sum(axis=-1) / np.maximum(visible[:-1].sum(axis=-1), 1)
+def framed_overlaps(sensor: Sensor, others: Sequence[Sensor], layout: Layout | None) -> list[float]:
+    """The share of the floor that a sensor frames which each other one frames too, whatever stands on it."""
+    floor = floor_samples(sensor, layout)
+    return [int(floor_in_view(other, floor).sum()) / max(len(floor), 1) for other in others]
 
 
-def framed_overlaps(sensors: Sequence[Sensor], layout: Layout | None = None) -> Floats:
-    """`overlaps` as far as files can show it: of the floor that is framed, whatever stands on it."""
-    shares = []
-    for sensor, following in pairwise(sensors):
-        floor = floor_samples(sensor, layout)
-        shares.append(floor_in_view(following, floor).sum() / max(len(floor), 1))
-    return np.array(shares)
+def walking_tracklets(seen: Bools, locations_m: Floats) -> list[tuple[int, int]]:
+    """The person and first frame of each unbroken run that is long enough, and in which they walk.
 
-
-def tracklets(seen: Bools) -> tuple[Ints, Ints, Ints]:
-    """The person, first frame and end of each unbroken run that is long enough, from `(frames, people)`."""
+    `seen` is `(frames, people)`, and locations are `(frames, people, 2 or 3)`.
+    """
     edges = np.diff(seen.T.astype(np.int8), axis=1, prepend=0, append=0)
     (people, starts), ends = np.nonzero(edges > 0), np.nonzero(edges < 0)[1]
-    long = ends - starts >= TRACKLET_FRAMES
-    return people[long], starts[long], ends[long]
-
-
-def walking_tracklets(seen: Bools, locations_m: Floats) -> tuple[Ints, Ints]:
-    """The person and first frame of each tracklet in which they walk. Locations are `(frames, people, 2 or 3)`."""
-    people, starts, ends = tracklets(seen)
-    spans = [
-        np.ptp(locations_m[a:b, person, :2], axis=0)
-        for person, a, b in zip(people, starts, ends, strict=True)
-    ]
-    walks = length(np.reshape(spans, (-1, 2))) >= MIN_WALK_M
-    return people[walks], starts[walks]
+    runs = np.column_stack([people, starts, ends])[ends - starts >= TRACKLET_FRAMES].tolist()
+    return [(n, a) for n, a, b in runs if length(np.ptp(locations_m[a:b, n, :2], axis=0)) >= MIN_WALK_M]
 
 
 def walkers_per_view(seen: Bools, locations_m: Floats) -> Ints:
     """How many people walk in each camera's view for a tracklet, from `(frames, people, cameras)`."""
-    return np.array([len(set(walking_tracklets(view, locations_m)[0])) for view in np.moveaxis(seen, -1, 0)])
+    return np.array([len(dict(walking_tracklets(view, locations_m))) for view in np.moveaxis(seen, -1, 0)])
 
 
 def matched_tracklets(seen: Bools, locations_m: Floats) -> Ints:
     """How many times each camera and the next both follow one walker for a tracklet."""
     shared = np.moveaxis(seen[..., :-1] & seen[..., 1:], -1, 0)
-    return np.array([len(walking_tracklets(both, locations_m)[0]) for both in shared], int)
+    return np.array([len(walking_tracklets(both, locations_m)) for both in shared], int)

@@ -9,8 +9,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..errors import InfluxError
-from ..io.input_files import parse_json
-from ..io.json_values import numbers
+from ..io.input_files import numbers, parse_json
 from .calibration_file import MAX_CAMERAS
 
 _LOCATION, _BOXES = "3d location", "2d bounding box visible"

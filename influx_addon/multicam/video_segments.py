@@ -48,11 +48,11 @@ def render_segments(
             paths = [_segment_path(work, segment, camera) for camera in range(len(compositors))]
             partials = [stack.enter_context(atomic_write(path)) for path in paths]
             movies = [stack.enter_context(encoder(path, plan.fps, crf=_CRF)) for path in partials]
-            for pictures, found in stack.enter_context(
+            for images, found in stack.enter_context(
                 closing(frames_of(plan, compositors, light, segment, retrace))
             ):
-                for add, picture in zip(movies, pictures, strict=True):
-                    add(picture)
+                for add, image in zip(movies, images, strict=True):
+                    add(image)
                 boxes.append(found)
                 done += 1
                 progress.count("Filming", done, plan.frames)
@@ -69,16 +69,16 @@ def frames_of(
     frames: Sequence[int],
     retrace: Retrace | None = None,
 ) -> Generator[tuple[list[Pixels], Floats], None, None]:
-    """For each frame every camera's picture, and the boxes as (people, cameras, 4)."""
+    """For each frame every camera's image, and the boxes as (people, cameras, 4)."""
     with ThreadPoolExecutor(min(len(compositors), os.cpu_count() or 1)) as pool:
         for bodies in bodies_at(plan.figures, plan.walks, light, np.array(frames) / plan.fps):
             paint = partial(Compositor.paint, bodies=bodies, shadows=shadow_maps_of(bodies, light))
             canvases, boxes = zip(*pool.map(paint, compositors), strict=True)
             shown = retrace(bodies) if retrace else canvases
-            yield (
-                [compositor.canvas.frame(one) for compositor, one in zip(compositors, shown, strict=True)],
-                np.stack(boxes, axis=1),
-            )
+            framed = [
+                compositor.canvas.frame(one) for compositor, one in zip(compositors, shown, strict=True)
+            ]
+            yield framed, np.stack(boxes, axis=1)
 
 
 def assemble(plan: Plan, work: Path, folder: Path) -> Floats:

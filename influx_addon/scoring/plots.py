@@ -6,9 +6,8 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-from matplotlib.figure import Figure
 
-from ..io.atomic import atomic_write
+from ..io.figures import new_figure, save_figure
 from ..optics.lut import Lut, focus_in_m
 from .metrics import EPE_PX
 from .reliability import LeaveOneOut
@@ -21,12 +20,11 @@ _plain_text = matplotlib.rc_context({"text.parse_math": False})
 
 @_plain_text
 def plot_scores(methods: Sequence[Scores], path: Path) -> None:
-    figure = Figure(figsize=(12, 8), layout="constrained")
+    figure = new_figure(12, 8)
     (focal, endpoint), (bands, videos) = panels = figure.subplots(2, 2)
     limits = np.geomspace(0.1, 100, 200)
-    order = sorted(
-        methods[0].videos, key=lambda name: _fx_recall(methods[0].summary(methods[0].videos[name]))
-    )
+    first = methods[0].by_video()
+    order = sorted(first, key=lambda name: _fx_recall(first[name]))
     for scores in methods:
         errors = np.sort(scores.errors_percent[:, 0])
         focal.semilogx(
@@ -50,16 +48,14 @@ def plot_scores(methods: Sequence[Scores], path: Path) -> None:
     for panel in panels.flat:
         panel.set(ylabel="Recall (%)", ylim=(-2, 102))
         panel.grid(alpha=0.3)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 @_plain_text
 def plot_leave_one_out(lut: Lut, checked: LeaveOneOut, path: Path) -> None:
     columns, rows = np.array([(vertex.column, vertex.row) for vertex in lut.vertices]).T
     shape = rows.max() + 1, columns.max() + 1
-    figure = Figure(
-        figsize=(np.clip(4 + 1.2 * shape[1], 9, 40), np.clip(2 + 0.4 * shape[0], 4, 30)), layout="constrained"
-    )
+    figure = new_figure(np.clip(4 + 1.2 * shape[1], 9, 40), np.clip(2 + 0.4 * shape[0], 4, 30))
     figure.suptitle(
         f"{lut.name}: each setting predicted from the others. Measure again around the dark ones."
     )
@@ -83,13 +79,8 @@ def plot_leave_one_out(lut: Lut, checked: LeaveOneOut, path: Path) -> None:
         ]
         panel.set_yticks(np.unique(rows), marks)
         panel.set(title=title, xlabel="Zoom (mm)", ylabel="Focus from the sensor (m)")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def _fx_recall(summary: dict[str, Any]) -> float:
     return float(np.array(summary["recall"]["fx"]["10"], float))
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with atomic_write(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)

@@ -15,7 +15,6 @@ RELIABLE_RECALL = 0.95
 class LeaveOneOut:
     """For each vertex. All is NaN for one that the others do not surround, such as a corner."""
 
-    predicted: Floats
     focal_error_percent: Floats
     """The worse of fx's and fy's."""
     recall: Floats
@@ -32,9 +31,7 @@ def leave_one_out(lut: Lut) -> LeaveOneOut:
     counts = endpoint_counts(lut.values, predicted, lut.image_px)
     tested = np.where(np.isnan(predicted[:, 0]), np.nan, 1)
     focal = percent_errors(lut.values, predicted)[:, :2].max(axis=1)
-    return LeaveOneOut(
-        predicted, tested * focal, tested[:, None] * counts[:, :3] / np.maximum(counts[:, 3:], 1)
-    )
+    return LeaveOneOut(tested * focal, tested[:, None] * counts[:, :3] / np.maximum(counts[:, 3:], 1))
 
 
 def reliable_frames(lut: Lut, checked: LeaveOneOut, zoom_mm: Floats, focus_mm: Floats) -> Bools:

@@ -43,12 +43,12 @@ class FixedCamera(Renderer):
         return (points_m + np.array([0, 0, self.floor_z_m])) / self.unit_m
 
     def labels(self, sensors: Sequence[Sensor]) -> list[Label]:
-        poses = np.tile(np.eye(4), (len(sensors), 1, 1))
-        for T, sensor in zip(poses, sensors, strict=True):
+        labels = []
+        for sensor in sensors:
+            T = np.eye(4)
             T[:3, :3], T[:3, 3] = sensor.extrinsic[:, :3].T, self.in_scene(sensor.position_m) * self.unit_m
-        return [
-            replace(self._blank, K=s.K, T=T, HW=s.size[::-1]) for s, T in zip(sensors, poses, strict=True)
-        ]
+            labels.append(replace(self._blank, K=sensor.K, T=T, HW=sensor.size[::-1]))
+        return labels
 
     def shoot(self, label: Label) -> Label:
         """Render the label's field of view, at whatever size the scene has."""

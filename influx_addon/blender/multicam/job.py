@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ...dataset.provenance import note_run, scene_difference, software, take_over
+from ...dataset.record import write_record
 from ...io.png import write_png
 from ...multicam import files, video_segments
 from ...multicam import folder as dataset
@@ -44,20 +45,18 @@ def render_dataset(scene: Any, preset: Preset, folder: Path, progress: Progress)
     identity, versions = scene_identity(scene), software(bpy.app.version_string)
     planned, held = _identity(plan), dataset.read_record(folder, preset) or {}
     # Another scene gives another plan too, and is the cause to name.
-    if held.get("plan") != planned["plan"] and (
-        how := scene_difference(held.get("scene", identity), identity)
-    ):
-        raise dataset.different_dataset(folder, how)
+    if held.get("plan") != planned and (how := scene_difference(held.get("scene", identity), identity)):
+        raise dataset.DifferentDataset(folder, how)
     with dataset.claim(folder, preset, planned) as record, Changes() as changes:
         finished = dataset.is_finished(folder, len(plan.sensors), bool(plan.distortions))
         record.setdefault("scene", identity)
         begun = finished or any(work.glob("*.npz"))
         if how := take_over(record, identity, versions, begun=begun, finished=finished):
-            raise dataset.different_dataset(folder, how)
+            raise dataset.DifferentDataset(folder, how)
         if not finished:
             fixed_camera = light_scene(changes, scene, preset, plan, record, progress)
             note_run(record, versions, fixed_camera.device)
-            dataset.write_record(folder, record)
+            write_record(folder, record, dataset.RECORD)
             whole = preset.render.quality == "reference"
             fixed_camera.use_samples(min(record["samples"], 4) if whole else record["samples"])
             compositors, light = trace_plates(fixed_camera, plan, work, progress)
@@ -82,11 +81,9 @@ def light_scene(
     """Set Cycles up. The exposure and the samples are those of `record`, and go into it if it has none."""
     settings = preset.render
     fixed_camera = FixedCamera(changes, scene, settings, plan.floor.scene.floor_z_m)
-    labels, surfaces, planned = (
-        fixed_camera.labels(plan.sensors),
-        plan.floor.scene.surfaces,
-        not plan.own_cameras,
-    )
+    labels = fixed_camera.labels(plan.sensors)
+    surfaces = plan.floor.scene.surfaces
+    planned = not plan.own_cameras
     added = lighting.light_if_unlit(changes, scene, preset, labels, lambda: surfaces, planned)
     for note in (f"Tracing with Cycles on {fixed_camera.device}", *fixed_camera.notes, *added):
         progress.note(note)
@@ -135,11 +132,11 @@ def path_traced_walkers(
 
     def retrace(bodies: Sequence[Body]) -> list[Pixels]:
         crowd.pose(bodies)
-        pictures = []
+        images = []
         for compositor in compositors:
             fixed_camera.take(compositor.canvas.sensor)
-            pictures.append(fixed_camera.shown_pixels())
-        return pictures
+            images.append(fixed_camera.shown_pixels())
+        return images
 
     return retrace
 
@@ -149,9 +146,7 @@ def _identity(plan: Plan) -> dict[str, Any]:
     for values in (plan.locations_m(), *(sensor.matrix for sensor in plan.sensors)):
         content.update(values.astype("<f4").tobytes())
     return {
-        "plan": {
-            "floor_z_m": plan.floor.scene.floor_z_m,
-            "own_cameras": list(plan.own_cameras),
-            "checksum": content.hexdigest(),
-        },
+        "floor_z_m": plan.floor.scene.floor_z_m,
+        "own_cameras": list(plan.own_cameras),
+        "checksum": content.hexdigest(),
     }

@@ -20,6 +20,7 @@ from ...multicam.compositing.plates import (
 )
 from ...multicam.plan import Plan
 from ..changes import Changes
+from ..scene.surfaces import read_values
 from ..scene.timeline import view_layer
 from .fixed_camera import FixedCamera
 from .matte import add_matte
@@ -114,8 +115,7 @@ def _radiance(fixed_camera: FixedCamera, points_m: Floats, kinds: Any) -> Floats
             )
         if outcome != {"FINISHED"}:
             raise KeyboardInterrupt
-        rgba = np.empty(4 * len(vertices), np.float32)
-        colours["light"].data.foreach_get("color", rgba)
+        rgba = read_values(colours["light"].data, "color", 4, np.float32)
     return np.nan_to_num(rgba).reshape(*points_m.shape[:-1], len(PROBE_NORMALS), 3, 4)[..., :3].mean(axis=-2)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ...errors import InfluxError
+from ...errors import InfluxError, name_list
 from ...multicam.calibration_file import Sensor
 from ...multicam.plan import Plan, make_plan
 from ...preset.schema import Preset
@@ -28,7 +28,7 @@ def plan_scene(scene: Any, preset: Preset, progress: Progress) -> Plan:
     for note in ignored_settings(preset, "multicam"):
         progress.note(note)
     if moving := _moving(scene, cameras):
-        listed = ", ".join(moving[:3]) + (f" and {len(moving) - 3} more" if len(moving) > 3 else "")
+        listed = name_list(moving, 3)
         progress.note(
             f"Only the walkers move. What is animated stands still at frame {scene.frame_start}: {listed}"
         )

@@ -1,4 +1,4 @@
-"""Tracing one camera's empty room: its picture, its depth, and which lamp lights each pixel."""
+"""Tracing one camera's empty room: its image, its depth, and which lamp lights each pixel."""
 
 from collections.abc import Sequence
 from typing import Any

@@ -4,8 +4,6 @@ Tag 0 is at the bottom left. Ids run to the right, and then upwards.
 """
 
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 import cv2
 import numpy as np
@@ -19,20 +17,16 @@ GAP_BITS = 3
 GAP = GAP_BITS / TAG_BITS
 MARGIN_BITS = 3
 TAGS = 587
+_FAMILY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
 TAG_CORNERS = np.array([[0.0, 1], [1, 1], [1, 0], [0, 0]])
 """A tag's corners, clockwise from its top left, in tags and with y up."""
 
 
 def tag_bits(tag: int) -> Bools:
     """Which of a tag's bits are black, top row first."""
-    marker = cv2.aruco.generateImageMarker(_family(), tag, TAG_BITS, borderBits=BORDER_BITS)
+    marker = cv2.aruco.generateImageMarker(_FAMILY, tag, TAG_BITS, borderBits=BORDER_BITS)
     # OpenCV's tags are Kalibr's upside down.
     return marker[::-1, ::-1] == 0
-
-
-@cache
-def _family() -> Any:
-    return cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_APRILTAG_36h11)
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Finding a board's corners in one picture. Pixel centres are whole numbers here, as in OpenCV."""
+"""Finding a board's corners in one image. Pixel centres are whole numbers here, as in OpenCV."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -92,9 +92,9 @@ def _quadrilaterals(mask: Any) -> Floats:
 def _read_tag(grey: Grey, corners: Floats) -> tuple[int, int] | None:
     """The id, and by how many places the corners must roll to come in the order of `TAG_CORNERS`."""
     outline = np.array([[0, 0], [1, 0], [1, 1], [0, 1]], np.float32) * TAG_BITS - 0.5
-    to_picture = cv2.getPerspectiveTransform(outline, corners.astype(np.float32))
+    to_image = cv2.getPerspectiveTransform(outline, corners.astype(np.float32))
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    levels = cv2.warpPerspective(grey, to_picture, (TAG_BITS, TAG_BITS), flags=flags)
+    levels = cv2.warpPerspective(grey, to_image, (TAG_BITS, TAG_BITS), flags=flags)
     code = levels[_CODE, _CODE]
     if np.median(levels) > code.mean() or np.ptp(code) < _MIN_CONTRAST:
         return None
@@ -113,21 +113,21 @@ def _codes() -> Floats:
 
 def chessboard_size(grey: Grey) -> tuple[int, int] | None:
     """The inner corners along the long and the short side of a chessboard, or of as much as was made out."""
-    picture = downscaled(grey, _SEARCH_SIDE_PX // 2)
-    found, _, meta = cv2.findChessboardCornersSBWithMeta(picture, (4, 4), cv2.CALIB_CB_LARGER)
+    image = downscaled(grey, _SEARCH_SIDE_PX // 2)
+    found, _, meta = cv2.findChessboardCornersSBWithMeta(image, (4, 4), cv2.CALIB_CB_LARGER)
     return (max(meta.shape), min(meta.shape)) if found else None
 
 
 def find_chessboard(grey: Grey, inner: tuple[int, int]) -> Floats | None:
     """The (corners, 2) inner corners, row by row, of a board that is wholly in view."""
-    picture = downscaled(grey, _SEARCH_SIDE_PX // 2)
+    image = downscaled(grey, _SEARCH_SIDE_PX // 2)
     flags = cv2.CALIB_CB_ADAPTIVE_THRESH | cv2.CALIB_CB_NORMALIZE_IMAGE | cv2.CALIB_CB_FAST_CHECK
-    found, corners = cv2.findChessboardCorners(picture, inner, flags=flags)
+    found, corners = cv2.findChessboardCorners(image, inner, flags=flags)
     if not found:
-        found, corners = cv2.findChessboardCornersSB(picture, inner)
+        found, corners = cv2.findChessboardCornersSB(image, inner)
     if not found:
         return None
-    rough = _rescaled(corners.reshape(*inner[::-1], 2), picture, grey)
+    rough = _rescaled(corners.reshape(*inner[::-1], 2), image, grey)
     square_px = min(length(np.diff(rough, axis=axis)).min() for axis in (0, 1))
     return _refine_corners(_smoothed(grey), rough.reshape(-1, 2), 0.3 * square_px)
 
@@ -145,8 +145,5 @@ def _refine_corners(smooth: Any, corners: Floats, reach_px: float) -> Floats:
     """The saddle within reach of each corner. A saddle stays put under blur and bloom, as no edge does."""
     inside = np.clip(corners, 0, np.array(smooth.shape[::-1]) - 1).astype(np.float32)
     reach = min(max(round(reach_px), 3), 30, (min(smooth.shape) - 5) // 2)
-    return (
-        cv2.cornerSubPix(smooth, inside[:, None].copy(), (reach, reach), (-1, -1), _TERMINATION)
-        .reshape(-1, 2)
-        .astype(float)
-    )
+    refined = cv2.cornerSubPix(smooth, inside[:, None].copy(), (reach, reach), (-1, -1), _TERMINATION)
+    return refined.reshape(-1, 2).astype(float)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ...arrays import Bools
-from ...io.atomic import atomic_write
+from ...io.figures import new_figure, save_figure
 from .fitting import WHAT_TO_SHOOT, Calibration
 
 _CELLS = 6
@@ -52,9 +52,7 @@ def advice(result: Calibration) -> list[str]:
 
 def plot_coverage(result: Calibration, path: Path) -> None:
     """Left, every corner by its error, on red where there is none. Right, the board's tilt in each view."""
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(11, 4.8), layout="constrained")
+    figure = new_figure(11, 4.8)
     columns = figure.add_gridspec(1, 2, width_ratios=(2.2, 1))
     frame, tilts = figure.add_subplot(columns[0]), figure.add_subplot(columns[1], projection="polar")
     covered, errors = covered_cells(result), np.concatenate(result.errors_px)
@@ -72,5 +70,4 @@ def plot_coverage(result: Calibration, path: Path) -> None:
     tilts.set_xticks(np.arange(4) * np.pi / 2, ["right", "up", "left", "down"])
     tilts.set_yticks([20, 40, 60, 80], ["20°", "40°", "60°", ""])
     tilts.set_title(f"Where the board faces in {len(result.views)} views")
-    with atomic_write(path) as partial:
-        figure.savefig(partial, format="png", dpi=110)
+    save_figure(figure, path, "png")

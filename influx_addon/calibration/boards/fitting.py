@@ -108,14 +108,13 @@ def fit_views(
     for _ in range(_ROUNDS):
         fitted, solution = kept, _solve(kept, size, flags, solution, pixel_aspect)
         kept = _inliers(views, solution)
-        if [(view.name, len(view.pixels)) for view in kept] == [
-            (view.name, len(view.pixels)) for view in fitted
-        ]:
+        counts = {view.name: len(view.pixels) for view in fitted}
+        if {view.name: len(view.pixels) for view in kept} == counts:
             break
     assert solution is not None
     residuals = solution.residuals(fitted)
     normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn, _ in solution.poses])
-    counts = {view.name: len(view.pixels) for view in fitted}
+
     (fx, _, cx), (_, fy, cy), _ = solution.K
     result = Calibration(
         *size,
@@ -160,12 +159,9 @@ def _solve(
         )
     points = [_in_space(view).astype(np.float32) for view in views]
     pixels = [view.pixels.astype(np.float32) for view in views]
-    guess: Any = (
-        (start.K.copy(), start.distortion.copy())
-        if start
-        else (np.diag([1.0, pixel_aspect, 1.0]), np.zeros(5))
-    )
-    flags |= cv2.CALIB_USE_INTRINSIC_GUESS if start else 0
+    guess: Any = np.diag([1.0, pixel_aspect, 1.0]), np.zeros(5)
+    if start:
+        guess, flags = (start.K.copy(), start.distortion.copy()), flags | cv2.CALIB_USE_INTRINSIC_GUESS
     settled = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-9)
     try:
         rms, K, distortion, turns, shifts = cv2.calibrateCamera(

@@ -11,7 +11,7 @@ from ...arrays import Floats, Size, length
 from ...dataset.footage import Footage, Grey, sharpness
 from ...errors import InfluxError
 from ...progress import Progress
-from .aprilgrid import GAP, tag_corners
+from .aprilgrid import tag_corners
 from .corner_detection import Tags, chessboard_size, find_chessboard, find_tags
 
 MAX_SEARCHED = 300
@@ -25,17 +25,6 @@ _SHOW_IT = "Shoot the board in focus, unmirrored, and so near that a tag or a sq
 
 
 @dataclass(frozen=True)
-class BoardHints:
-    """What the user says of the board. The pictures tell the rest."""
-
-    aprilgrid: tuple[int, int] | None = None
-    """Columns and rows of tags."""
-    chessboard: tuple[int, int] | None = None
-    """Columns and rows of inner corners."""
-    gap: float = GAP
-
-
-@dataclass(frozen=True)
 class View:
     name: str
     board: Floats
@@ -45,16 +34,21 @@ class View:
     sharpness: float
 
 
-def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple[str, list[View]]:
-    """The board in words, and a view for each picture that shows enough of it."""
-    inner = hints.chessboard or (None if hints.aprilgrid else _chessboard_in(footage))
-    pictures = footage.pictures(progress, MAX_SEARCHED)
+def find_views(
+    footage: Footage, aprilgrid: Size | None, chessboard: Size | None, gap: float, progress: Progress
+) -> tuple[str, list[View]]:
+    """The board in words, and a view for each image that shows enough of it.
+
+    `aprilgrid` counts tags and `chessboard` inner corners, as columns and rows. Without them the images tell.
+    """
+    inner = chessboard or (None if aprilgrid else _chessboard_in(footage))
+    images = footage.pictures(progress, MAX_SEARCHED)
     if inner:
         board = np.indices(inner[::-1], float)[::-1].reshape(2, -1).T
         views = [
-            View(picture.name, board, corners, _sharpness_at(picture.grey, corners))
-            for picture in pictures
-            if (corners := find_chessboard(picture.grey, inner)) is not None
+            View(image.name, board, corners, _sharpness_at(image.grey, corners))
+            for image in images
+            if (corners := find_chessboard(image.grey, inner)) is not None
         ]
         kind = f"chessboard of {inner[0]}×{inner[1]} inner corners"
         if not views:
@@ -63,22 +57,22 @@ def find_views(footage: Footage, hints: BoardHints, progress: Progress) -> tuple
             )
         return f"a {kind}", views
     grids = [
-        (picture.name, tags, _sharpness_at(picture.grey, tags.pixels))
-        for picture in pictures
-        if len((tags := find_tags(picture.grey)).ids) >= _MIN_TAGS
+        (image.name, tags, _sharpness_at(image.grey, tags.pixels))
+        for image in images
+        if len((tags := find_tags(image.grey)).ids) >= _MIN_TAGS
     ]
     if not grids:
         raise InfluxError(f"{footage.path} shows no AprilGrid. {_SHOW_IT}")
-    return _grid_views(grids, hints)
+    return _grid_views(grids, aprilgrid, gap)
 
 
 def _chessboard_in(footage: Footage) -> tuple[int, int] | None:
-    """The inner corners of the chessboard that the first pictures show, or None if they show an AprilGrid."""
+    """The inner corners of the chessboard that the first images show, or None if they show an AprilGrid."""
     sizes: Counter[tuple[int, int]] = Counter()
-    for picture in footage.pictures(Progress(), _MAX_PROBED_FRAMES):
-        if len(find_tags(picture.grey).ids) >= _MIN_TAGS:
+    for image in footage.pictures(Progress(), _MAX_PROBED_FRAMES):
+        if len(find_tags(image.grey).ids) >= _MIN_TAGS:
             return None
-        if size := chessboard_size(picture.grey):
+        if size := chessboard_size(image.grey):
             sizes[size] += 1
             if sizes[size] == _MIN_VOTES:
                 break
@@ -116,7 +110,9 @@ def _sharpness_at(grey: Grey, pixels: Floats) -> float:
     return sharpness(grey[top : top + height, left : left + width])
 
 
-def _grid_views(grids: Sequence[tuple[str, Tags, float]], hints: BoardHints) -> tuple[str, list[View]]:
+def _grid_views(
+    grids: Sequence[tuple[str, Tags, float]], aprilgrid: Size | None, gap: float
+) -> tuple[str, list[View]]:
     richest = sorted((tags for _, tags, _ in grids), key=lambda tags: -len(tags.ids))[:10]
     steps, gaps = map(np.concatenate, zip(*(tags.neighbours() for tags in richest), strict=True))
     columns = Counter(steps.tolist()).most_common(1)[0][0] if len(steps) else 0
@@ -126,24 +122,19 @@ def _grid_views(grids: Sequence[tuple[str, Tags, float]], hints: BoardHints) -> 
             "Shoot more of the board, or make one with `influx-rig board make`."
         )
     # Which side a user calls the columns does not matter, since the tags tell.
-    if hints.aprilgrid and columns not in hints.aprilgrid:
+    if aprilgrid and columns not in aprilgrid:
         raise InfluxError(
-            f"The AprilGrid has {columns} tags in a row, so it is not {hints.aprilgrid[0]}×{hints.aprilgrid[1]}. "
+            f"The AprilGrid has {columns} tags in a row, so it is not {aprilgrid[0]}×{aprilgrid[1]}. "
             "Leave --aprilgrid out."
         )
-    gap = float(np.median(gaps))
-    if abs(gap - hints.gap) > _GAP_TOLERANCE:
+    if abs((measured := float(np.median(gaps))) - gap) > _GAP_TOLERANCE:
         raise InfluxError(
-            f"The gaps between the tags are about {gap:.2f} of a tag, not {hints.gap:g}. "
+            f"The gaps between the tags are about {measured:.2f} of a tag, not {gap:g}. "
             "Give the exact ratio with --gap."
         )
     views = [
-        View(
-            name, tag_corners(tags.ids, columns, hints.gap).reshape(-1, 2), tags.pixels.reshape(-1, 2), sharp
-        )
+        View(name, tag_corners(tags.ids, columns, gap).reshape(-1, 2), tags.pixels.reshape(-1, 2), sharp)
         for name, tags, sharp in grids
     ]
-    return (
-        f"an AprilGrid of {columns} columns ({sum(len(tags.ids) for _, tags, _ in grids)} tags read)",
-        views,
-    )
+    read = sum(len(tags.ids) for _, tags, _ in grids)
+    return f"an AprilGrid of {columns} columns ({read} tags read)", views

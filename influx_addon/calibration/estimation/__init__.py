@@ -17,7 +17,7 @@ from .features.klt_tracking import Keyframes, track_video
 from .features.sift_matching import match_images
 from .features.track_refinement import refine_tracks
 from .focal_search import GRID
-from .results import Estimate, ScoreCurve, ZoomEstimate, as_intrinsics
+from .results import Estimate, ScoreCurve, ZoomEstimate
 from .shared_lens import connected_views, refine_shared_lens, search_views
 from .square_pixels import SquarePixels
 from .zoom import check_no_zoom, solve_zoom
@@ -56,12 +56,12 @@ def estimate(
             f"A focal length of {focal_px:g} px is not plausible for {footage.width}×{footage.height}. "
             "Give it in pixels: mm × the picture's width ÷ the sensor's width."
         )
-    pictures = list(_chosen(footage, progress))
-    if len(pictures) < degeneracy.MIN_VIEWS:
-        raise degeneracy.too_few_views(len(pictures))
-    greys = [picture.grey for picture in pictures]
+    chosen = list(_chosen(footage, progress))
+    if len(chosen) < degeneracy.MIN_VIEWS:
+        raise degeneracy.too_few_views(len(chosen))
+    greys = [image.grey for image in chosen]
     tracks = refine_tracks(match_images(greys, progress), greys, progress)
-    scale, linked = round(stretch.longer_px / max(tracks.size)), connected_views(tracks)
+    scale, linked = stretch.scale(tracks.size), connected_views(tracks)
     tracks = tracks.in_views(linked)
     focals_px = GRID * longer if focal_px is None else _AROUND_A_GIVEN_FOCAL * focal_px
     searched, search = search_views(tracks, focals_px * stretch.x / scale, progress)
@@ -73,12 +73,12 @@ def estimate(
             "Leave the focal length out, so that it is searched for."
         )
     progress.count("Refining", 0, 1)
-    found = refine_shared_lens(tracks, searched, search, scale, [pictures[index].name for index in linked])
+    found = refine_shared_lens(tracks, searched, search, scale, [chosen[index].name for index in linked])
     progress.count("Refining", 1, 1)
-    names = tuple(pictures[index].name for index in linked[found.views])
-    if unused := [picture.name for picture in pictures if picture.name not in names]:
+    names = tuple(chosen[index].name for index in linked[found.views])
+    if unused := [image.name for image in chosen if image.name not in names]:
         progress.note(f"Left out, as not fitting the rest: {name_list(unused)}")
-    intrinsics = stretch.undone(as_intrinsics(found.lens, tracks.size, scale))
+    intrinsics = stretch.intrinsics(found.lens, tracks.size)
     sigma_px = float(found.sigma * intrinsics[0])
     return Estimate(footage.width, footage.height, intrinsics, sigma_px, found.rms_px * scale, names)
 
@@ -89,9 +89,7 @@ def estimate_zoom(path: Path | str, *, progress: Progress = _SILENT) -> ZoomEsti
     footage = _open(Path(path), progress)
     keys = _track(footage, progress)
     lenses, sigmas = solve_zoom(keys, progress)
-    stretch = SquarePixels.of(footage)
-    scale = round(stretch.longer_px / max(keys.tracks.size))
-    intrinsics = stretch.undone(as_intrinsics(lenses, keys.tracks.size, scale))
+    intrinsics = SquarePixels.of(footage).intrinsics(lenses, keys.tracks.size)
     return ZoomEstimate(
         _name(footage.path), footage.width, footage.height, intrinsics, sigmas * intrinsics[:, 0]
     )
@@ -126,24 +124,24 @@ def _chosen(footage: Footage, progress: Progress) -> Iterator[Picture]:
         keys = _track(footage, progress)
         check_no_zoom(keys, progress)
         wanted = choose_frames(keys).tolist()
-    for picture in footage.pictures(progress if few else _SILENT):
-        if picture.index in wanted:
+    for image in footage.pictures(progress if few else _SILENT):
+        if image.index in wanted:
             yield Picture(
-                picture.index, picture.name, SquarePixels.of(footage).applied(picture.grey, _MATCHING_SIDE_PX)
+                image.index, image.name, SquarePixels.of(footage).applied(image.grey, _MATCHING_SIDE_PX)
             )
-        if picture.index > wanted[-1]:
+        if image.index > wanted[-1]:
             break
 
 
 def _track(footage: Footage, progress: Progress) -> Keyframes:
     def frames() -> Iterator[Grey]:
         expected = 0
-        for picture in footage.pictures(progress):
-            grey = SquarePixels.of(footage).applied(picture.grey, _TRACKING_SIDE_PX)
+        for image in footage.pictures(progress):
+            grey = SquarePixels.of(footage).applied(image.grey, _TRACKING_SIDE_PX)
             # A damaged photo keeps its number, as a blank frame.
-            yield from [np.zeros_like(grey)] * (picture.index - expected)
+            yield from [np.zeros_like(grey)] * (image.index - expected)
             yield grey
-            expected = picture.index + 1
+            expected = image.index + 1
         if not expected:
             raise InfluxError(f"None of the pictures in {footage.path} can be read. Copy them again.")
 

@@ -1,7 +1,7 @@
 """Tests the assumption that all views share one focal length, by giving each view its own.
 
 A zoom passes for travel through a much longer lens, and a fit that has taken it so does not find its way back
-once it is freed. So the free fit also starts from cameras that stay in one spot and zoom as the pictures grow.
+once it is freed. So the free fit also starts from cameras that stay in one spot and zoom as the images grow.
 """
 
 from dataclasses import dataclass, replace
@@ -15,13 +15,12 @@ from .pure_rotation import fit_pure_rotation
 from .sfm.bundle_adjustment import Fit, bundle_adjust, lens_covariance
 from .sfm.colmap_mapper import MIN_SHARED
 from .sfm.incremental_sfm import best_of
-from .sfm.initialisation import depth_reversed, init_from_depths, init_pure_rotation, pinhole_lenses
+from .sfm.initialisation import depth_reversed, init_from_depths, init_wide_to_long, pinhole_lenses
 from .sfm.priors import fixed_lens, per_view_focals
 from .sfm.reconstruction import FOCAL, triangulated
 
 _OBSERVATIONS = 3000
 _STEPS = 20
-_FOCALS_OF_CORNER = (0.8, 2.0, 5.0)
 # Tracks err together, so a fixed lens too gains from the freedom: mostly by a z of 1 to 2, and at worst by 3.5.
 _USUAL_Z, _SURE_Z = 2.0, 5.0
 _CLEAR_SIGMAS = 3.0
@@ -81,11 +80,9 @@ def _scales_without_parallax(fit: Fit) -> bool:
 def _with_free_focals(one: Fit) -> Fit:
     tracks, log_focal, zoom = one.tracks, one.scene.lenses[0, FOCAL], _log_scales(one.tracks)
     prior = per_view_focals(tracks, log_focal)
-    starts = [
-        init_pure_rotation(tracks, pinhole_lenses(zoom + np.log(focal * tracks.corner_px)))
-        for focal in _FOCALS_OF_CORNER
+    fits = [
+        bundle_adjust(tracks, start, prior, _STEPS, rough=True) for start in init_wide_to_long(tracks, zoom)
     ]
-    fits = [bundle_adjust(tracks, start, prior, _STEPS, rough=True) for start in starts]
     fits.append(depth_reversed(best_of(fits), prior, _STEPS))
     known = init_from_depths(tracks, pinhole_lenses(zoom + log_focal), one.scene.points[:, 2])
     fits += [

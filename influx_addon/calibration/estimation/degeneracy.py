@@ -16,7 +16,7 @@ MIN_VIEWS = 3
 MAX_SIGMA = 0.08
 """Of the log focal length. A value that is less certain is not given."""
 MAX_SPREAD = 0.02
-"""Of the log focal length. Pictures that differ by more share no lens."""
+"""Of the log focal length. Images that differ by more share no lens."""
 _MIN_TURN_OF_VIEW = 0.03
 _MAX_MISS_PX = 0.5
 _ONE_ZOOM = "Give --zoom for a video, or keep the photos of one zoom setting."
@@ -47,7 +47,7 @@ def no_rigid_scene() -> Unknowable:
 
 
 def zooming(log_focals: Floats, names: Sequence[str]) -> Unknowable:
-    """From each picture's log focal length, which may be NaN."""
+    """From each image's log focal length, which may be NaN."""
     short, long = int(np.nanargmin(log_focals)), int(np.nanargmax(log_focals))
     odd = list(compress(names, abs(log_focals - np.nanmedian(log_focals)) > MAX_SPREAD))
     which = f" Unlike the rest are {name_list(odd)}." if 1 < len(odd) < len(names) / 2 else ""
@@ -94,7 +94,7 @@ def _travel_px(tracks: Tracks) -> float:
 
 
 def _is_flat(tracks: Tracks) -> bool:
-    """Whether a shift, a roll and a change of scale take each picture to the one that is most like it."""
+    """Whether a shift, a roll and a change of scale take each image to the one that is most like it."""
     misses = []
     for view, other in enumerate(tracks.shared().argmax(axis=1)):
         a, b = (tracks.pixels[rows] @ [1, 1j] for rows in tracks.pair(view, other))

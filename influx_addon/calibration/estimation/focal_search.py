@@ -15,7 +15,7 @@ from .sfm.priors import fixed_lens
 from .sfm.reconstruction import triangulated
 
 GRID = np.geomspace(0.2, 10, 29)
-"""Focal length over the picture's longer side, in steps of 15%."""
+"""Focal length over the image's longer side, in steps of 15%."""
 RIVAL_DISTANCE = 0.35
 """In log focal length. A value this far from the best is another answer, and not the same one less exactly."""
 _OBSERVATIONS = 900
@@ -47,13 +47,11 @@ class Search:
 
     def vertex(self) -> float:
         """The log focal length at the foot of the parabola through the best score and its neighbours."""
+        best = float(self.log_focals[self.best])
         if self.at_an_end:
-            return float(self.log_focals[self.best])
-        left, middle, right = self.scores[self.best - 1 : self.best + 2]
-        return float(
-            self.log_focals[self.best]
-            + self.step * (left - right) / (2 * (left + right - 2 * middle) + 1e-18)
-        )
+            return best
+        left, middle, right = self.scores[self.best - 1 : self.best + 2].tolist()
+        return best + self.step * (left - right) / (2 * (left + right - 2 * middle) + 1e-18)
 
 
 def search_focal(every: Tracks, focals_px: Floats, progress: Progress) -> Search:

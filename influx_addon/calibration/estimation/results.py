@@ -9,9 +9,9 @@ import numpy as np
 
 from ...arrays import Bools, Floats
 from ...dataset.submission import write_submission
-from ...io.atomic import atomic_write, write_text
+from ...io.atomic import write_text
+from ...io.figures import new_figure, save_figure
 from ...optics.lut import INTRINSICS
-from .sfm.reconstruction import CENTRE, FOCAL, radial_coefficients
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class ScoreCurve:
 
 @dataclass(frozen=True)
 class Estimate:
-    """One lens for all pictures."""
+    """One lens for all images."""
 
     width: int
     height: int
@@ -78,30 +78,27 @@ class ZoomEstimate:
         }
 
 
-def as_intrinsics(lenses: Floats, size: tuple[float, float], scale: float) -> Floats:
-    """From lenses `(..., 5)` that were fitted in pictures of `size`, which are `scale` times too small."""
-    focal = np.exp(lenses[..., FOCAL, None])
-    radial = radial_coefficients(lenses, float(np.hypot(*size)) / 2)
-    centre = lenses[..., CENTRE] + np.array(size) / 2
-    return np.concatenate([scale * focal, scale * focal, scale * centre, radial, 0 * np.abs(radial)], axis=-1)
-
-
 def plot_curve(curve: ScoreCurve, path: Path) -> None:
-    figure, axes = _chart("Focal length (px)", "Mean truncated squared error (px²)")
+    from matplotlib.ticker import LogLocator, NullFormatter
+
+    axes = new_figure(7, 4).add_subplot(
+        xlabel="Focal length (px)", ylabel="Mean truncated squared error (px²)"
+    )
     axes.loglog(curve.focals_px, curve.scores_px2, "o-", label="Tried (lower fits better)")
     best = curve.focals_px[curve.scores_px2.argmin()]
     axes.axvline(best, color="grey", linestyle="--", label=f"Best before refining: {best:.0f} px")
-    _plain_numbers(axes.xaxis, axes.yaxis)
-    _save(figure, path)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set(
+            major_locator=LogLocator(subs=(1, 2, 5)), major_formatter="{x:g}", minor_formatter=NullFormatter()
+        )
+    _save(axes, path)
 
 
 def plot_zoom(estimate: ZoomEstimate, path: Path) -> None:
-    figure, axes = _chart("Frame", "Focal length (px)")
-    frames, focal, reach = (
-        np.arange(len(estimate.failed)),
-        estimate.intrinsics[:, 0],
-        2 * estimate.focal_sigma_px,
-    )
+    axes = new_figure(7, 4).add_subplot(xlabel="Frame", ylabel="Focal length (px)")
+    frames = np.arange(len(estimate.failed))
+    focal = estimate.intrinsics[:, 0]
+    reach = 2 * estimate.focal_sigma_px
     axes.plot(frames, focal, label="Estimate")
     axes.fill_between(frames, focal - reach, focal + reach, alpha=0.3, linewidth=0, label="± 2σ")
     if estimate.failed.any():
@@ -112,32 +109,14 @@ def plot_zoom(estimate: ZoomEstimate, path: Path) -> None:
             edges, 0, 1, where=failed, color="mistyrose", transform=whole_height, label="Failed"
         )
     axes.margins(x=0)
-    _save(figure, path)
-
-
-def _plain_numbers(*log_axes: Any) -> None:
-    from matplotlib.ticker import LogLocator, NullFormatter
-
-    for axis in log_axes:
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
+    _save(axes, path)
 
 
 def _with_nulls(values: Floats) -> list[float | None]:
     return [None if np.isnan(value) else value for value in values.tolist()]
 
 
-def _chart(x: str, y: str) -> tuple[Any, Any]:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(7, 4), layout="constrained")
-    axes = figure.add_subplot(xlabel=x, ylabel=y)
+def _save(axes: Any, path: Path) -> None:
     axes.grid(which="both", alpha=0.3)
-    return figure, axes
-
-
-def _save(figure: Any, path: Path) -> None:
-    figure.axes[0].legend()
-    with atomic_write(path) as partial:
-        figure.savefig(partial, format=path.suffix[1:].lower(), dpi=110)
+    axes.legend()
+    save_figure(axes.figure, path)

@@ -72,11 +72,8 @@ def refine_shared_lens(
     best = search.fits[search.best]
     tracks = replace(tracks, parallax=best.tracks.parallax)
     if search.rivals or search.at_an_end:
-        _check_no_zoom(
-            fit_per_view_focals(tracks.in_views(searched), best),
-            [names[view] for view in searched],
-            tracks.size,
-        )
+        own = fit_per_view_focals(tracks.in_views(searched), best)
+        _check_no_zoom(own, [names[view] for view in searched], tracks.size)
         rivals = scale * np.exp(search.log_focals[[search.best, *search.rivals]])
         raise degeneracy.undetermined(
             best,
@@ -139,7 +136,8 @@ def _on_all_views(tracks: Tracks, searched: Ints, near: Fit) -> tuple[Ints, Fit]
         if not mapped or len(mapped[0]) < tracks.views:
             starts.append((np.arange(tracks.views), None))
     fits = ((views, _fitted(tracks.in_views(views), lens, poses)) for views, poses in starts)
-    views, fit = max(fits, key=lambda each: each[1].merit)
+    # The sum of τ² − min(e², τ²) compares fits of different views, since an observation left out adds 0.
+    views, fit = max(fits, key=lambda each: len(each[1].errors_px) * (TRUNCATION_PX**2 - each[1].score))
     return views, adjust_to_convergence(fit)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...dataset.footage import Footage, Grey, downscaled
+from .sfm.reconstruction import CENTRE, FOCAL, radial_coefficients
 
 
 @dataclass(frozen=True)
@@ -16,7 +17,7 @@ class SquarePixels:
     x: float
     y: float
     longer_px: float
-    """The stretched picture's longer side."""
+    """The stretched image's longer side."""
 
     @classmethod
     def of(cls, footage: Footage) -> "SquarePixels":
@@ -24,12 +25,20 @@ class SquarePixels:
         return cls(x, y, max(x * footage.width, y * footage.height))
 
     def applied(self, grey: Grey, longest_px: int) -> Grey:
-        """The picture with square pixels, shrunk by a whole factor to at most `longest_px`."""
+        """The image with square pixels, shrunk by a whole factor to at most `longest_px`."""
         # Given factors and no size, OpenCV keeps them exactly, however the sides round.
         return downscaled(
             cv2.resize(grey, None, fx=self.x, fy=self.y, interpolation=cv2.INTER_CUBIC), longest_px
         )
 
-    def undone(self, intrinsics: Floats) -> Floats:
-        """`(..., 8)` from the stretched picture's pixels to the footage's. Distortion acts on rays, and stays."""
-        return intrinsics / np.array([self.x, self.y, self.x, self.y, 1, 1, 1, 1])
+    def scale(self, size: tuple[float, float]) -> int:
+        """The factor by which `applied` shrank images that now have this size."""
+        return round(self.longer_px / max(size))
+
+    def intrinsics(self, lenses: Floats, size: tuple[float, float]) -> Floats:
+        """`(..., 8)` in the footage's pixels, from `(..., 5)` lenses that were fitted in images of `size`."""
+        focal = np.exp(lenses[..., [FOCAL, FOCAL]])
+        radial = radial_coefficients(lenses, float(np.hypot(*size)) / 2)
+        K = self.scale(size) * np.concatenate([focal, lenses[..., CENTRE] + np.array(size) / 2], axis=-1)
+        # Distortion acts on rays, and stays.
+        return np.concatenate([K / ([self.x, self.y] * 2), radial, 0 * np.abs(radial)], axis=-1)

@@ -47,11 +47,8 @@ def solve_zoom(keys: Keyframes, progress: Progress) -> tuple[Floats, Floats]:
     """Each frame's lens, and the standard deviation of its log focal length. A failed frame's are NaN."""
     shots, log_scales = _shots(keys), np.nancumsum(keys.growth)
     if not shots:
-        raise (
-            degeneracy.blank()
-            if len(keys.growth) > 20 or not keys.tracks.view.size
-            else degeneracy.too_short()
-        )
+        is_blank = len(keys.growth) > 20 or not keys.tracks.view.size
+        raise degeneracy.blank() if is_blank else degeneracy.too_short()
     lenses, sigmas = np.full((len(log_scales), LENS), np.nan), np.full(len(log_scales), np.inf)
     done, total = count(), sum(2 * len(_windows(shot)) - 1 for shot in shots)
     for shot in shots:
@@ -124,11 +121,8 @@ def _solved(keys: Keyframes, spans: list[Ints], tick: Callable[[], None]) -> lis
 
     for index, views in enumerate(spans):
         tick()
-        windows.append(
-            IncrementalSfm(
-                keys.tracks.in_views(views).thinned(_PER_VIEW), keys.frames[views], log_scales[views]
-            )
-        )
+        tracks = keys.tracks.in_views(views).thinned(_PER_VIEW)
+        windows.append(IncrementalSfm(tracks, keys.frames[views], log_scales[views]))
         fits.append(windows[-1].from_scratch())
         if index:
             carry(index - 1, index)
@@ -166,10 +160,8 @@ def _fuse_windows(windows: list[_Solution]) -> tuple[Floats, Floats]:
     """
     first, band = windows[0].views[0], max(len(window.views) for window in windows)
     total = windows[-1].views[-1] + 1 - first
-    informations, trust = (
-        [_information(window.covariance) for window in windows],
-        np.ones(len(windows)),
-    )
+    informations = [_information(window.covariance) for window in windows]
+    trust = np.ones(len(windows))
     for _ in range(10):
         matrix, pull = np.zeros((band, total)), np.zeros(total)
         for window, information, weight in zip(windows, informations, trust, strict=True):

@@ -56,10 +56,8 @@ def _frames(
 ) -> Iterator[bytes]:
     """Each frame's entry. `more` has the bytes that end each."""
     lenses = map(_LENS.__mod__, zip(*map(_json_numbers, values.T, _PLACES), strict=True))
-    zooms, focuses = (
-        _json_numbers(zoom_mm, 8),
-        _json_numbers(np.where(np.isinf(focus_mm), -1, focus_mm / 1000), 8),
-    )
+    zooms = _json_numbers(zoom_mm, 8)
+    focuses = _json_numbers(np.where(np.isinf(focus_mm), -1, focus_mm / 1000), 8)
     for frame, lens, is_outside, zoom, focus, end in zip(
         count(first), lenses, outside.tolist(), zooms, focuses, more
     ):
@@ -107,7 +105,6 @@ def _notes(log: LensLog, outside: Ints, unknown: Ints) -> Iterator[str]:
     ):
         if len(frames):
             shown = frame_ranges(frames[:1000])
-            shown = (
-                shown if len(shown) < 200 and len(frames) <= 1000 else f"{shown[:200].rsplit(',', 1)[0]}, …"
-            )
+            if len(shown) >= 200 or len(frames) > 1000:
+                shown = f"{shown[:200].rsplit(',', 1)[0]}, …"
             yield f"{log.video}: {len(frames):,} of {len(log.zoom_mm):,} frames are {what}: {shown}"

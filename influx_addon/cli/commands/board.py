@@ -10,7 +10,7 @@ from ...calibration.boards.coverage import advice, plot_coverage
 from ...calibration.boards.fitting import Calibration, fit_views
 from ...calibration.boards.printing import write_pdf, write_png
 from ...calibration.boards.sweep import sweep_preset
-from ...calibration.boards.views import BoardHints, choose_views, find_views
+from ...calibration.boards.views import choose_views, find_views
 from ...dataset.footage import open_footage
 from ...dataset.preview import write_preview
 from ...dataset.record import check_folder
@@ -67,8 +67,7 @@ def _calibrate(arguments: Namespace, plot: Path | None, progress: Progress) -> N
     if arguments.chessboard and not 3 <= min(arguments.chessboard) <= max(arguments.chessboard) <= 200:
         raise InfluxError("--chessboard takes 3 to 200 inner corners a side")
     footage = open_footage(arguments.footage, progress)
-    hints = BoardHints(arguments.aprilgrid, arguments.chessboard, arguments.gap)
-    board, views = find_views(footage, hints, progress)
+    board, views = find_views(footage, arguments.aprilgrid, arguments.chessboard, arguments.gap, progress)
     size = footage.width, footage.height
     chosen = choose_views(views, size, arguments.views)
     progress.note(f"Found {board} in {len(views)} of {footage.count} pictures, and chose {len(chosen)}")

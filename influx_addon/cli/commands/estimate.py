@@ -4,6 +4,8 @@ import json
 import math
 from argparse import Namespace
 
+import numpy as np
+
 from ...calibration.estimation import Estimate, ScoreCurve, ZoomEstimate, estimate, estimate_zoom
 from ...calibration.estimation.results import plot_curve, plot_zoom
 from ...errors import InfluxError
@@ -67,12 +69,8 @@ def _zoom(arguments: Namespace, progress: Progress) -> tuple[ZoomEstimate, str]:
         plot_zoom(result, arguments.plot)
     rows = [["frame", "fx", "fy", "±", "cx", "cy", "k1", "k2"]]
     for frame in sorted({*range(0, frames, math.ceil(frames / _TABLE_ROWS)), frames - 1}):
-        fx, fy, cx, cy, k1, k2, _, _ = result.intrinsics[frame]
-        cells = [
-            *(f"{px:.1f}" for px in (fx, fy, result.focal_sigma_px[frame], cx, cy)),
-            f"{k1:.4f}",
-            f"{k2:.4f}",
-        ]
+        values = np.insert(result.intrinsics[frame, :6], 2, result.focal_sigma_px[frame])
+        cells = [f"{px:.1f}" for px in values[:5]] + [f"{k:.4f}" for k in values[5:]]
         rows.append([str(frame), *(["failed", *[""] * 6] if result.failed[frame] else cells)])
     summary = f"{result.width}×{result.height} px, {frames - len(data['failed'])} of {frames} frames solved"
     return result, f"{summary}\n{aligned(rows)}"

@@ -64,11 +64,8 @@ def check(arguments: Namespace, progress: Progress) -> None:
         )
     ]
     reliable = dict(zip(map(str, EPE_PX), checked.reliable.sum(axis=0).tolist(), strict=True))
-    print(
-        json.dumps({"reliable": reliable, "settings": settings})
-        if arguments.json
-        else _report(settings, reliable)
-    )
+    result = {"reliable": reliable, "settings": settings}
+    print(json.dumps(result) if arguments.json else _report(settings, reliable))
 
 
 def _report(settings: list[dict[str, Any]], reliable: dict[str, int]) -> str:

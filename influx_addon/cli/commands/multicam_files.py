@@ -1,11 +1,9 @@
 """`influx-rig multicam check` and `influx-rig multicam rectify`."""
 
 import json
-import math
 from argparse import Namespace
 from dataclasses import asdict, astuple
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -31,27 +29,15 @@ def check(arguments: Namespace, _: Progress) -> None:
     comparison = compare_with(arguments.folder, arguments.against) if arguments.against else None
     report = check_folder(arguments.folder)
     if arguments.json:
-        findings = [asdict(finding) for finding in report.findings]
-        result = {
-            "passed": not report.broken,
-            "broken": report.broken,
-            "findings": findings,
-            **report.measures,
-        }
-        print(json.dumps(_finite(result | ({"against": asdict(comparison)} if comparison else {}))))
+        result = {"passed": not report.broken, "broken": report.broken}
+        result |= {"findings": list(map(asdict, report.findings)), **report.measures}
+        text = json.dumps(result | ({"against": asdict(comparison)} if comparison else {}))
+        # JSON has no infinity.
+        print(json.dumps(json.loads(text, parse_constant=lambda _: None)))
     else:
         print(_findings(report) + (f"\n\n{_errors(comparison)}" if comparison else ""), flush=True)
     if report.broken:
         raise InfluxError(f"{printable(str(arguments.folder))} breaks: {', '.join(report.broken)}.")
-
-
-def _finite(data: Any) -> Any:
-    """JSON has no infinity."""
-    if isinstance(data, dict):
-        return {key: _finite(value) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return list(map(_finite, data))
-    return None if isinstance(data, float) and not math.isfinite(data) else data
 
 
 def _findings(report: Report) -> str:

@@ -40,20 +40,15 @@ def render_multicam(arguments: Namespace, _: Progress) -> None:
             overwrite=arguments.overwrite,
         )
         kept = preset.video.frames - filmed
-        done = f"Filmed {filmed} frame{'s' * (filmed != 1)} with each camera" + (
-            f" and kept {kept}" if kept else ""
+        done = f"Filmed {filmed} frame{'s' * (filmed != 1)} with each camera" + f" and kept {kept}" * bool(
+            kept
         )
         progress.note(f"{done} in {clock(time.monotonic() - started)}: {arguments.out}")
 
 
 def _check(preset: Preset) -> None:
     video = preset.video
-    if (
-        video.width % 2
-        or video.height % 2
-        or not min(video.width, video.height) >= 32
-        or max(video.width, video.height) > _MAX_PIXELS
-    ):
+    if any(side % 2 or not 32 <= side <= _MAX_PIXELS for side in (video.width, video.height)):
         raise InfluxError(
             f"The frame is {video.width}×{video.height}, but these videos need even sides of 32 to {_MAX_PIXELS} px. "
             "Change video.width or video.height."

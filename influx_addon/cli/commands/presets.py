@@ -3,17 +3,15 @@
 from argparse import Namespace
 
 from ...preset.bundled import bundled_presets, summary
+from ...preset.files import DEFAULT, as_yaml, load_preset
+from ...preset.reference import settings_table
 from ...progress import Progress
 
 
 def show_presets(arguments: Namespace, _: Progress) -> None:
     if arguments.settings:
-        from ...preset.reference import settings_table
-
         print(settings_table())
     elif arguments.name or arguments.overrides:
-        from ...preset.files import DEFAULT, as_yaml, load_preset
-
         print(as_yaml(load_preset(arguments.name or DEFAULT, arguments.overrides)), end="")
     else:
         presets = bundled_presets()

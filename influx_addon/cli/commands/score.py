@@ -4,11 +4,13 @@ import json
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from pathlib import Path
+from itertools import product
 from typing import Any
 
 from ...calibration.lut_file import read_lut
+from ...dataset.catalog import video_folders
 from ...dataset.ground_truth import read_truth
+from ...dataset.verify.batches import absent_videos
 from ...errors import InfluxError
 from ...formats.image_size import is_far_off_centre, with_sizes
 from ...formats.influx_benchmark import Prediction, Truth, read_prediction, read_split
@@ -39,7 +41,8 @@ def _report(arguments: Namespace, progress: Progress) -> None:
     read = read_truth(arguments.truth, given, extrapolated=arguments.extrapolated)
     predictions = [read_prediction(path) for path in arguments.predictions]
     truth = scored = over_frames(read, predictions)
-    notes = _absent_notes(arguments.truth)
+    source = arguments.truth
+    notes = absent_videos(source, set(video_folders(source))) if source.is_dir() else []
     if arguments.split_file:
         scored, of_split = in_split(truth, read_split(arguments.split_file, arguments.split or "test"))
         notes += of_split
@@ -73,16 +76,10 @@ def _report(arguments: Namespace, progress: Progress) -> None:
     if arguments.json:
         print(json.dumps({"methods": results} if len(arguments.predictions) > 1 else results[name]))
     else:
-        print("\n\n".join(_tables(results)))
-
-
-def _absent_notes(truth: Path) -> list[str]:
-    if not truth.is_dir():
-        return []
-    from ...dataset.catalog import video_folders
-    from ...dataset.verify.batches import absent_videos
-
-    return absent_videos(truth, set(video_folders(truth)))
+        print(_table("Recall (%)", results))
+        for key, method in product(("by_video", "by_focal_length"), results):
+            if key in results[method]:
+                print("\n" + _table(f"{method}, {key.replace('_', ' ')}", results[method][key]))
 
 
 def _result(scores: Scores, breakdowns: list[str], *, masked: bool) -> dict[str, Any]:
@@ -134,14 +131,6 @@ def _frame_notes(scores: Scores) -> Iterator[str]:
             yield f"{scores.method}: so are frames of {len(videos) - _MAX_NAMED} more videos; --json names all"
     if scores.failed:
         yield f"{scores.method}: {scores.failed:,} frames failed; each value that they lack is a miss"
-
-
-def _tables(results: Mapping[str, dict[str, Any]]) -> Iterator[str]:
-    yield _table("Recall (%)", results)
-    for key in ("by_video", "by_focal_length"):
-        for method, result in results.items():
-            if key in result:
-                yield _table(f"{method}, {key.replace('_', ' ')}", result[key])
 
 
 def _table(title: str, results: Mapping[str, dict[str, Any]]) -> str:

@@ -10,7 +10,7 @@ from ...dataset.verify.batches import shortfall
 from ...dataset.verify.findings import Findings
 from ...dataset.verify.repair import quarantine
 from ...dataset.verify.videos import verify_video
-from ...errors import InfluxError
+from ...errors import InfluxError, counted
 from ...io.locking import locked
 from ...progress import Progress
 
@@ -41,13 +41,13 @@ def verify(arguments: Namespace, progress: Progress) -> None:
         progress.note(f"{name}: {fault}")
         total.update(bad=1, absent=1)
 
-    videos = _some(len(folders) + total["absent"], "video")
+    videos = counted(len(folders) + total["absent"], "video")
     if total["bad"]:
         for fault in lacking.faults:
             progress.note(fault)
-        verdict = f"faults in {total['bad']} of {videos}, {_some(total['bad_frames'], 'bad frame')}."
+        verdict = f"faults in {total['bad']} of {videos}, {counted(total['bad_frames'], 'bad frame')}."
         if total["moved"]:
-            verdict += f" Set aside {_some(total['moved'], 'file')}."
+            verdict += f" Set aside {counted(total['moved'], 'file')}."
         if total["absent"] or total["moved"]:
             verdict += " Run the command that rendered them again."
         elif total["bad_frames"] and not repair:
@@ -57,9 +57,9 @@ def verify(arguments: Namespace, progress: Progress) -> None:
         raise InfluxError(
             f"{'. '.join(lacking.faults)}. Run the batch again. No faults in the {videos} so far."
         )
-    depth = f"{total['confirmed']:,} of {_some(total['pairs'], 'pair')} of neighbours reproject"
+    depth = f"{total['confirmed']:,} of {counted(total['pairs'], 'pair')} of neighbours reproject"
     depth = depth if total["pairs"] else "No depth to reproject"
-    progress.note(f"No faults in {videos}, {_some(total['frames'], 'frame')}. {depth}.")
+    progress.note(f"No faults in {videos}, {counted(total['frames'], 'frame')}. {depth}.")
 
 
 def _tell(name: str, folder: Path, findings: Findings, progress: Progress) -> None:
@@ -70,7 +70,3 @@ def _tell(name: str, folder: Path, findings: Findings, progress: Progress) -> No
             progress.note(f"{name}, {frames}: {text}")
     for line in (*findings.file_faults(folder), *findings.notes):
         progress.note(f"{name}: {line}")
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -8,8 +8,7 @@ import numpy as np
 from ...arrays import Bools, Floats, length
 from ...errors import name_list
 from .. import files, rules
-from ..calibration_file import Sensor
-from ..similarity import fit_similarity, transformed
+from ..calibration_file import Sensor, project
 from .cameras import is_sound, percent
 from .contents import Contents
 from .findings import Report
@@ -132,9 +131,10 @@ def _check_with_cameras(
     # The camera that is nearer to a point places it better.
     floor_m, miss_px = guesses[misses.argmin(axis=0), np.arange(len(points))], misses.min(axis=0)
     if (wrong := miss_px > _MAX_MISS_SHARE * sensors[0].size[0]).any():
+        worst_px = miss_px.max()
         by = (
-            f"miss one spot on the floor by up to {miss_px.max():.0f} px"
-            if miss_px.max() < np.inf
+            f"miss one spot on the floor by up to {worst_px:.0f} px"
+            if worst_px < np.inf
             else "miss the floor"
         )
         report.breaks(
@@ -143,10 +143,11 @@ def _check_with_cameras(
             f"raw images, and give each distorted camera its {files.DISTORTION}.",
         )
         return
-    on_map = points[:, -1] * (1, -1)
-    fit = fit_similarity(floor_m, on_map)
-    scale, layout = float(length(fit[:, 0])), contents.layout
-    map_miss_px = length(transformed(fit, floor_m) - on_map)
+    # As complex numbers, a similarity with no mirroring is a straight line.
+    floor, on_map = floor_m @ (1, 1j), points[:, -1] @ (1, -1j)
+    floor, on_map = floor - floor.mean(), on_map - on_map.mean()
+    factor = np.vdot(floor, on_map) / max(np.vdot(floor, floor).real, 1e-30)
+    scale, layout, map_miss_px = float(abs(factor)), contents.layout, np.abs(factor * floor - on_map)
     stated = contents.pixels_per_metre
     if map_miss_px.max() > _MAX_MAP_MISS_M * scale:
         report.breaks(
@@ -182,7 +183,7 @@ def _check_as_planes(points: Floats, contents: Contents, report: Report) -> None
     grid = (np.indices((100, 100)).reshape(2, -1).T + 0.5) / 100 * (contents.map_size or 0)
     for index, view in enumerate(points.swapaxes(0, 1)[:-1]):
         size, matrix = contents.frame_size(index), _homography(on_map, view)
-        misses = length(_through(matrix, on_map, on_map) - view)
+        misses = length(project(matrix, on_map) - view)
         if not misses.max() <= 2 * _MAX_MISS_SHARE * size[0]:
             report.advises(
                 "alignment-agreement",
@@ -190,9 +191,9 @@ def _check_as_planes(points: Floats, contents: Contents, report: Report) -> None
                 f"beginning with set {np.argmax(misses) + 1}, or give the camera its {files.DISTORTION}.",
             )
             return
-        framed.append(rules.inside(_through(matrix, grid, on_map), size))
+        framed.append(rules.inside(project(matrix, grid), size))
     if len(framed) == 2 and contents.map_size and not contents.calibration:
-        share = float(rules.overlaps(np.array(framed))[0])
+        share = float((framed[0] & framed[1]).sum() / max(framed[0].sum(), 1))
         found = f"By the alignment points, cam_01 sees about {percent(share)} of what cam_00 sees of the map"
         if share < rules.MIN_OVERLAP:
             report.advises(
@@ -204,12 +205,6 @@ def _check_as_planes(points: Floats, contents: Contents, report: Report) -> None
 
 
 def _homography(source: Floats, target: Floats) -> Floats:
-    """NaN if none fits."""
+    """Signed so that the first source point lies in front of the camera. NaN if none fits."""
     matrix = cv2.findHomography(source, target)[0]
-    return np.full((3, 3), np.nan) if matrix is None else matrix.astype(float)
-
-
-def _through(homography: Floats, points: Floats, in_front: Floats) -> Floats:
-    """NaN for the points that lie on the other side of the camera from those `in_front`."""
-    image = transformed(homography, points) * np.sign(transformed(homography, in_front)[0, 2])
-    return image[:, :2] / np.where(image[:, 2:] > 0, image[:, 2:], np.nan)
+    return np.full((3, 3), np.nan) if matrix is None else matrix * np.sign(matrix[2] @ [*source[0], 1])

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import Floats, length
-from ...errors import name_list
+from ...errors import counted, name_list
 from .. import rules
 from ..calibration_file import Layout, Sensor, camera_index
 from .contents import Contents
@@ -20,16 +20,17 @@ _WALK_MARGIN_M = 1.0
 def check_cameras(contents: Contents, report: Report) -> None:
     if not (calibration := contents.calibration):
         return
-    for gap in calibration.gaps:
-        report.breaks("calibration", f"{gap}. Add what is missing.")
-    faults = [_fault(*pair) for pair in zip(calibration.sensors, calibration.stated_matrices, strict=True)]
+    for sensor in calibration.sensors:
+        if lacking := " and no ".join(sensor.lacks):
+            report.breaks("calibration", f"{sensor.id} has no {lacking}. Add what is missing.")
+    faults = [_fault(sensor, sensor.stated_matrix) for sensor in calibration.sensors]
     for fault in filter(None, faults):
         report.breaks("calibration", fault)
     sensors = contents.sensors
-    report.passes("calibration", f"{len(sensors)} pinhole camera{'s' * (len(sensors) > 1)} above the floor.")
+    report.passes("calibration", f"{counted(len(sensors), 'pinhole camera')} above the floor.")
     if _ids_match(contents, report):
         for index, clip in contents.clips.items():
-            if clip.size != sensors[index].size and sensors[index].id not in calibration.unsized:
+            if clip.size != sensors[index].size and sensors[index].is_sized:
                 sizes = "{}×{}, but {} is {}×{}".format(*sensors[index].size, clip.name, *clip.size)
                 report.breaks(
                     "calibration", f"{sensors[index].id} is for {sizes}. Scale K and the frame size."
@@ -88,8 +89,9 @@ def _ids_match(contents: Contents, report: Report) -> bool:
 
 def _check_overlap(contents: Contents, report: Report) -> None:
     sensors, floor = contents.sensors, contents.layout or _walked_floor(contents)
-    shares = rules.framed_overlaps(sensors, floor)
-    report.measures["overlaps"] = shares.tolist()
+    shares = report.measures["overlaps"] = [
+        rules.framed_overlaps(a, [b], floor)[0] for a, b in pairwise(sensors)
+    ]
     for (sensor, following), share in zip(pairwise(sensors), shares, strict=True):
         if share >= rules.MIN_OVERLAP:
             continue
@@ -130,10 +132,7 @@ def _overlaps_in_some_room(sensor: Sensor, following: Sensor) -> bool:
 
 def _way_out(sensors: tuple[Sensor, ...], floor: Layout | None) -> str:
     """Another order, if going on from some camera to the best that is left gives one that passes."""
-    floors = [rules.floor_samples(sensor, floor) for sensor in sensors] if len(sensors) <= 16 else []
-    shares = [
-        [rules.floor_in_view(s, points).sum() / max(len(points), 1) for s in sensors] for points in floors
-    ]
+    shares = [rules.framed_overlaps(sensor, sensors, floor) for sensor in sensors if len(sensors) <= 16]
     for first in range(len(shares)):
         order = [first]
         while left := [index for index in range(len(shares)) if index not in order]:

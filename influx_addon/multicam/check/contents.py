@@ -2,7 +2,7 @@
 
 import re
 import struct
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,11 @@ import numpy as np
 from ...arrays import Floats, Size
 from ...dataset.frame_files import checked_png_bytes
 from ...errors import InfluxError, name_list
+from ...io.image_sequence import IMAGE_SUFFIXES
 from .. import files
 from ..calibration_file import MAX_CAMERAS, Calibration, Layout, Sensor, in_order, parse_calibration
 from ..folder import WORK
 from ..lens_models import Distortion
-from ..rectify import IMAGE_SUFFIXES
 from ..rules import FRAME_SIZE
 from ..truth_file import GroundTruth
 from .findings import Report
@@ -23,7 +23,7 @@ from .video_probe import Clip, read_clip
 _VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".mkv", ".avi", ".webm", ".ts", ".mts", ".mpg", ".wmv")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Contents:
     video_count: int = 0
     clips: dict[int, Clip] = field(default_factory=dict)
@@ -39,18 +39,16 @@ class Contents:
     @classmethod
     def of_plan(cls, labels: files.Labels) -> "Contents":
         sensors, times_s = labels.sensors, np.arange(labels.truth.frame_count) / labels.fps
+        clips = [Clip(f"{sensor.id}.mp4", sensor.size, times_s, labels.fps) for sensor in sensors]
         return cls(
             len(sensors),
-            {
-                n: Clip(files.video_path(Path(), n).name, s.size, times_s, labels.fps)
-                for n, s in enumerate(sensors)
-            },
+            dict(enumerate(clips)),
             dict(enumerate(labels.distortions)),
             labels.layout.size,
             labels.layout.pixels_per_metre,
             labels.layout.origin_m,
             labels.alignment,
-            Calibration(sensors, (None,) * len(sensors), ()),
+            Calibration(sensors),
             labels.truth,
         )
 
@@ -80,37 +78,37 @@ def read_folder(folder: Path, report: Report) -> Contents:
         raise InfluxError(
             f"{folder} is not finished. Let `multicam render` end, or run the same command again."
         )
-    videos, clips, distortions = _find_videos(folder, report), {}, {}
+    videos, contents = _find_videos(folder, report), read_truth_files(folder, report)
+    contents.video_count = len(videos)
     for index, video in enumerate(videos):
         with report.reading("video-format"):
-            clips[index] = read_clip(video)
+            contents.clips[index] = read_clip(video)
             report.passes("video-format", "Every video is a whole MP4.")
-    contents = read_truth_files(folder, report)
-    for index in range(len(videos) or len(contents.sensors)):
+    for index in range(contents.camera_count):
         if path := files.find_distortion(folder, index):
             with report.reading("distortion"):
                 try:
-                    distortions[index] = files.read_distortion(path)
+                    contents.distortions[index] = files.read_distortion(path)
                 except InfluxError as error:
                     raise InfluxError(f"{files.camera_name(index)}: {error}") from None
-    contents = replace(contents, video_count=len(videos), clips=clips, distortions=distortions)
-    contents = with_map(contents, folder, report)
+    with_map(contents, folder, report)
     with report.reading("alignment"):
         if not (folder / files.ALIGNMENT).exists():
             raise InfluxError(
                 f"There is no {files.ALIGNMENT}. Pick points on the floor, and on the floor map."
             )
-        contents = replace(contents, alignment=files.read_alignment(folder / files.ALIGNMENT))
+        contents.alignment = files.read_alignment(folder / files.ALIGNMENT)
     return contents
 
 
 def with_map(contents: Contents, folder: Path, report: Report) -> Contents:
     with report.reading("layout"):
-        contents = replace(contents, map_size=_map_size(folder / files.LAYOUT_IMAGE))
+        contents.map_size = _map_size(folder / files.LAYOUT_IMAGE)
     if (folder / files.LAYOUT_SCALE).exists():
         with report.reading("layout-scale"):
-            scale, origin_m = files.read_layout_scale(folder / files.LAYOUT_SCALE)
-            contents = replace(contents, pixels_per_metre=scale, origin_m=origin_m)
+            contents.pixels_per_metre, contents.origin_m = files.read_layout_scale(
+                folder / files.LAYOUT_SCALE
+            )
     return contents
 
 
@@ -121,17 +119,17 @@ def read_truth_files(path: Path, report: Report) -> Contents:
         report.advises(
             "ground-truth", f"To upload them, zip {files.CALIBRATION} and {files.TRUTH} as {files.TRUTH_ZIP}."
         )
-    calibration = truth = None
+    contents = Contents()
     if cameras:
         with report.reading("ground-truth"):
             content = files.read_member(cameras, files.CALIBRATION)
             with report.reading("calibration"):
-                calibration = parse_calibration(*content)
+                contents.calibration = parse_calibration(*content)
+                contents.pixels_per_metre = contents.calibration.pixels_per_metre
     if people:
         with report.reading("ground-truth"):
-            truth = files.read_truth(people)
-    scale = calibration.pixels_per_metre if calibration else None
-    return Contents(pixels_per_metre=scale, calibration=calibration, truth=truth)
+            contents.truth = files.read_truth(people)
+    return contents
 
 
 def _find_videos(folder: Path, report: Report) -> list[Path]:
@@ -157,11 +155,8 @@ def _find_videos(folder: Path, report: Report) -> list[Path]:
 
 def _map_size(path: Path) -> Size:
     if not path.is_file():
-        if others := sorted(
-            found.name
-            for found in path.parent.glob(f"{path.stem}.*")
-            if found.suffix.lower() in IMAGE_SUFFIXES and found != path
-        ):
+        named = sorted(set(path.parent.glob(f"{path.stem}.*")) - {path})
+        if others := [found.name for found in named if found.suffix.lower() in IMAGE_SUFFIXES]:
             raise InfluxError(f"There is no {path.name}. Export {others[0]} as a PNG of that name.")
         raise InfluxError(f"There is no {path.name}. Add a map of the floor from above, as a PNG.")
     with path.open("rb") as file:

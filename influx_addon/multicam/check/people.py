@@ -1,6 +1,6 @@
 """The rules about `ground_truth.json`, and the people who walk in it."""
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -40,11 +40,7 @@ def check_people(contents: Contents, report: Report) -> None:
             id, index, boxes[rows, index], truth.frames[rows], truth.locations_m[rows], contents, report
         )
     if ids:
-        _measure_tracklets(*_end_to_end(truth, order, ~np.isnan(boxes[..., 0])), report)
-        if truth.frame_count < rules.TRACKLET_FRAMES:
-            _too_short(truth.frame_count, len(ids), report)
-        else:
-            _check_tracklets(ids, report)
+        _check_tracklets(ids, truth.frame_count, *_end_to_end(truth, order, ~np.isnan(boxes[..., 0])), report)
     else:
         report.breaks(
             "people", f"No camera sees a person in {TRUTH}. Have {rules.MIN_PEOPLE} cross each view."
@@ -104,10 +100,7 @@ def _check_boxes(
 
 def _on_their_people(sensor: Sensor, low: Floats, high: Floats, locations_m: Floats) -> Bools:
     """Whether each box has its middle on a body that stands there. A box may hold any part of that body."""
-    corners = (np.indices((2, 2, 2)).reshape(3, -1).T - (0.5, 0.5, 0)) * (
-        *[2 * _BODY_REACH_M] * 2,
-        _BODY_HEIGHT_M,
-    )
+    corners = np.array(list(product(*[(-_BODY_REACH_M, _BODY_REACH_M)] * 2, (0, _BODY_HEIGHT_M))))
     body = sensor.project(locations_m * (1, 1, 0) + corners[:, None])
     middle = (low + high) / 2
     within = ((middle >= body.min(axis=0)) & (middle <= body.max(axis=0))).all(axis=1)
@@ -130,23 +123,18 @@ def _end_to_end(truth: GroundTruth, order: Ints, seen: Bools) -> tuple[Bools, Fl
     )
 
 
-def _measure_tracklets(seen: Bools, locations_m: Floats, people: Ints, report: Report) -> None:
-    starts = [rules.walking_tracklets(view, locations_m)[1] for view in np.moveaxis(seen, -1, 0)]
-    tracklets, walkers = [len(rows) for rows in starts], [len(set(people[rows])) for rows in starts]
+def _check_tracklets(
+    ids: list[str], frames: int, seen: Bools, locations_m: Floats, people: Ints, report: Report
+) -> None:
+    views = [rules.walking_tracklets(view, locations_m) for view in np.moveaxis(seen, -1, 0)]
+    tracklets, walkers = list(map(len, views)), [len({people[row] for _, row in view}) for view in views]
     matched = rules.matched_tracklets(seen, locations_m).tolist()
     report.measures.update(tracklets=tracklets, people=walkers, matched_tracklets=matched)
-
-
-def _too_short(frames: int, cameras: int, report: Report) -> None:
-    """No walk could pass, so the way out is not more people, and is the same for every camera."""
-    for rule in ("people", "tracklets", *["matched-tracklets"] * (cameras > 1)):
-        report.breaks(rule, too_short(frames))
-
-
-def _check_tracklets(ids: list[str], report: Report) -> None:
-    tracklets, walkers, matched = (
-        report.measures[key] for key in ("tracklets", "people", "matched_tracklets")
-    )
+    if frames < rules.TRACKLET_FRAMES:
+        # No walk could pass, so the way out is not more people, and is the same for every camera.
+        for rule in ("people", "tracklets", *["matched-tracklets"] * bool(matched)):
+            report.breaks(rule, too_short(frames))
+        return
     whole = f"{rules.TRACKLET_FRAMES} frames on end"
     for id, count in zip(ids, walkers, strict=True):
         if not count:

@@ -28,7 +28,7 @@ class Clip:
     """When each frame is shown, from the first."""
     fps: float
     shift_px: float | None = None
-    """The farthest that the whole picture moves. None with fewer than two key frames to compare."""
+    """The farthest that the whole image moves. None with fewer than two key frames to compare."""
     is_still: bool = False
 
     @property
@@ -78,7 +78,7 @@ def _key_frame(movie: Any, stamp: int) -> Any:
 
 
 def _shift(first: Any, other: Any) -> float:
-    """How far the picture's corners move, by their median, which those on people do not sway."""
+    """How far the image's corners move, by their median, which those on people do not sway."""
     corners = cv2.goodFeaturesToTrack(first, 300, 0.01, 10)
     if corners is None or len(corners) < 50:
         return 0.0

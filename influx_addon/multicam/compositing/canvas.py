@@ -1,4 +1,4 @@
-"""The pinhole picture that a camera's frames are drawn on, and the lens that turns it into the video's."""
+"""The pinhole image that a camera's frames are drawn on, and the lens that turns it into the video's."""
 
 from dataclasses import replace
 from typing import Any
@@ -47,8 +47,8 @@ class Canvas:
         self.filmed = filmed
         """The pixels that are in the video, and also in its rectified frame."""
 
-    def frame(self, picture: Pixels) -> Any:
+    def frame(self, image: Pixels) -> Any:
         """The video's frame."""
         if self._sources is None:
-            return picture[: self.frame_size[1], : self.frame_size[0]]
-        return cv2.remap(picture, self._sources[0], self._sources[1], cv2.INTER_CUBIC)
+            return image[: self.frame_size[1], : self.frame_size[0]]
+        return cv2.remap(image, self._sources[0], self._sources[1], cv2.INTER_CUBIC)

@@ -11,7 +11,7 @@ from ...arrays import Floats, Ints
 from .bodies import Body
 from .canvas import SAMPLES, Canvas, Pixels, Window
 from .plates import Light, Plate
-from .rasteriser import Spans, rasterise
+from .rasteriser import Spans, rasterise, spread
 from .shadow_catcher import ShadowCatcher
 from .shadow_maps import ShadowMap
 
@@ -87,7 +87,7 @@ class Compositor:
         spans = rasterise(
             places, np.vstack([nearness.astype(np.float32), body.shown.T]), triangles, (width, height)
         )
-        span, steps = spans.samples()
+        span, steps = spread(spans.counts)
         step = steps.astype(np.float32)
         index = (spans.rows.astype(np.intp) * width + spans.firsts)[span] + steps
         return _Fragments(spans, span, step, index, spans.values[0][span] + spans.slopes[0][span] * step)

@@ -19,10 +19,6 @@ class Spans:
     slopes: Floats
     """Their change from one sample to the next."""
 
-    def samples(self) -> tuple[Ints, Ints]:
-        """Each sample's span, and how many come before it there."""
-        return _spread(self.counts)
-
 
 def rasterise(places: Floats, values: Floats, triangles: Ints, size: tuple[int, int]) -> Spans:
     """The samples of a raster that the triangles cover, leaving out those seen from behind.
@@ -35,7 +31,7 @@ def rasterise(places: Floats, values: Floats, triangles: Ints, size: tuple[int, 
     corners = np.take_along_axis(triangles[front].T, np.argsort(y[:, front], axis=0), axis=0)
     x, y = places[0][corners], places[1][corners]
     top, bottom = (np.clip(np.ceil(y[n] - 0.5), 0, size[1]).astype(np.int32) for n in (0, 2))
-    which, down = _spread(bottom - top)
+    which, down = spread(bottom - top)
     rows = top[which] + down
     level = rows.astype(np.float32) + 0.5
     # A row meets the long edge, and the upper or the lower of the short ones.
@@ -43,14 +39,9 @@ def rasterise(places: Floats, values: Floats, triangles: Ints, size: tuple[int, 
     ends = []
     for start, end in ((which, which + 2 * len(top)), (short, short + len(top))):
         share = (level - y.take(start)) / (y.take(end) - y.take(start))
-        a, b = corners.take(start), corners.take(end)
-        at_start = values.take(a, axis=1)
-        ends.append(
-            (
-                x.take(start) + share * (x.take(end) - x.take(start)),
-                at_start + share * (values.take(b, axis=1) - at_start),
-            )
-        )
+        x0, v0 = x.take(start), values.take(corners.take(start), axis=1)
+        x1, v1 = x.take(end), values.take(corners.take(end), axis=1)
+        ends.append((x0 + share * (x1 - x0), v0 + share * (v1 - v0)))
     (x0, v0), (x1, v1) = ends
     firsts, lasts = (
         np.clip(np.ceil(edge(x0, x1) - 0.5), 0, size[0]).astype(np.int32) for edge in (np.minimum, np.maximum)
@@ -59,8 +50,8 @@ def rasterise(places: Floats, values: Floats, triangles: Ints, size: tuple[int, 
     return Spans(rows, firsts, lasts - firsts, v0 + slopes * (firsts.astype(np.float32) + 0.5 - x0), slopes)
 
 
-def _spread(counts: Ints) -> tuple[Ints, Ints]:
+def spread(counts: Ints) -> tuple[Ints, Ints]:
+    """For each item of some runs: its run, and how many come before it there."""
     owners = np.repeat(np.arange(len(counts)), counts)
-    return owners, np.arange(len(owners), dtype=np.int32) - np.repeat(
-        np.cumsum(counts, dtype=np.int32) - counts, counts
-    )
+    firsts = np.cumsum(counts, dtype=np.int32) - counts
+    return owners, np.arange(len(owners), dtype=np.int32) - np.repeat(firsts, counts)

@@ -12,6 +12,7 @@ import numpy as np
 from ...arrays import Floats, Ints, length, unit
 from ...motion.geometry.rays import UP
 from ...motion.people import skeleton
+from ...optics.cameras import intrinsic_matrix
 from .bodies import Body
 from .plates import Light
 
@@ -53,17 +54,17 @@ class ShadowMap:
 
     def on(self, points: Floats) -> Any:
         """The share of the lamp that the body hides from each of (rows, columns, 3) points."""
-        picture, matrix = self._picture
-        hidden = cv2.remap(picture, cv2.perspectiveTransform(points, matrix), _NO_MAP, cv2.INTER_LINEAR)
-        # The picture has no depth, so what lies on the lamp's side of the body is taken out by its place.
+        shadow, matrix = self._shadow
+        hidden = cv2.remap(shadow, cv2.perspectiveTransform(points, matrix), _NO_MAP, cv2.INTER_LINEAR)
+        # The image has no depth, so what lies on the lamp's side of the body is taken out by its place.
         level = unit(self.towards * [1, 1, 0])
         ahead = cv2.transform(points, np.append(level, -level @ self.body.centre)[None])
         hidden[points[..., 2] > np.where(ahead > 0.3, 0.12, np.where(ahead > -0.3, 1.9, np.inf))] = 0
         return hidden
 
     @cached_property
-    def _picture(self) -> tuple[Floats, Floats]:
-        """The picture, and the projection from the world to its texels."""
+    def _shadow(self) -> tuple[Floats, Floats]:
+        """The image, and the projection from the world to its texels."""
         across = unit(np.cross(UP + 1e-6, self.towards))
         axes = np.array([across, np.cross(self.towards, across), -self.nearness * self.towards])
         matrix = np.column_stack([axes, UP - axes @ self.body.centre])
@@ -71,24 +72,20 @@ class ShadowMap:
         image = self.body.capsules @ axes.T + matrix[:, 3]
         # A lamp within arm's length would blow a limb up without bound.
         sizes = 1 / np.maximum(image[..., 2:], 0.4) / texel
-        ends, radii = (
-            image[..., :2] * sizes,
-            self.body.scale * skeleton.CAPSULE_RADII_M * sizes.mean(axis=(1, 2)),
-        )
+        ends = image[..., :2] * sizes
+        radii = self.body.scale * skeleton.CAPSULE_RADII_M * sizes.mean(axis=(1, 2))
         low = (ends.min(axis=1) - radii[:, None]).min(axis=0) - 1
         shape = np.ceil((ends.max(axis=1) + radii[:, None]).max(axis=0) + 2 - low).astype(int)
         covers = _capsule_coverage(ends - low, radii, shape)
         margin = int(2.5 * self.blurs_m[-1] / texel) + 1
-        picture, covered = np.zeros(shape[::-1] + 2 * margin, np.float32), np.zeros(shape[::-1], np.float32)
+        shadow, covered = np.zeros(shape[::-1] + 2 * margin, np.float32), np.zeros(shape[::-1], np.float32)
         for layer, blur_m in enumerate(self.blurs_m):
             union = np.maximum(covered, covers[layer == _LAYERS].max(axis=0))
             added = cv2.copyMakeBorder(union - covered, margin, margin, margin, margin, cv2.BORDER_CONSTANT)
-            picture += cv2.GaussianBlur(added, (0, 0), blur_m / texel + 1e-3, borderType=cv2.BORDER_CONSTANT)
+            shadow += cv2.GaussianBlur(added, (0, 0), blur_m / texel + 1e-3, borderType=cv2.BORDER_CONSTANT)
             covered = union
         x, y = margin - low
-        return self.strength * np.minimum(picture, 1), np.array(
-            [[1 / texel, 0, x], [0, 1 / texel, y], [0, 0, 1]]
-        ) @ matrix
+        return self.strength * np.minimum(shadow, 1), intrinsic_matrix(1 / texel, 1 / texel, x, y) @ matrix
 
 
 _NO_MAP: Any = None
@@ -100,12 +97,7 @@ def shadow_maps_of(bodies: Sequence[Body], light: Light) -> list[list[ShadowMap]
     for *place, finite, radius in light.lamps:
         offsets = np.array([np.array(place) - finite * body.centre for body in bodies])
         reaches = np.maximum(length(offsets), 0.3)
-        shadows.append(
-            [
-                ShadowMap(body, way, finite / reach, radius / reach)
-                for body, way, reach in zip(bodies, unit(offsets), reaches, strict=True)
-            ]
-        )
+        shadows.append(list(map(ShadowMap, bodies, unit(offsets), finite / reaches, radius / reaches)))
     return [*shadows, [_in_the_glow(body, light.at(light.glow, body.centre)) for body in bodies]]
 
 

@@ -5,12 +5,12 @@ from filmed_rooms import SIZE, cloud_tracks, hover, pan, photograph, slide, stro
 from influx_addon.calibration.estimation import Unknowable
 from influx_addon.calibration.estimation.features.frame_selection import choose_frames
 from influx_addon.calibration.estimation.features.klt_tracking import Keyframes, track_video
-from influx_addon.calibration.estimation.results import as_intrinsics
 from influx_addon.calibration.estimation.sfm.bundle_adjustment import bundle_adjust
 from influx_addon.calibration.estimation.sfm.incremental_sfm import adjust_to_convergence
 from influx_addon.calibration.estimation.sfm.initialisation import pinhole_lenses
 from influx_addon.calibration.estimation.sfm.priors import zoom_lens
 from influx_addon.calibration.estimation.sfm.reconstruction import Reconstruction, triangulated
+from influx_addon.calibration.estimation.square_pixels import SquarePixels
 from influx_addon.calibration.estimation.zoom import check_no_zoom, solve_zoom
 from influx_addon.progress import Progress
 
@@ -30,7 +30,9 @@ def test_a_pan_from_one_spot_gives_every_frames_focal_length_and_its_distortion(
     keys, focals = keyframes(pan, 14, k1=-0.1, noise_px=0.05)
     lenses, sigmas = solve_zoom(keys, Progress())
     assert (np.abs(lenses[:, 0] - np.log(focals)) < np.minimum(3 * sigmas, 0.03)).all()
-    assert as_intrinsics(lenses, keys.tracks.size, 1)[:, 4] == pytest.approx(-0.1, abs=0.04)
+    assert SquarePixels(1, 1, max(keys.tracks.size)).intrinsics(lenses, keys.tracks.size)[
+        :, 4
+    ] == pytest.approx(-0.1, abs=0.04)
 
 
 def test_the_focal_length_is_carried_from_where_the_camera_turns_to_where_it_only_travels():

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import Delaunay
 
-from influx_addon.multicam.compositing.rasteriser import rasterise
+from influx_addon.multicam.compositing.rasteriser import rasterise, spread
 
 SIZE = 40, 30
 
@@ -11,7 +11,7 @@ SIZE = 40, 30
 def drawn(places, triangles):
     """How often each sample is covered, and the value 2x − y there."""
     spans = rasterise(places.T, (places @ np.float32([2, -1]))[None], triangles, SIZE)
-    span, step = spans.samples()
+    span, step = spread(spans.counts)
     where, counts, values = (
         (spans.rows[span], spans.firsts[span] + step),
         np.zeros(SIZE[::-1]),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ....dataset.labels import Label, column
+from ....errors import name_list
 from ....preset.schema import Render
 from ....progress import Progress
 from ...changes import Changes
@@ -116,6 +117,6 @@ def _fall_back(baked: dict[int, _Baked], differing: set[int], progress: Progress
     for entry in failed.values():
         entry.job.skin.obj.material_slots[entry.job.slot].material = entry.original
     if names := sorted({entry.original.name for entry in failed.values()}):
-        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        listed = name_list(names, 3)
         progress.note(f"Test views looked different with the bake, so these keep their own nodes: {listed}")
     return {number: entry for number, entry in baked.items() if number not in failed}

@@ -14,7 +14,7 @@ from ..renderer import Renderer
 from . import tiles
 from .cache import TileCache
 from .material_nodes import NEAREST, UV_NAME, Emitter
-from .meshes import ScratchScene, TriangleSurface
+from .meshes import ATTRIBUTE_FIELDS, ScratchScene, TriangleSurface
 from .shader_graph import ACTIVE_UV, BakeRecipe, ShaderGraphs
 from .texel_density import Detail
 
@@ -23,12 +23,7 @@ _METHOD = 3
 BATCH_TILES = 2048
 _GPU_START_US = 8e6
 """Each bake starts the GPU anew, which takes about as long as this much work takes eight cores."""
-_TYPES = {
-    1: ("FLOAT", "value"),
-    2: ("FLOAT2", "vector"),
-    3: ("FLOAT_VECTOR", "vector"),
-    4: ("FLOAT_COLOR", "color"),
-}
+_TYPES = {width: (kind, field) for kind, (field, width) in ATTRIBUTE_FIELDS.items() if "FLOAT" in kind}
 
 
 def texel_samples(pixel_samples: int) -> int:
@@ -49,10 +44,8 @@ class Baker:
         self._scratch_scene, self._graphs, self._store, self._path = scratch_scene, graphs, store, path
         scene = scratch_scene.scene
         scene.render.engine, self._device = "CYCLES", like.scene.cycles.device
-        scene.render.threads_mode, scene.render.threads = (
-            like.scene.render.threads_mode,
-            like.scene.render.threads,
-        )
+        scene.render.threads_mode = like.scene.render.threads_mode
+        scene.render.threads = like.scene.render.threads
         scene.cycles.samples = texel_samples(like.samples)
         scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
         self.baked = self.reused = 0

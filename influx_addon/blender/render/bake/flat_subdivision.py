@@ -7,7 +7,8 @@ import numpy as np
 from ....arrays import Floats
 from ...changes import Changes
 from ...scene.shading import upstream_nodes, uses_nodes
-from .meshes import ATTRIBUTE_FIELDS, ScratchScene, read_field, static_objects
+from ...scene.surfaces import read_values
+from .meshes import ATTRIBUTE_FIELDS, ScratchScene, static_objects
 
 _TRIED_LEVEL = 2
 _MIN_SAVED_FACES, _MAX_FACES = 30_000, 5000
@@ -58,10 +59,10 @@ def _stays_flat(scratch_scene: ScratchScene, obj: Any) -> bool:
         twin.modifiers[0].levels, twin.modifiers[0].show_viewport = _TRIED_LEVEL, True
         scratch_scene.enter(changes, twin)
         mesh = twin.evaluated_get(scratch_scene.layer.depsgraph).data
-        vertex = read_field(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
-        points = read_field(mesh.vertices, "co", 3, np.float32)[vertex].astype(float)
-        normals = read_field(mesh.corner_normals, "vector", 3, np.float32)
-        areas = read_field(mesh.polygons, "area", 1, np.float32)
+        vertex = read_values(mesh.loops, "vertex_index", 1, np.int32)[:, 0]
+        points = read_values(mesh.vertices, "co", 3, np.float32)[vertex].astype(float)
+        normals = read_values(mesh.corner_normals, "vector", 3, np.float32)
+        areas = read_values(mesh.polygons, "area", 1, np.float32)
         values = np.hstack([np.zeros((len(vertex), 1)), *_blended_attributes(mesh, vertex)])
     slack = _TOLERANCE * np.abs(points).max()
     # The quads of one face follow each other, and each of its corners gives as many.
@@ -86,7 +87,7 @@ def _blended_attributes(mesh: Any, vertex: Any) -> list[Floats]:
     for attribute in mesh.attributes:
         kind = ATTRIBUTE_FIELDS.get(attribute.data_type)
         if kind and attribute.domain in ("POINT", "CORNER") and not attribute.is_internal:
-            values = read_field(attribute.data, *kind, np.float32)
+            values = read_values(attribute.data, *kind, np.float32)
             values = values[vertex] if attribute.domain == "POINT" else values
             found.append(values / max(np.abs(values).max(), 1))
     return found

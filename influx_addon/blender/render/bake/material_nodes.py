@@ -11,6 +11,7 @@ import numpy as np
 
 from ....arrays import Floats, Ints, dot
 from ...changes import Changes
+from ...worlds.nodes import Graph
 from . import tiles
 from .shader_graph import BakeRecipe, BakeTarget, Place
 
@@ -55,26 +56,6 @@ class _Copy:
         return socket
 
 
-def _node(tree: Any, kind: str, *inputs: Any, **settings: Any) -> Any:
-    node = tree.nodes.new(f"ShaderNode{kind}")
-    for name, value in settings.items():
-        setattr(node, name, value)
-    for socket, value in zip(node.inputs, inputs, strict=False):
-        if isinstance(value, bpy.types.NodeSocket):
-            tree.links.new(value, socket)
-        else:
-            socket.default_value = value
-    return node
-
-
-def _vector(tree: Any, operation: str, *inputs: Any) -> Any:
-    return _node(tree, "VectorMath", *inputs, operation=operation).outputs[int(operation == "DOT_PRODUCT")]
-
-
-def _math(tree: Any, operation: str, *inputs: Any) -> Any:
-    return _node(tree, "Math", *inputs, operation=operation).outputs[0]
-
-
 class Emitter:
     """A material that gives off one layer of a recipe at a time, into `target`'s image."""
 
@@ -83,7 +64,11 @@ class Emitter:
         self.material = copy.material
         self.material.cycles.emission_sampling = "NONE"
         height = next((link for link in copy.output.inputs["Displacement"].links if not link.is_muted), None)
-        bump = _displacement_bump(copy.root, height.from_socket if height else (0, 0, 0))
+        root = Graph(copy.root)
+        geometry = root.node("ShaderNodeNewGeometry")
+        # The Bump node that Cycles itself makes of a Displacement output.
+        along = root.vector("DOT_PRODUCT", height.from_socket if height else (0, 0, 0), geometry["Normal"])
+        bump = root.node("ShaderNodeBump", {"Distance": 1, "Height": along})[0].node
         self._values = [self._value(layer) or bump.outputs[0] for layer in recipe.layers]
         bumps = [bump, *(copy.tree(path).nodes[node.name] for path, node in recipe.bumps)]
         # Before 4.5, a bump's reach is fixed.
@@ -91,25 +76,23 @@ class Emitter:
         self._reaches = {socket: socket.default_value for socket in reaches}
         for place in recipe.distances:
             tree = copy.tree(place[0])
-            nearest = _node(tree, "Attribute", attribute_name=NEAREST).outputs[2]
+            nearest = Graph(tree).node("ShaderNodeAttribute", attribute_name=NEAREST)[2]
             for end in [link.to_socket for link in copy.socket(place).links if not link.is_muted]:
                 tree.links.new(nearest, end)
-        self._emission = _node(copy.root, "Emission")
-        self._flat = _node(copy.root, "NewGeometry").outputs["True Normal"]
+        self._emission = root.node("ShaderNodeEmission")[0].node
+        self._flat = geometry["True Normal"]
         for link in (*copy.output.inputs["Volume"].links, *copy.output.inputs["Displacement"].links):
             copy.root.links.remove(link)
         copy.root.links.new(self._emission.outputs[0], copy.output.inputs["Surface"])
-        self.target = copy.root.nodes.active = _node(copy.root, "TexImage")
+        self.target = copy.root.nodes.active = root.node("ShaderNodeTexImage")[0].node
         self.target.select = True
 
     def _value(self, layer: Sequence[BakeTarget]) -> Any:
-        root, kind = self._copy.root, layer[0].kind
-        socket_type = {"VALUE": "NodeSocketFloat", "RGBA": "NodeSocketColor", "NORMAL": "NodeSocketVector"}[
-            kind
-        ]
+        kind = layer[0].kind
+        socket_type = "NodeSocket" + {"VALUE": "Float", "RGBA": "Color", "NORMAL": "Vector"}[kind]
         sockets = [self._copy.brought_out(tap.source, socket_type) for tap in layer if tap.source]
         if kind == "VALUE":
-            return _node(root, "CombineXYZ", *sockets).outputs[0]
+            return Graph(self._copy.root).node("ShaderNodeCombineXYZ", dict(enumerate(sockets)))[0]
         return sockets[0] if sockets else None
 
     def fit_bumps(self, pixel_texels: float) -> None:
@@ -126,14 +109,6 @@ class Emitter:
         self._copy.root.links.new(value, self._emission.inputs["Color"])
 
 
-def _displacement_bump(tree: Any, displacement: Any) -> Any:
-    """The Bump node that Cycles itself makes of a Displacement output."""
-    bump, normal = _node(tree, "Bump"), _node(tree, "NewGeometry").outputs["Normal"]
-    bump.inputs["Distance"].default_value = 1
-    tree.links.new(_vector(tree, "DOT_PRODUCT", displacement, normal), bump.inputs["Height"])
-    return bump
-
-
 def baked_material(
     changes: Changes, material: Any, recipe: BakeRecipe, held: Ints, texels: Any, folder: Path
 ) -> Any:
@@ -148,9 +123,11 @@ def baked_material(
             for end in tap.inputs or [None]:
                 tree = copy.tree(end[0] if end else ())
                 if tree not in places:
-                    places[tree] = _atlas_place(tree, table, len(held))
+                    places[tree] = _atlas_place(Graph(tree), table, len(held))
                 if tree not in read:
-                    read[tree] = _outputs(tree, tap, _texel(tree, image, places[tree]), span, start)
+                    read[tree] = _outputs(
+                        Graph(tree), tap, _texel(Graph(tree), image, places[tree]), span, start
+                    )
                 tree.links.new(
                     read[tree][channel], copy.socket(end) if end else copy.output.inputs["Displacement"]
                 )
@@ -164,56 +141,58 @@ def _slopes(texels: Any) -> Any:
     return sines / upright ** np.array([0.5, 0.5, 0.5, 1], np.float32)
 
 
-def _tilted(tree: Any, slope: Any, as_displacement: bool) -> Any:
+def _tilted(graph: Graph, slope: Any, as_displacement: bool) -> Any:
     """The normal, or else the displacement whose bump gives it. A BSDF shades the two differently.
 
     Cycles takes a bump's slope from heights at points beside the hit, so the displacement is a ramp through it.
     """
-    geometry = _node(tree, "NewGeometry").outputs
+    geometry = graph.node("ShaderNodeNewGeometry")
     if not as_displacement:
-        return _vector(tree, "NORMALIZE", _vector(tree, "ADD", geometry["Normal"], slope))
+        return graph.vector("NORMALIZE", graph.vector("ADD", geometry["Normal"], slope))
     spaces = {"vector_type": "POINT", "convert_from": "CAMERA", "convert_to": "WORLD"}
-    hit = _node(tree, "VectorTransform", _hit(tree), **spaces).outputs[0]
-    height = _vector(tree, "DOT_PRODUCT", slope, _vector(tree, "SUBTRACT", hit, geometry["Position"]))
-    return _vector(tree, "MULTIPLY", geometry["Normal"], height)
+    hit = graph.node("ShaderNodeVectorTransform", {0: _hit(graph)}, **spaces)[0]
+    height = graph.vector("DOT_PRODUCT", slope, graph.vector("SUBTRACT", hit, geometry["Position"]))
+    return graph.vector("MULTIPLY", geometry["Normal"], height)
 
 
-def _hit(tree: Any) -> Any:
+def _hit(graph: Graph) -> Any:
     """The hit in the camera's space. Unlike its Position, this stays put while a bump looks beside it."""
-    camera = _node(tree, "CameraData").outputs
-    return _vector(tree, "MULTIPLY", camera["View Vector"], camera["View Distance"])
+    camera = graph.node("ShaderNodeCameraData")
+    return graph.vector("MULTIPLY", camera["View Vector"], camera["View Distance"])
 
 
-def _atlas_place(tree: Any, table: Any, count: int) -> Any:
-    uv = _node(tree, "UVMap", uv_map=UV_NAME).outputs[0]
-    entry = _vector(
-        tree, "FLOOR", _vector(tree, "MULTIPLY_ADD", _texel(tree, table, uv)[0], [255] * 3, [0.5] * 3)
+def _atlas_place(graph: Graph, table: Any, count: int) -> Any:
+    uv = graph.node("ShaderNodeUVMap", uv_map=UV_NAME)[0]
+    entry = graph.vector(
+        "FLOOR", graph.vector("MULTIPLY_ADD", _texel(graph, table, uv)[0], [255] * 3, [0.5] * 3)
     )
-    across = _math(tree, "ROUND", _math(tree, "POWER", 2, _node(tree, "SeparateXYZ", entry).outputs[2]))
-    within = _vector(tree, "FRACTION", _vector(tree, "MULTIPLY", uv, across))
+    across = graph.math("ROUND", graph.math("POWER", 2, graph.axes(entry)[2]))
+    within = graph.vector("FRACTION", graph.vector("MULTIPLY", uv, across))
     # Rounding must not carry a place over into the next tile.
-    place = _vector(tree, "ADD", entry, _vector(tree, "MULTIPLY_ADD", within, [0.999] * 3, [0.0005] * 3))
-    return _vector(tree, "DIVIDE", place, (*tiles.grid(count), 1))
+    place = graph.vector("ADD", entry, graph.vector("MULTIPLY_ADD", within, [0.999] * 3, [0.0005] * 3))
+    return graph.vector("DIVIDE", place, (*tiles.grid(count), 1))
 
 
-def _texel(tree: Any, image: Any, place: Any) -> Any:
+def _texel(graph: Graph, image: Any, place: Any) -> Any:
     # Neighbours in the atlas need not be neighbours on the surface. The pixel filter does the blending.
-    return _node(tree, "TexImage", place, image=image, interpolation="Closest", extension="EXTEND").outputs
+    return graph.node(
+        "ShaderNodeTexImage", {0: place}, image=image, interpolation="Closest", extension="EXTEND"
+    )
 
 
-def _outputs(tree: Any, tap: BakeTarget, texel: Any, span: Floats, start: Floats) -> Any:
-    root = _vector(tree, "MULTIPLY_ADD", texel[0], span[:3], start[:3])
-    value = _vector(tree, "MULTIPLY", root, _vector(tree, "ABSOLUTE", root))
+def _outputs(graph: Graph, tap: BakeTarget, texel: Any, span: Floats, start: Floats) -> Any:
+    root = graph.vector("MULTIPLY_ADD", texel[0], span[:3], start[:3])
+    value = graph.vector("MULTIPLY", root, graph.vector("ABSOLUTE", root))
     if tap.kind != "NORMAL":
-        return _node(tree, "SeparateXYZ", value).outputs if tap.kind == "VALUE" else [value]
+        return graph.axes(value) if tap.kind == "VALUE" else [value]
     # A mean slope alone would make a rough surface too bright, so each ray draws one of its own.
-    spread = _math(tree, "MULTIPLY_ADD", texel[1], span[3], start[3])
-    noise = _node(tree, "TexWhiteNoise", _hit(tree)).outputs["Color"]
+    spread = graph.math("MULTIPLY_ADD", texel[1], span[3], start[3])
+    noise = graph.node("ShaderNodeTexWhiteNoise", {0: _hit(graph)})["Color"]
     # Across any direction, a point in a cube of side √6 has a mean square of 1.
-    drawn = _vector(tree, "MULTIPLY_ADD", noise, [6**0.5] * 3, [-(6**0.5) / 2] * 3)
+    drawn = graph.vector("MULTIPLY_ADD", noise, [6**0.5] * 3, [-(6**0.5) / 2] * 3)
     if tap.source:
-        drawn = _vector(tree, "CROSS_PRODUCT", _node(tree, "NewGeometry").outputs["Normal"], drawn)
-    return [_tilted(tree, _vector(tree, "MULTIPLY_ADD", drawn, spread, value), tap.source is None)]
+        drawn = graph.vector("CROSS_PRODUCT", graph.node("ShaderNodeNewGeometry")["Normal"], drawn)
+    return [_tilted(graph, graph.vector("MULTIPLY_ADD", drawn, spread, value), tap.source is None)]
 
 
 def _image(changes: Changes, pixels: Any, folder: Path) -> Any:

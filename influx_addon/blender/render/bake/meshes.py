@@ -9,6 +9,7 @@ import numpy as np
 
 from ....arrays import Floats, Ints
 from ...changes import Changes
+from ...scene.surfaces import read_values
 from ...scene.timeline import view_layer
 from .material_nodes import UV_NAME
 from .shader_graph import ACTIVE_UV
@@ -156,27 +157,22 @@ class ScratchScene:
             self.enter(changes, twin)
             self.layer.update()
             mesh = twin.evaluated_get(self.layer.depsgraph).data
+            triangles = mesh.loop_triangles
             index = {
-                domain: read_field(mesh.loop_triangles, field, width, np.int32)
-                for domain, field, width in (
-                    ("POINT", "vertices", 3),
-                    ("CORNER", "loops", 3),
-                    ("FACE", "polygon_index", 1),
-                )
+                "POINT": read_values(triangles, "vertices", 3, np.int32),
+                "CORNER": read_values(triangles, "loops", 3, np.int32),
+                "FACE": read_values(triangles, "polygon_index", 1, np.int32).repeat(3, axis=1),
             }
-            index["FACE"] = index["FACE"].repeat(3, axis=1)
             values = {}
             for name in () if attributes is None else sorted({UV_NAME, *attributes}):
                 if attribute := mesh.attributes.get(name or _active_uv(obj.data)):
-                    field, width = ATTRIBUTE_FIELDS[attribute.data_type]
-                    values[name] = read_field(attribute.data, field, width, np.float32)[
-                        index[attribute.domain]
-                    ]
-            slot = read_field(mesh.loop_triangles, "material_index", 1, np.int32)[:, 0]
+                    stored = read_values(attribute.data, *ATTRIBUTE_FIELDS[attribute.data_type], np.float32)
+                    values[name] = stored[index[attribute.domain]]
+            slot = read_values(triangles, "material_index", 1, np.int32)[:, 0]
             return TriangleSurface(
                 obj,
                 np.array(obj.matrix_world),
-                read_field(mesh.attributes["position"].data, "vector", 3, np.float32),
+                read_values(mesh.attributes["position"].data, "vector", 3, np.float32),
                 index["POINT"],
                 np.minimum(slot, max(len(obj.material_slots) - 1, 0)),
                 values,
@@ -197,9 +193,8 @@ class ScratchScene:
                     bpy.ops.uv.smart_project(angle_limit=1.0, island_margin=0.002, correct_aspect=False)
             finally:
                 bpy.ops.object.mode_set(mode="OBJECT")
-            return 0.001 + 0.998 * read_field(mesh.attributes[UV_NAME].data, "vector", 2, np.float32).clip(
-                0, 1
-            )
+            uv = read_values(mesh.attributes[UV_NAME].data, "vector", 2, np.float32)
+            return 0.001 + 0.998 * uv.clip(0, 1)
 
 
 def with_uv(mesh: Any, uv: Any) -> Any:
@@ -215,9 +210,3 @@ def with_uv(mesh: Any, uv: Any) -> Any:
 
 def _active_uv(mesh: Any) -> str:
     return next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
-
-
-def read_field(collection: Any, name: str, width: int, dtype: type) -> Any:
-    values: Any = np.empty((len(collection), width), dtype)
-    collection.foreach_get(name, values.ravel())
-    return values

@@ -42,7 +42,7 @@ class BakeJob:
 
     @property
     def name(self) -> str:
-        return _name(self.skin.obj, self.slot)
+        return f"{self.skin.obj.name_full}/{self.slot}"
 
     @property
     def tile_count(self) -> int:
@@ -57,10 +57,6 @@ class BakeJob:
         calls = len(self.recipe.layers) * (1 + -(-len(self.detail.tiles) // BATCH_TILES))
         samples = texel_samples(pixel_samples) * _COVERED * self.tile_count * tiles.SIDE**2
         return samples * self.recipe.texel_us + serial_weight * calls * _CALL_US
-
-
-def _name(obj: Any, slot: int) -> str:
-    return f"{obj.name_full}/{slot}"
 
 
 class BakePlanner:

@@ -97,12 +97,7 @@ class ShaderGraphs:
         if not 0 < len(layers) <= MAX_LAYERS:
             return None
         feeds = [[tap.inputs[0] if tap.source else displacement for tap in layer] for layer in layers]
-        plain = [
-            end
-            for layer, ends in zip(layers, feeds, strict=True)
-            if layer[0].kind != "NORMAL"
-            for end in ends
-        ]
+        plain = [tap.inputs[0] for tap in taps if tap.kind != "NORMAL"]
         bumps = [end for ends in feeds for end in ends if end not in plain]
         # A bump evaluates its height three times.
         bump_us = 3 * self._cost_us(bumps)
@@ -232,7 +227,9 @@ class ShaderGraphs:
 
     def _digest(self, tree: Any) -> bytes:
         """Changes with anything in a node tree that could change a baked value."""
-        content = [(_name(end), _name(source)) for end, source in self._links(tree).items()]
+        content: list[Any] = [
+            tuple((s.node.name, s.identifier) for s in link) for link in self._links(tree).items()
+        ]
         for node in tree.nodes:
             sockets = (*node.inputs, *node.outputs)
             values = [(s.identifier, s.type, _plain(getattr(s, "default_value", None))) for s in sockets]
@@ -245,10 +242,6 @@ def _links(tree: Any) -> dict[Any, Any]:
     return {link.to_socket: link.from_socket for link in tree.links if link.is_valid and not link.is_muted}
 
 
-def _name(socket: Any) -> Any:
-    return socket.node.name, socket.identifier
-
-
 def _plain(value: Any) -> Any:
     """Settings as nested lists, ramps and curves included."""
     if isinstance(value, bpy.types.ID):
@@ -259,11 +252,9 @@ def _plain(value: Any) -> Any:
         return [_plain(getattr(value, name)) for name in names if name not in skipped]
     if isinstance(value, set):
         return sorted(value)
-    return (
-        [_plain(item) for item in value]
-        if hasattr(value, "__len__") and not isinstance(value, str)
-        else value
-    )
+    if hasattr(value, "__len__") and not isinstance(value, str):
+        return [_plain(item) for item in value]
+    return value
 
 
 def _is_static(socket: Any) -> bool:

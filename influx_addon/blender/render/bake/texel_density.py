@@ -116,11 +116,9 @@ class DensitySurvey:
         texel_px = np.full(len(pixels), TEXEL_PX)
         for step in range(5):
             hits = self._cast(origins, directions)
-            travelled, forward, directions = (
-                travelled[hits.ray] + hits.distance,
-                forward[hits.ray],
-                directions[hits.ray],
-            )
+            travelled = travelled[hits.ray] + hits.distance
+            forward = forward[hits.ray]
+            directions = directions[hits.ray]
             depth_m = travelled * forward * self._unit_m
             pixel_m = depth_m / focal_px
             blur_m = aperture_m * np.abs(depth_m / label.focus_distance - 1)

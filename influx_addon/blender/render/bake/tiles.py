@@ -136,11 +136,8 @@ def to_atlas(texels: Any) -> Any:
 
 def from_atlas(image: Any, count: int) -> Any:
     columns, rows = grid(count)
-    return (
-        image.reshape(rows, SIDE, columns, SIDE, -1)
-        .swapaxes(1, 2)
-        .reshape(columns * rows, SIDE, SIDE, -1)[:count]
-    )
+    tiled = image.reshape(rows, SIDE, columns, SIDE, -1).swapaxes(1, 2)
+    return tiled.reshape(columns * rows, SIDE, SIDE, -1)[:count]
 
 
 def page_table(tiles: Ints) -> Any:

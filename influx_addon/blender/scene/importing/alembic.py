@@ -10,11 +10,6 @@ _OGAWA_HEADER = struct.Struct("<5s?2xQ")
 
 
 def import_alembic(path: Path) -> None:
-    _check_whole(path)
-    bpy.ops.wm.alembic_import(filepath=str(path), validate_meshes=True)
-
-
-def _check_whole(path: Path) -> None:
     """Blender aborts on an archive that was cut short. The root group, a count and its children, is written last."""
     size = path.stat().st_size
     with path.open("rb") as file:
@@ -26,3 +21,4 @@ def _check_whole(path: Path) -> None:
         file.seek(min(root, size))
         if not closed or root + 8 + 8 * int.from_bytes(file.read(8), "little") > size:
             raise ValueError("it is cut short")
+    bpy.ops.wm.alembic_import(filepath=str(path), validate_meshes=True)

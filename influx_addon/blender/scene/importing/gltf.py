@@ -17,15 +17,16 @@ from .refusals import refuse_missing
 def import_gltf(path: Path) -> None:
     document = GltfDocument(path)
     refuse_missing(path.name, _missing_buffers(document))
-    used = [
-        name for name in CODECS if name in document.all("extensionsUsed") + document.all("extensionsRequired")
-    ]
+    listings = ("extensionsUsed", "extensionsRequired")
+    used = [name for name in CODECS if any(name in document.all(listing) for listing in listings)]
     # Blender's own Python has none of the packages, and some Blenders bring a decoder of their own.
     undecoded = [name for name in used if not find_spec(CODECS[name].module)]
     for name in used:
         if name not in undecoded:
             CODECS[name].decode(document, name)
-            document.drop_extension(name)
+            document.json |= {
+                key: [other for other in document.all(key) if other != name] for key in listings
+            }
     try:
         with tempfile.TemporaryDirectory(prefix="influx-") as folder:
             bpy.ops.import_scene.gltf(filepath=str(document.save(Path(folder))))

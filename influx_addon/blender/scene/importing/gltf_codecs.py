@@ -7,6 +7,7 @@ Neither reads KTX2 or AVIF textures in a glTF.
 import io
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -80,24 +81,21 @@ def _read_avif(data: bytes) -> Any:
         raise ValueError(str(error)) from error
 
 
-def _texture_decoder(read: Callable[[bytes], Any]) -> Callable[[GltfDocument, str], None]:
-    def decode(document: GltfDocument, extension: str) -> None:
-        needed = set()
-        for texture in document.all("textures"):
-            # A texture that has a `source` of its own comes with a PNG or JPEG too.
-            if (spec := _take(texture, extension)) and "source" not in texture:
-                texture["source"] = spec["source"]
-                needed.add(spec["source"])
-        for index in sorted(needed):
-            image = document.all("images")[index]
-            # One that is missing is named later, with all other missing textures.
-            if (file := document.file_of(image)) is None or file.is_file():
-                png = io.BytesIO()
-                read(bytes(document.contents(image))).save(png, "PNG", compress_level=1)
-                image.update(bufferView=document.add_view(png.getvalue()), mimeType="image/png")
-                image.pop("uri", None)
-
-    return decode
+def _decode_textures(read: Callable[[bytes], Any], document: GltfDocument, extension: str) -> None:
+    needed = set()
+    for texture in document.all("textures"):
+        # A texture that has a `source` of its own comes with a PNG or JPEG too.
+        if (spec := _take(texture, extension)) and "source" not in texture:
+            texture["source"] = spec["source"]
+            needed.add(spec["source"])
+    for index in sorted(needed):
+        image = document.all("images")[index]
+        # One that is missing is named later, with all other missing textures.
+        if (file := document.file_of(image)) is None or file.is_file():
+            png = io.BytesIO()
+            read(bytes(document.contents(image))).save(png, "PNG", compress_level=1)
+            image.update(bufferView=document.add_view(png.getvalue()), mimeType="image/png")
+            image.pop("uri", None)
 
 
 @dataclass(frozen=True)
@@ -113,6 +111,6 @@ CODECS = {
     "EXT_meshopt_compression": Codec("meshopt", "meshopt", _decode_meshopt),
     "KHR_meshopt_compression": Codec("meshopt", "meshopt", _decode_meshopt),
     "KHR_draco_mesh_compression": Codec("DracoPy", "DracoPy", _decode_draco),
-    "KHR_texture_basisu": Codec("opengl-basisu", "opengl_basisu", _texture_decoder(_read_ktx2)),
-    "EXT_texture_avif": Codec("pillow", "PIL", _texture_decoder(_read_avif)),
+    "KHR_texture_basisu": Codec("opengl-basisu", "opengl_basisu", partial(_decode_textures, _read_ktx2)),
+    "EXT_texture_avif": Codec("pillow", "PIL", partial(_decode_textures, _read_avif)),
 }

@@ -61,10 +61,6 @@ class GltfDocument:
         views.append(self.store(data))
         return len(views) - 1
 
-    def drop_extension(self, name: str) -> None:
-        for listing in ("extensionsUsed", "extensionsRequired"):
-            self.json[listing] = [other for other in self.all(listing) if other != name]
-
     def save(self, folder: Path) -> Path:
         """Write a .gltf into `folder`, which still finds the files beside the original."""
         for item in (*self.all("buffers"), *self.all("images")):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....arrays import Floats
 from ....errors import InfluxError
+from ..surfaces import read_values
 from .vertex_colours import colour_attribute, read_colours
 
 MIN_POINTS = 1000
@@ -33,8 +34,7 @@ def mesh_point_clouds(name: str) -> None:
 
 
 def _voxelise(mesh: Any, max_voxels: float) -> None:
-    points = np.empty((len(mesh.vertices), 3), np.float32)
-    mesh.vertices.foreach_get("co", points.ravel())
+    points = read_values(mesh.vertices, "co", 3, np.float32)
     attribute = colour_attribute(mesh)
     colours = read_colours(attribute) if attribute else np.ones((len(points), 4))
     colour_name = attribute.name if attribute else "Col"
@@ -72,9 +72,8 @@ def _voxel_size(points: Floats, max_voxels: float) -> float:
     while coarse > 1.03 * fine:
         size = (fine * coarse) ** 0.5
         count = len(np.unique(_keys(points, origin, size)))
-        fine, coarse = (
-            (size, coarse) if count > min(max_voxels, len(points) / POINTS_PER_VOXEL) else (fine, size)
-        )
+        too_fine = count > min(max_voxels, len(points) / POINTS_PER_VOXEL)
+        fine, coarse = (size, coarse) if too_fine else (fine, size)
     return coarse
 
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from struct import error as StructError
 
-from ....errors import InfluxError
+from ....errors import InfluxError, name_list
 
 _BAD_STARTS = {
     b"version https://git-lfs": "a Git LFS pointer, not the scene. Fetch the scene with `git lfs pull`.",
@@ -30,8 +30,7 @@ _PARSE_ERRORS = (
 
 def refuse_missing(scene: str, files: Collection[str], way_out: str = "Put them back.") -> None:
     if files:
-        names = sorted(files)
-        listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+        listed = name_list(sorted(files), 3)
         raise InfluxError(f"{scene} needs files that are missing or unreadable: {listed}. {way_out}")
 
 

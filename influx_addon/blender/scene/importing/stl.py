@@ -14,9 +14,8 @@ def import_stl(path: Path) -> None:
     content = path.read_bytes()
     # A binary file may begin with `solid` too, but no text holds a zero byte.
     if b"\0" in content[: _HEADER_BYTES + _TRIANGLE_BYTES]:
-        length = _HEADER_BYTES + _TRIANGLE_BYTES * int.from_bytes(
-            content[_HEADER_BYTES - 4 : _HEADER_BYTES], "little"
-        )
+        triangles = int.from_bytes(content[_HEADER_BYTES - 4 : _HEADER_BYTES], "little")
+        length = _HEADER_BYTES + _TRIANGLE_BYTES * triangles
         if len(content) < length:
             raise ValueError(f"it ends after {len(content):,} of {length:,} bytes")
         content = content[:length]

@@ -8,6 +8,7 @@ import numpy as np
 
 from ....arrays import Floats
 from ..shading import upstream_nodes, uses_nodes
+from ..surfaces import read_values
 
 MAX_GREY_SPREAD = 0.02
 MAX_LINEAR_COLOUR = 4
@@ -42,9 +43,7 @@ def colour_attribute(mesh: Any) -> Any:
 
 
 def read_colours(attribute: Any, space: str = "color") -> Floats:
-    colours = np.empty((len(attribute.data), 4), np.float32)
-    attribute.data.foreach_get(space, colours.ravel())
-    return colours
+    return read_values(attribute.data, space, 4, np.float32)
 
 
 def new_material(name: str) -> Any:

@@ -9,7 +9,8 @@ import bpy
 from bpy import props
 
 from ....errors import InfluxError
-from ....formats.footage_lens import Video, read_videos, take_of
+from ....formats.footage_lens import read_videos, take_of
+from ....formats.influx_benchmark import Truth
 from ...rig.camera_rig import refuse_nla
 from ...scene.timeline import set_scene_values
 from ...shot.match_footage import Match, aspect_mismatch, footage_size, match_lens, take_notes
@@ -23,12 +24,12 @@ _LAST_FRAME = 1_048_574
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path, extrapolated: bool, version: tuple[int, int]) -> dict[str, Video]:
+def _read(path: Path, extrapolated: bool, version: tuple[int, int]) -> dict[str, Truth]:
     """The dialog asks at every redraw, and a benchmark's file takes seconds to read."""
     return read_videos(path, extrapolated=extrapolated)
 
 
-def _videos(filepath: str, extrapolated: bool = False) -> dict[str, Video]:
+def _videos(filepath: str, extrapolated: bool = False) -> dict[str, Truth]:
     if not filepath:
         raise InfluxError("No file was named. Pass filepath.")
     path = Path(bpy.path.abspath(filepath))
@@ -88,7 +89,7 @@ class INFLUX_OT_load_intrinsics(EditOperator):
     set_resolution: _switch("Resolution", "Give the scene the footage's resolution and pixel aspect")
     set_frame_range: _switch("Frame Range", "Give the scene the footage's frames")
 
-    def videos(self) -> dict[str, Video]:
+    def videos(self) -> dict[str, Truth]:
         return _videos(self.filepath, self.extrapolated)
 
     def match(self, scene: Any) -> Match:
@@ -143,7 +144,7 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         for text, icon in lines:
             paragraph(layout, context, text, icon, alert=icon == "CANCEL", width_px=_DIALOG_PX)
 
-    def draw_options(self, layout: Any, videos: dict[str, Video]) -> None:
+    def draw_options(self, layout: Any, videos: dict[str, Truth]) -> None:
         first = next(iter(videos.values()))
         logged, fixed = first.focus_mm is not None, first.fixed
         if len(videos) > 1:

@@ -28,7 +28,7 @@ def choose_frames(keys: Keyframes) -> Ints:
 
 
 def _step(tracks: Tracks, view: int) -> Floats:
-    """How far the picture has moved since the view before, and how much that is worth, in corner radii."""
+    """How far the image has moved since the view before, and how much that is worth, in corner radii."""
     a, b = (tracks.pixels[rows] for rows in tracks.pair(view - 1, view))
     homography = cv2.findHomography(a, b, cv2.LMEDS)[0] if len(a) >= 8 else None
     if homography is None:

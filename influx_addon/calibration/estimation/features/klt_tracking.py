@@ -40,7 +40,7 @@ class Keyframes:
     sharpness: Floats
 
 
-def track_video(pictures: Iterable[Grey]) -> Keyframes:
+def track_video(images: Iterable[Grey]) -> Keyframes:
     growth, keys, sharp, size = [], [], [], (1, 1)
 
     def keep(frame: _Frame) -> None:
@@ -48,7 +48,7 @@ def track_video(pictures: Iterable[Grey]) -> Keyframes:
         sharp.append(sharpness(frame.grey))
 
     key = before = None
-    for frame in _follow(pictures):
+    for frame in _follow(images):
         growth.append(frame.growth)
         size = frame.grey.shape[1], frame.grey.shape[0]
         if before is not key and before and np.isnan(frame.growth):
@@ -75,16 +75,16 @@ def _is_new_keyframe(key: _Frame, frame: _Frame) -> bool:
     return bool(travel > _KEY_TRAVEL_OF_CORNER * np.hypot(*frame.grey.shape) / 2)
 
 
-def _follow(pictures: Iterable[Grey]) -> Iterator[_Frame]:
+def _follow(images: Iterable[Grey]) -> Iterator[_Frame]:
     motion: Floats = np.eye(3)
     before, count, points = None, 0, np.empty(0, int)
     patches = extract_patches(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
-    for index, grey in enumerate(pictures):
-        picture, crisp, growth = smoothed(grey), normalise_contrast(grey), np.nan
+    for index, grey in enumerate(images):
+        image, crisp, growth = smoothed(grey), normalise_contrast(grey), np.nan
         kept = np.zeros(len(points), bool)
         if before is not None and (flow := _flow(before, crisp, patches.pixels, motion)):
             motion, guess, sound = flow
-            patches, alike = refine_patches(picture, patches, guess, motion)
+            patches, alike = refine_patches(image, patches, guess, motion)
             kept = sound & alike
             if kept.sum() >= _MIN_CORNERS:
                 growth = float(np.log(np.linalg.det(motion))) / 2
@@ -93,10 +93,10 @@ def _follow(pictures: Iterable[Grey]) -> Iterator[_Frame]:
         stretch = np.abs(np.log(np.linalg.svd(patches.warps[kept], compute_uv=False) + 1e-9)).max(axis=1)
         stale = np.zeros(len(kept), bool)
         stale[kept] = stretch > np.log(_MAX_STRETCH)
-        fresh = detect_corners(picture, patches.pixels[kept], _CORNERS)
+        fresh = detect_corners(image, patches.pixels[kept], _CORNERS)
         points = np.concatenate([points[kept & ~stale], points[stale], count + np.arange(len(fresh))])
         patches = patches[kept & ~stale] + extract_patches(
-            picture, np.concatenate([patches.pixels[stale], fresh])
+            image, np.concatenate([patches.pixels[stale], fresh])
         )
         before, count = crisp, count + len(fresh)
         yield _Frame(index, points, patches.pixels, growth, grey)

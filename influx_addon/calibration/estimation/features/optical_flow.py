@@ -26,8 +26,8 @@ def smoothed(grey: Grey) -> Floats:
 
 def normalise_contrast(grey: Grey) -> Any:
     """Without slow changes of brightness and with faint texture raised, which suits Lucas-Kanade."""
-    picture = grey.astype(np.float32)
-    detail = picture - cv2.blur(picture, (41, 41))
+    image = grey.astype(np.float32)
+    detail = image - cv2.blur(image, (41, 41))
     return cv2.convertScaleAbs(np.clip(128 + 50 * detail / (cv2.blur(np.abs(detail), (41, 41)) + 6), 0, 255))
 
 
@@ -45,7 +45,7 @@ def lucas_kanade(
 ) -> tuple[Floats, Bools]:
     """Where each pixel went, and whether it tracks back to its start.
 
-    The earlier picture is warped by the homography first, so that only parallax is left to be found.
+    The earlier image is warped by the homography first, so that only parallax is left to be found.
     """
     alike = cv2.warpPerspective(before, homography, now.shape[::-1], borderValue=(128,))
     starts, shift = apply_homography(homography, pixels)[0], np.asarray(parallax, np.float32)
@@ -59,29 +59,29 @@ def lucas_kanade(
 
 
 def refine_patches(
-    picture: Floats, patches: Patches, guess: Floats, homography: Floats
+    image: Floats, patches: Patches, guess: Floats, homography: Floats
 ) -> tuple[Patches, Bools]:
     """The patches aligned near where Lucas-Kanade put them, and whether each still looks like itself."""
     moved, unexplained = align_patches(
-        picture, patches, guess, apply_homography(homography, patches.pixels)[1] @ patches.warps
+        image, patches, guess, apply_homography(homography, patches.pixels)[1] @ patches.warps
     )
     alike = (unexplained < _MAX_UNEXPLAINED) & (length(moved.pixels - guess) < _MAX_CORRECTION_PX)
-    return moved, alike & inside(moved.pixels, picture)
+    return moved, alike & inside(moved.pixels, image)
 
 
-def inside(pixels: Floats, picture: Any) -> Bools:
+def inside(pixels: Floats, image: Any) -> Bools:
     return np.asarray(
-        ((pixels > RADIUS_PX) & (pixels < np.array(picture.shape[::-1]) - 1 - RADIUS_PX)).all(axis=1)
+        ((pixels > RADIUS_PX) & (pixels < np.array(image.shape[::-1]) - 1 - RADIUS_PX)).all(axis=1)
     )
 
 
-def detect_corners(picture: Floats, taken: Floats, cell_count: int) -> Floats:
+def detect_corners(image: Floats, taken: Floats, cell_count: int) -> Floats:
     """The best corner of each cell that has none yet. Cells keep strong texture from crowding out the faint."""
-    side = max(round(np.sqrt(picture.size / cell_count)), 6)
-    rows, columns = (-(-extent // side) for extent in picture.shape)
+    side = max(round(np.sqrt(image.size / cell_count)), 6)
+    rows, columns = (-(-extent // side) for extent in image.shape)
     response = np.zeros((rows * side, columns * side), np.float32)
-    inner = tuple(slice(RADIUS_PX + 2, max(extent - RADIUS_PX - 2, 0)) for extent in picture.shape)
-    cornerness = cv2.cornerMinEigenVal(picture / 255, 7)
+    inner = tuple(slice(RADIUS_PX + 2, max(extent - RADIUS_PX - 2, 0)) for extent in image.shape)
+    cornerness = cv2.cornerMinEigenVal(image / 255, 7)
     response[inner] = (cornerness * (cornerness >= cv2.dilate(cornerness, np.ones((5, 5)))))[inner]
     for x, y in taken.round().astype(int).tolist():
         cv2.circle(response, (x, y), round(0.7 * side), (0,), -1)

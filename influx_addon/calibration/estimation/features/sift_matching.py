@@ -19,12 +19,12 @@ _MIN_CONTRAST = 0.008
 _VERIFICATION = {"detect_watermark": False, "ransac": {"random_seed": 0}}
 
 
-def match_images(pictures: Sequence[Grey], progress: Progress) -> Tracks:
+def match_images(images: Sequence[Grey], progress: Progress) -> Tracks:
     """Features and matches are found once, whatever focal lengths are tried afterwards."""
-    (height, width), found = pictures[0].shape, []
-    for grey in pictures:
+    (height, width), found = images[0].shape, []
+    for grey in images:
         found.append(_features(grey))
-        progress.count("Finding features", len(found), len(pictures))
+        progress.count("Finding features", len(found), len(images))
     features, descriptors = zip(*found, strict=True)
     camera = pycolmap.Camera(
         model="SIMPLE_PINHOLE", width=width, height=height, params=[width, width / 2, height / 2]

@@ -33,14 +33,12 @@ _ENOUGH_SHARED = 60
 _EPIPOLAR_PX = 1.5
 
 
-def refine_tracks(matched: Tracks, pictures: Sequence[Grey], progress: Progress) -> Tracks:
+def refine_tracks(matched: Tracks, images: Sequence[Grey], progress: Progress) -> Tracks:
     """SIFT's own tracks stay only where two neighbouring views would otherwise share too few."""
-    crisp, middle, shared = (
-        [normalise_contrast(grey) for grey in pictures],
-        np.array(matched.size) / 2 - 0.5,
-        matched.shared(),
-    )
-    smooth = [smoothed(grey) for grey in pictures]
+    crisp = [normalise_contrast(grey) for grey in images]
+    middle = np.array(matched.size) / 2 - 0.5
+    shared = matched.shared()
+    smooth = [smoothed(grey) for grey in images]
     view, point, pixels = np.empty(0, int), np.empty(0, int), np.empty((0, 2))
     for first in range(matched.views):
         patches = extract_patches(
@@ -77,7 +75,7 @@ def refine_tracks(matched: Tracks, pictures: Sequence[Grey], progress: Progress)
 def _guided_matches(
     patches: Patches, before: Grey, now: Grey, smooth: Floats, a: Floats, b: Floats
 ) -> tuple[Ints, Floats]:
-    """Which patches show in another picture, and where. The matches from `a` to `b` lead the way."""
+    """Which patches show in another image, and where. The matches from `a` to `b` lead the way."""
     nothing = np.empty(0, int), np.empty((0, 2))
     homography: Any = cv2.findHomography(a, b, cv2.USAC_MAGSAC, 0.03 * max(now.shape))[0]
     if homography is None or not len(patches.pixels):

@@ -12,7 +12,7 @@ from ....arrays import Bools, Floats, Ints
 class Tracks:
     """One row for each observation, sorted by point and then by view. A point has two observations or more.
 
-    Pixels count from the picture's middle, in pictures of `size`, which may be smaller than the footage.
+    Pixels count from the image's middle, in images of `size`, which may be smaller than the footage.
     """
 
     view: Ints
@@ -80,10 +80,10 @@ class Tracks:
         return a[in_a], b[in_b]
 
     def thinned(self, per_view: int) -> "Tracks":
-        """About `per_view` observations in each view: the longest tracks, spread over the picture."""
+        """About `per_view` observations in each view: the longest tracks, spread over the image."""
         column, row = np.clip((self.pixels / self.size + 0.5) * 4, 0, 3).astype(int).T
         cell = self.view * 16 + row * 4 + column
-        # Points are numbered across the picture, so equal lengths take turns by a scramble of the number.
+        # Points are numbered across the image, so equal lengths take turns by a scramble of the number.
         order = np.lexsort((self.point * 0.6180339887 % 1, -self.lengths[self.owner], cell))
         turn = np.empty(len(cell))
         turn[order] = np.arange(len(cell)) - np.searchsorted(cell[order], cell[order])

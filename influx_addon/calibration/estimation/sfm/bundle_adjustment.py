@@ -51,11 +51,6 @@ class Fit:
         """The mean of min(e², τ²). It compares fits of the same tracks."""
         return float(np.mean(np.minimum(self.errors_px, TRUNCATION_PX) ** 2))
 
-    @property
-    def merit(self) -> float:
-        """The sum of τ² − min(e², τ²). It compares fits of different views, since an observation left out adds 0."""
-        return len(self.errors_px) * (TRUNCATION_PX**2 - self.score)
-
     def losses(self, noise_px: float) -> Floats:
         """Each point's share of the robust cost, in units of χ². All gross errors count the same."""
         return self.tracks.summed(_loss(np.minimum(self.errors_px, _GROSS_OF_NOISE * noise_px), noise_px))

@@ -69,9 +69,7 @@ def map_views(tracks: Tracks, lens: Floats) -> tuple[Ints, Reconstruction] | Non
     images = sorted(maps[0].reg_image_ids())
     poses = np.array([maps[0].image(image).cam_from_world().matrix() for image in images])
     centres = -np.einsum("nij,ni->nj", poses[..., :3], poses[..., 3])
-    return np.array(images) - 1, Reconstruction(
-        poses[..., :3], centres, np.tile(lens, (len(images), 1)), np.empty((0, 3))
-    )
+    return np.array(images) - 1, Reconstruction(poses[..., :3], centres, np.tile(lens, (len(images), 1)))
 
 
 def _write_database(tracks: Tracks, lens: Floats, path: Path) -> None:

@@ -11,13 +11,12 @@ import numpy as np
 from ....arrays import Floats, Ints
 from ..features.tracks import Tracks
 from .bundle_adjustment import Fit, bundle_adjust
-from .initialisation import depth_reversed, init_pure_rotation, pinhole_lenses, relative_rotation
+from .initialisation import depth_reversed, init_wide_to_long, relative_rotation
 from .priors import LensPrior, zoom_lens
 from .reconstruction import FOCAL, Reconstruction, triangulated
 
 _FIRST_VIEWS = 8
 _MORE_VIEWS = 3
-_FOCALS_OF_CORNER = (0.8, 2.0, 5.0)
 _SLACK_PX = 1.5
 _CONVERGENCE_ROUNDS, _CONVERGED = 6, 0.01
 
@@ -33,8 +32,7 @@ class IncrementalSfm:
         """Grown from the best fit of the first few views, and from its twin."""
         tracks, fits = self._first(_FIRST_VIEWS), []
         zoom = self.log_scales[: tracks.views] - self.log_scales[: tracks.views].mean()
-        for focal in _FOCALS_OF_CORNER:
-            scene = init_pure_rotation(tracks, pinhole_lenses(zoom + np.log(focal * tracks.corner_px)))
+        for scene in init_wide_to_long(tracks, zoom):
             fits.append(bundle_adjust(tracks, scene, self._prior(tracks, scene), 12, rough=True))
         best = best_of(fits)
         return [self._register_all(seed) for seed in (best, depth_reversed(best, best.prior, 12))]
@@ -46,12 +44,10 @@ class IncrementalSfm:
     def from_end(self, known: Reconstruction) -> Fit:
         """The same from its last views."""
         tracks = self.tracks
-        views = tracks.views - 1 - tracks.view
-        backwards = IncrementalSfm(
-            Tracks.of(views, tracks.point, tracks.pixels, tracks.views, tracks.size),
-            -self.frames[::-1],
-            self.log_scales[::-1],
+        flipped = Tracks.of(
+            tracks.views - 1 - tracks.view, tracks.point, tracks.pixels, tracks.views, tracks.size
         )
+        backwards = IncrementalSfm(flipped, -self.frames[::-1], self.log_scales[::-1])
         fit = backwards.from_start(known.in_views(np.arange(len(known.lenses))[::-1]))
         return self._fitted(tracks, fit.scene.in_views(np.arange(tracks.views)[::-1]), 15)
 
@@ -74,7 +70,7 @@ class IncrementalSfm:
         return bundle_adjust(fit.tracks, fit.scene, self._prior(fit.tracks, fit.scene), 20)
 
     def _register_next(self, fit: Fit, tracks: Tracks) -> Reconstruction:
-        """New views stand where the last one does, turned and zoomed as the picture moves."""
+        """New views stand where the last one does, turned and zoomed as the image moves."""
         old, last = fit.scene, fit.tracks.views - 1
         kept = np.minimum(np.arange(tracks.views), last)
         scene = old.in_views(kept)
@@ -97,10 +93,8 @@ def adjust_to_convergence(fit: Fit) -> Fit:
     Through a long lens the fit creeps along a narrow valley, and where it is stopped early its σ means nothing.
     """
     for _ in range(_CONVERGENCE_ROUNDS):
-        before, fit = (
-            fit,
-            best_of([fit, bundle_adjust(fit.tracks, triangulated(fit.tracks, fit.scene), fit.prior, 30)]),
-        )
+        before = fit
+        fit = best_of([fit, bundle_adjust(fit.tracks, triangulated(fit.tracks, fit.scene), fit.prior, 30)])
         if np.abs(fit.scene.lenses - before.scene.lenses)[:, FOCAL].max() < _CONVERGED:
             break
     return fit

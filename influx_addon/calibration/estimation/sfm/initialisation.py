@@ -11,6 +11,7 @@ from .priors import LensPrior
 from .reconstruction import FOCAL, LENS, Reconstruction, rays, triangulated
 
 _USUAL_DEPTHS = (0.05, 0.95)
+_FOCALS_OF_CORNER = (0.8, 2.0, 5.0)
 
 
 def pinhole_lenses(log_focals: Floats) -> Floats:
@@ -33,17 +34,21 @@ def relative_rotation(tracks: Tracks, lenses: Floats, first: int, second: int) -
 
 def init_pure_rotation(tracks: Tracks, lenses: Floats) -> Reconstruction:
     """A camera that only turns, before points that are all equally far."""
-    shared, rotations, done = (
-        tracks.shared(),
-        np.tile(np.eye(3), (tracks.views, 1, 1)),
-        np.arange(tracks.views) == 0,
-    )
+    shared = tracks.shared()
+    rotations = np.tile(np.eye(3), (tracks.views, 1, 1))
+    done = np.arange(tracks.views) == 0
     while not done.all():
         links = np.where(done[:, None] & ~done, shared, -1)
         old, new = map(int, np.unravel_index(links.argmax(), links.shape))
         rotations[new], done[new] = relative_rotation(tracks, lenses, old, new) @ rotations[old], True
-    scene = Reconstruction(rotations, np.zeros((tracks.views, 3)), lenses, np.empty((0, 3)))
+    scene = Reconstruction(rotations, np.zeros((tracks.views, 3)), lenses)
     return triangulated(tracks, scene, np.ones(len(tracks.starts)))
+
+
+def init_wide_to_long(tracks: Tracks, zoom: Floats) -> list[Reconstruction]:
+    """Pure rotations through a wide, a normal and a long lens, whose log focal lengths vary by `zoom`."""
+    levels = [np.log(focal * tracks.corner_px) for focal in _FOCALS_OF_CORNER]
+    return [init_pure_rotation(tracks, pinhole_lenses(zoom + level)) for level in levels]
 
 
 def init_from_depths(tracks: Tracks, lenses: Floats, near: Floats) -> Reconstruction:
@@ -55,7 +60,7 @@ def init_from_depths(tracks: Tracks, lenses: Floats, near: Floats) -> Reconstruc
 
 
 def depth_reversed(fit: Fit, prior: LensPrior, steps: int) -> Fit:
-    """Depth reversal: the fit with near and far exchanged, which through a long lens gives almost the same pictures."""
+    """Depth reversal: the fit with near and far exchanged, which through a long lens gives almost the same images."""
     near = fit.scene.points[:, 2]
     scene = init_from_depths(fit.tracks, fit.scene.lenses, np.quantile(near, _USUAL_DEPTHS).sum() - near)
     return bundle_adjust(fit.tracks, scene, prior, steps, rough=True)

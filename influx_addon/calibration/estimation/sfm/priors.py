@@ -1,4 +1,4 @@
-"""What is assumed of a lens before the pictures are seen."""
+"""What is assumed of a lens before the images are seen."""
 
 from dataclasses import dataclass
 
@@ -41,16 +41,12 @@ class LensPrior:
 
 def fixed_lens(tracks: Tracks, log_focal: float, *, held: bool) -> LensPrior:
     """One lens for all views. Its focal length is held at `log_focal`, or else free."""
-    ones = np.ones((tracks.views, 1))
-    return _prior(log_focal, ones * _LOG_FOCAL * (not held), *(ones * spread for spread in _spreads(tracks)))
+    return _prior(log_focal, np.ones((tracks.views, 1)) * _LOG_FOCAL * (not held), *_shared(tracks))
 
 
 def per_view_focals(tracks: Tracks, log_focal: float) -> LensPrior:
     """A focal length of its own for each view."""
-    ones = np.ones((tracks.views, 1))
-    return _prior(
-        log_focal, np.eye(tracks.views) * _LOG_FOCAL, *(ones * spread for spread in _spreads(tracks))
-    )
+    return _prior(log_focal, np.eye(tracks.views) * _LOG_FOCAL, *_shared(tracks))
 
 
 def zoom_lens(tracks: Tracks, frames: Ints, log_focals: Floats) -> LensPrior:
@@ -62,22 +58,21 @@ def zoom_lens(tracks: Tracks, frames: Ints, log_focals: Floats) -> LensPrior:
     gaps = np.diff(time)
     kicks = np.maximum(time[:, None] - time[1:-1], 0) * np.sqrt((gaps[1:] + gaps[:-1]) / 2)
     focal = np.column_stack([np.full(len(time), _LOG_FOCAL), _ZOOM_RATE * time, ZOOM_ACCELERATION * kicks])
-    zoom, ones = log_focals - log_focals.mean(), np.ones((len(time), 1))
+    zoom = log_focals - log_focals.mean()
     knots = np.arange(zoom.min() - _KNOT_SPACING, zoom.max() + 1.5 * _KNOT_SPACING, _KNOT_SPACING)
     bumps = np.exp(-0.5 * ((zoom[:, None] - knots) / _KNOT_SPACING) ** 2)
     bumps /= np.linalg.norm(bumps, axis=1, keepdims=True)
     shapes = zoom[:, None], zoom[:, None], bumps, bumps
     wanders = (*[_CENTRE_DRIFT_OF_CORNER * tracks.corner_px] * 2, *_RADIAL_DRIFT)
-    others = zip(_spreads(tracks), shapes, wanders, strict=True)
+    others = zip(_shared(tracks), shapes, wanders, strict=True)
     return _prior(
-        np.log(tracks.size[0]),
-        focal,
-        *(np.hstack([ones * spread, shape * wander]) for spread, shape, wander in others),
+        np.log(tracks.size[0]), focal, *(np.hstack([one, shape * far]) for one, shape, far in others)
     )
 
 
-def _spreads(tracks: Tracks) -> tuple[float, ...]:
-    return (*[_CENTRE_OF_CORNER * tracks.corner_px] * 2, *_RADIAL)
+def _shared(tracks: Tracks) -> list[Floats]:
+    """The bases of a centre and of radial coefficients that all views have in common."""
+    return [np.full((tracks.views, 1), sd) for sd in (*[_CENTRE_OF_CORNER * tracks.corner_px] * 2, *_RADIAL)]
 
 
 def _prior(log_focal: float, *bases: Floats) -> LensPrior:

@@ -1,11 +1,11 @@
 """A reconstruction: cameras and points, their triangulation, and their reprojection into each image.
 
-A lens is five numbers: the logarithm of the focal length in pixels, the principal point from the picture's
-middle in pixels, and two radial coefficients. These are k1 and k2 with r = 1 at the picture's corner. Unlike
-OpenCV's, they do not change when the same pictures are tried at another focal length.
+A lens is five numbers: the logarithm of the focal length in pixels, the principal point from the image's
+middle in pixels, and two radial coefficients. These are k1 and k2 with r = 1 at the image's corner. Unlike
+OpenCV's, they do not change when the same images are tried at another focal length.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -28,17 +28,17 @@ class Reconstruction:
     """World to camera."""
     centres: Floats
     lenses: Floats
-    points: Floats
+    points: Floats = field(default_factory=lambda: np.empty((0, 3)))
     """A point's undistorted pixel in the first view that sees it, and its inverse depth there.
 
     An inverse depth holds the horizon too, so a pan from one spot is no special case.
     """
 
     def in_views(self, views: Ints) -> "Reconstruction":
-        return Reconstruction(self.rotations[views], self.centres[views], self.lenses[views], self.points[:0])
+        return Reconstruction(self.rotations[views], self.centres[views], self.lenses[views])
 
     def rescaled(self) -> "Reconstruction":
-        """The same pictures from a scene whose typical inverse depth is 1."""
+        """The same images from a scene whose typical inverse depth is 1."""
         typical = max(float(np.median(np.abs(self.points[:, 2]))), 1e-6)
         points = self.points.copy()
         points[:, 2] /= typical
@@ -77,10 +77,8 @@ def triangulated(
         first = tracks.starts[tracks.owner]
         anchor = tracks.view[first]
         along = seen[first] / np.maximum(dot(seen[first], scene.rotations[anchor, 2]), 1e-6)[:, None]
-        turn, shift = (
-            np.cross(seen, along),
-            np.cross(seen, scene.centres[anchor] - scene.centres[tracks.view]),
-        )
+        turn = np.cross(seen, along)
+        shift = np.cross(seen, scene.centres[anchor] - scene.centres[tracks.view])
         parallax, baseline = -tracks.summed(dot(turn, shift)), tracks.summed(dot(shift, shift)) + 1e-18
         # A point with next to no baseline could land anywhere, so it leans towards the usual depth.
         lean = 1e-3 * np.median(baseline)
@@ -107,7 +105,7 @@ class Projection:
         self._plane = local[:, :2] / self._depth[:, None]
         self._focal = np.exp(self._lenses[:, FOCAL])
         scale = self._focal / tracks.corner_px
-        # The slopes of a point behind the camera, or far outside the picture, would swamp all others.
+        # The slopes of a point behind the camera, or far outside the image, would swamp all others.
         self.lost = (local[:, 2] <= _MIN_DEPTH) | (length(self._plane) * scale > _MAX_CORNERS)
         self._plane[self.lost] = 0
         self._ideal = self._plane * scale[:, None]

@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from filmed_rooms import cloud_tracks, stroll
 
-from influx_addon.calibration.estimation.results import as_intrinsics
 from influx_addon.calibration.estimation.sfm.bundle_adjustment import bundle_adjust, lens_covariance
 from influx_addon.calibration.estimation.sfm.initialisation import pinhole_lenses
 from influx_addon.calibration.estimation.sfm.priors import fixed_lens
 from influx_addon.calibration.estimation.sfm.reconstruction import Projection, Reconstruction, triangulated
+from influx_addon.calibration.estimation.square_pixels import SquarePixels
 
 POSES = [stroll(time) for time in np.linspace(0, 1, 5)]
 
@@ -25,7 +25,8 @@ def fitted(seed, **options):
 
 def test_exact_tracks_give_back_the_lens_that_opencv_projected_them_with():
     fit = fitted(0, k1=-0.11, noise_px=0)
-    fx, fy, cx, cy, k1, k2, *_ = as_intrinsics(fit.scene.lenses[0], fit.tracks.size, 2)
+    halved = SquarePixels(1, 1, 2 * max(fit.tracks.size))
+    fx, fy, cx, cy, k1, k2, *_ = halved.intrinsics(fit.scene.lenses[0], fit.tracks.size)
     assert (fx, fy, cx, cy) == pytest.approx((1000, 1000, 640, 400), abs=0.5)
     assert (k1, k2) == pytest.approx((-0.11, 0), abs=0.003)
 
