@@ -72,16 +72,11 @@ def plan_jobs(recipe: Recipe) -> list[Job]:
                             f"{job.place}: two videos would be {job.name}. "
                             "Give a variant a name or a partition of its own, or change first."
                         )
-    return _with_same_scene_videos(list(jobs.values()))
-
-
-def _with_same_scene_videos(jobs: Sequence[Job]) -> list[Job]:
     names: dict[str, list[str]] = {}
-    for job in jobs:
-        if job.source.is_file:
-            names.setdefault(job.source.scene, []).append(job.name)
+    for job in jobs.values():
+        names.setdefault(job.source.scene, []).append(job.name)
     kin = {scene: tuple(videos) for scene, videos in names.items()}
-    return [replace(job, kin=kin[job.source.scene]) if job.source.is_file else job for job in jobs]
+    return [replace(job, kin=kin[job.source.scene]) if job.source.is_file else job for job in jobs.values()]
 
 
 def _versions(

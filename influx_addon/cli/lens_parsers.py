@@ -84,13 +84,8 @@ def add_score(commands: Any) -> None:
         commands, "score", "score.score_files", "score estimated intrinsics against the truth"
     )
     add_path(score, "truth", "TRUTH", "a folder of videos, InFlux ground truth, or a calibration")
-    add_path(
-        score,
-        "predictions",
-        "PREDICTION",
-        "an InFlux submission, an estimate or a CSV; several are compared",
-        nargs="+",
-    )
+    summary = "an InFlux submission, an estimate or a CSV; several are compared"
+    add_path(score, "predictions", "PREDICTION", summary, nargs="+")
     score.add_argument(
         "--image",
         type=size_px,
@@ -111,13 +106,8 @@ def add_score(commands: Any) -> None:
 def add_lut(commands: Any) -> None:
     actions = add_group(commands, "lut", "build or check a measured lens's table, or label footage with it")
     build = add_command(actions, "build", "lut.build", "turn calibrations on a zoom × focus grid into a LUT")
-    add_path(
-        build,
-        "sources",
-        "SOURCE",
-        "files from `board calibrate` or folders of them, or one InFlux trials file",
-        nargs="+",
-    )
+    summary = "files from `board calibrate` or folders of them, or one InFlux trials file"
+    add_path(build, "sources", "SOURCE", summary, nargs="+")
     add_path(build, "--out", "FILE", "the LUT, as JSON", required=True)
     build.add_argument("--name", help="the lens's name (default: that of the LUT's file)")
     check = add_command(

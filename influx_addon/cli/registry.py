@@ -84,7 +84,7 @@ def add_render_options(parser: ArgumentParser, scene: str | None, preset: str = 
     )
     add_overrides(parser, "change one setting, such as video.frames=48; the value is YAML")
     parser.add_argument("--seed", type=int, metavar="N", help="fixes every random draw (default: 0)")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR", help="the folder to write to")
+    add_path(parser, "--out", "DIR", "the folder to write to", required=True)
 
 
 def preset_overrides(arguments: Namespace) -> list[str]:

@@ -55,13 +55,8 @@ def add_dataset_tools(commands: Any) -> None:
     verify.add_argument("--repair", action="store_true", help="set bad frames aside, to be rendered again")
     add_path(report, "--out", "FILE", "the page (default: DIR/report.html)")
     export.add_argument("--to", choices=_FORMATS + _CAMERAS, required=True, help="the format")
-    add_path(
-        export,
-        "--out",
-        "PATH",
-        "a file for influx, csv and one video's mp4 or camera, and otherwise a folder",
-        required=True,
-    )
+    summary = "a file for influx, csv and one video's mp4 or camera, and otherwise a folder"
+    add_path(export, "--out", "PATH", summary, required=True)
 
 
 def add_multicam(commands: Any) -> None:
@@ -77,13 +72,8 @@ def add_multicam(commands: Any) -> None:
     summary = "take a lens's distortion out of a video, an image or points"
     rectify = add_command(actions, "rectify", "multicam_files.rectify", summary)
     add_path(rectify, "source", "FILE", "a video, an image or alignment_data.json")
-    add_path(
-        rectify,
-        "distortions",
-        "DISTORTION",
-        "a distortion.yaml; for points, one for both cameras or one each (default: the dataset's own)",
-        nargs="*",
-    )
+    summary = "a distortion.yaml; for points, one for both cameras or one each (default: the dataset's own)"
+    add_path(rectify, "distortions", "DISTORTION", summary, nargs="*")
     add_path(rectify, "--out", "FILE", "the rectified file", required=True)
     rectify.add_argument(
         "--image",

@@ -46,8 +46,8 @@ def lut_from_json(
         )
     with malformed(f"Cannot use {path}"):
         (width, height), (width_mm, height_mm) = map(int, image_px), map(float, sensor_mm)
-        trials = data["exp_details"].items()
-        vertices = [_vertex(name, trial) for name, trial in trials if _is_measured(trial)]
+        valid = (item for item in data["exp_details"].items() if item[1].get("selected_trial") != "invalid")
+        vertices = [_vertex(name, trial) for name, trial in valid if trial["fx"] != -1]
         vertices.sort(key=lambda vertex: (vertex.column, vertex.row))
         lut = Lut(str(data.get("name", path.stem)), (width, height), (width_mm, height_mm), tuple(vertices))
         if "triangles" not in data:
@@ -110,10 +110,6 @@ def trial_name(vertex: Vertex) -> str:
 
 def _name(column: int, row: int) -> str:
     return f"zoom_{column}_focus_distance_{row}"
-
-
-def _is_measured(trial: dict[str, Any]) -> bool:
-    return trial.get("selected_trial") != "invalid" and trial["fx"] != -1
 
 
 def _vertex(name: str, trial: dict[str, Any]) -> Vertex:

@@ -26,13 +26,8 @@ def open_container(path: Path, **options: str) -> Iterator[Any]:
         yield movie
 
 
-def is_truncated(path: Path) -> str | None:
-    """A sentence that says so if the video holds less than its header states. No frame is decoded."""
-    return count_frames(path)[1]
-
-
 def count_frames(path: Path) -> tuple[int, str | None]:
-    """The frames that can be shown in their right places, and what `is_truncated` gives."""
+    """The frames that can be shown in their right places, and a sentence if the header states more than there is."""
     with open_container(path) as movie:
         video, packets, corrupt = movie.streams.video[0], [], False
         for packet in filter(lambda packet: packet.size, movie.demux()):

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps
 from ..arrays import Floats, Size
 from ..errors import InfluxError
 from ..io.atomic import atomic_write, write_bytes
-from ..io.containers import is_truncated, open_container
+from ..io.containers import count_frames, open_container
 from ..io.image_sequence import BAD_IMAGE, IMAGE_SUFFIXES
 from ..io.video import h264_stream
 from ..progress import Progress
@@ -87,7 +87,7 @@ def rectify_video(source: Path, distortion: Distortion, out: Path, progress: Pro
         raise InfluxError(f"--out must end in .mp4, as {source.name} is taken for a video.")
     with source.open("rb"), atomic_write(out) as unfinished:
         try:
-            if fault := is_truncated(source):
+            if fault := count_frames(source)[1]:
                 raise InfluxError(f"{fault}. Copy it again.")
             with open_container(source) as raw:
                 rate = raw.streams.video[0].guessed_rate or 30

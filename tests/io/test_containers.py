@@ -7,7 +7,7 @@ from board_pictures import Notes
 
 from influx_addon.dataset.footage import open_footage
 from influx_addon.errors import InfluxError
-from influx_addon.io.containers import is_truncated
+from influx_addon.io.containers import count_frames
 
 FRAMES = 40
 KINDS = {
@@ -63,7 +63,7 @@ def test_a_cut_between_two_frames_is_found_too(tmp_path):
     with av.open(str(path := film(tmp_path, "mp4"))) as movie:
         places = [packet.pos for packet in movie.demux(video=0) if packet.size]
     path.write_bytes(path.read_bytes()[: places[30]])
-    assert is_truncated(path) == "take.mp4 is cut short: it ends after 30 of its 40 frames"
+    assert count_frames(path)[1] == "take.mp4 is cut short: it ends after 30 of its 40 frames"
 
 
 def test_a_cut_that_took_the_index_is_refused(tmp_path):
@@ -90,4 +90,4 @@ def test_frames_that_an_edit_list_hides_are_neither_missed_nor_counted(tmp_path)
 
 def test_the_real_footage_is_whole_but_for_the_cut_sample(shared_data):
     videos = [*(shared_data / "footage").glob("*.mp4"), *(shared_data / "faults" / "videos").glob("*.mp4")]
-    assert [path.name for path in videos if is_truncated(path)] == ["cut-35-of-60.mp4"]
+    assert [path.name for path in videos if count_frames(path)[1]] == ["cut-35-of-60.mp4"]

@@ -1,6 +1,7 @@
 """Intrinsics from footage alone: `estimate` for one fixed lens, and `estimate_zoom` for a lens per frame."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,7 @@ from ...errors import InfluxError, name_list
 from ...progress import Progress
 from . import degeneracy
 from .degeneracy import Unknowable
-from .features.frame_selection import MAX_VIEWS, choose_frames
-from .features.klt_tracking import Keyframes, track_video
+from .features.klt_tracking import MAX_VIEWS, Keyframes, choose_frames, track_video
 from .features.sift_matching import match_images
 from .features.track_refinement import refine_tracks
 from .focal_search import GRID
@@ -87,7 +87,7 @@ def estimate(
 def estimate_zoom(path: Path | str, *, progress: Progress = _SILENT) -> ZoomEstimate:
     """The lens of each frame of a video, or of a folder of its frames. Raises `Unknowable` if none is known."""
     footage = _open(Path(path), progress)
-    keys = _track(footage, progress)
+    keys = track_video(_every_frame(footage, progress))
     lenses, sigmas = solve_zoom(keys, progress)
     intrinsics = SquarePixels.of(footage).intrinsics(lenses, keys.tracks.size)
     return ZoomEstimate(
@@ -121,31 +121,26 @@ def _chosen(footage: Footage, progress: Progress) -> Iterator[Picture]:
     few = footage.count <= (_MAX_PHOTOS if footage.photos else MAX_VIEWS)
     wanted = list(range(footage.count))
     if not few:
-        keys = _track(footage, progress)
+        keys = track_video(_every_frame(footage, progress))
         check_no_zoom(keys, progress)
         wanted = choose_frames(keys).tolist()
     for image in footage.pictures(progress if few else _SILENT):
         if image.index in wanted:
-            yield Picture(
-                image.index, image.name, SquarePixels.of(footage).applied(image.grey, _MATCHING_SIDE_PX)
-            )
+            yield replace(image, grey=SquarePixels.of(footage).applied(image.grey, _MATCHING_SIDE_PX))
         if image.index > wanted[-1]:
             break
 
 
-def _track(footage: Footage, progress: Progress) -> Keyframes:
-    def frames() -> Iterator[Grey]:
-        expected = 0
-        for image in footage.pictures(progress):
-            grey = SquarePixels.of(footage).applied(image.grey, _TRACKING_SIDE_PX)
-            # A damaged photo keeps its number, as a blank frame.
-            yield from [np.zeros_like(grey)] * (image.index - expected)
-            yield grey
-            expected = image.index + 1
-        if not expected:
-            raise InfluxError(f"None of the pictures in {footage.path} can be read. Copy them again.")
-
-    return track_video(frames())
+def _every_frame(footage: Footage, progress: Progress) -> Iterator[Grey]:
+    expected = 0
+    for image in footage.pictures(progress):
+        grey = SquarePixels.of(footage).applied(image.grey, _TRACKING_SIDE_PX)
+        # A damaged photo keeps its number, as a blank frame.
+        yield from [np.zeros_like(grey)] * (image.index - expected)
+        yield grey
+        expected = image.index + 1
+    if not expected:
+        raise InfluxError(f"None of the pictures in {footage.path} can be read. Copy them again.")
 
 
 def _name(path: Path) -> str:

@@ -73,9 +73,13 @@ def blank() -> Unknowable:
 
 def undetermined(fit: Fit, finding: str) -> Unknowable:
     """The likeliest cause, as far as a fit that may have any focal length can show it."""
-    if _travel_px(fit.tracks) < 1:
+    tracks = fit.tracks
+    if (
+        np.median(length(tracks.pixels[tracks.starts + tracks.lengths - 1] - tracks.pixels[tracks.starts]))
+        < 1
+    ):
         cause = "the camera does not move"
-    elif _is_flat(fit.tracks):
+    elif _is_flat(tracks):
         cause = "the scene is flat and seen head-on, or the camera hardly turns"
     elif _rotation_of_view(fit) < _MIN_TURN_OF_VIEW or _has_focus_of_expansion(fit):
         cause = "the camera travels without turning"
@@ -84,12 +88,6 @@ def undetermined(fit: Fit, finding: str) -> Unknowable:
     return Unknowable(
         f"The focal length cannot be known: {finding}. It looks as if {cause}. "
         "Pan and tilt the camera across a scene with near and far things in it."
-    )
-
-
-def _travel_px(tracks: Tracks) -> float:
-    return float(
-        np.median(length(tracks.pixels[tracks.starts + tracks.lengths - 1] - tracks.pixels[tracks.starts]))
     )
 
 

@@ -50,7 +50,10 @@ def read_clip(path: Path) -> Clip:
             stamps = np.sort([stamp for stamp, _, skipped in packets if not skipped])
             keys = np.sort([stamp for stamp, is_key, _ in packets if is_key])
             chosen = keys[np.linspace(0, len(keys) - 1, _THUMBNAILS).astype(int)]
-            frames = [_key_frame(movie, stamp) for stamp in dict.fromkeys(chosen.tolist())]
+            frames = []
+            for stamp in dict.fromkeys(chosen.tolist()):
+                movie.seek(stamp, stream=stream)
+                frames.append(next(movie.decode(video=0)))
             times_s = (stamps - stamps[0]) * float(stream.time_base)
             # The mean rate, since a coarse clock rounds each frame's time.
             fps = (len(stamps) - 1) / times_s[-1] if times_s[-1] else float(stream.guessed_rate or 30)
@@ -70,11 +73,6 @@ def read_clip(path: Path) -> Clip:
         max(shifts, default=0) * size[0] / _THUMBNAIL_SIZE[0] if others else None,
         len(frames) > 2 and max(changes) < _STILL_SHARE,
     )
-
-
-def _key_frame(movie: Any, stamp: int) -> Any:
-    movie.seek(stamp, stream=movie.streams.video[0])
-    return next(movie.decode(video=0))
 
 
 def _shift(first: Any, other: Any) -> float:

@@ -1,6 +1,6 @@
 """What Cycles traces once: each camera's empty room, and the light that a walker meets in it."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -27,7 +27,7 @@ _TONE_STOPS = (-11.0, 6.0)
 class Arrays:
     def save(self, path: Path) -> None:
         with atomic_write(path) as partial, partial.open("wb") as file:
-            np.savez(file, **{field.name: getattr(self, field.name) for field in fields(self)})
+            np.savez(file, **vars(self))
 
     @classmethod
     def load(cls, path: Path) -> Self:

@@ -3,8 +3,7 @@ import pytest
 from filmed_rooms import SIZE, cloud_tracks, hover, pan, photograph, slide, stroll, turned
 
 from influx_addon.calibration.estimation import Unknowable
-from influx_addon.calibration.estimation.features.frame_selection import choose_frames
-from influx_addon.calibration.estimation.features.klt_tracking import Keyframes, track_video
+from influx_addon.calibration.estimation.features.klt_tracking import Keyframes, choose_frames, track_video
 from influx_addon.calibration.estimation.sfm.bundle_adjustment import bundle_adjust
 from influx_addon.calibration.estimation.sfm.incremental_sfm import adjust_to_convergence
 from influx_addon.calibration.estimation.sfm.initialisation import pinhole_lenses

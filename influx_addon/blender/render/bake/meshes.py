@@ -163,9 +163,10 @@ class ScratchScene:
                 "CORNER": read_values(triangles, "loops", 3, np.int32),
                 "FACE": read_values(triangles, "polygon_index", 1, np.int32).repeat(3, axis=1),
             }
+            active_uv = next((layer.name for layer in obj.data.uv_layers if layer.active_render), "")
             values = {}
             for name in () if attributes is None else sorted({UV_NAME, *attributes}):
-                if attribute := mesh.attributes.get(name or _active_uv(obj.data)):
+                if attribute := mesh.attributes.get(name or active_uv):
                     stored = read_values(attribute.data, *ATTRIBUTE_FIELDS[attribute.data_type], np.float32)
                     values[name] = stored[index[attribute.domain]]
             slot = read_values(triangles, "material_index", 1, np.int32)[:, 0]
@@ -206,7 +207,3 @@ def with_uv(mesh: Any, uv: Any) -> Any:
         copy.uv_layers[0].active_render = True
     copy.attributes.new(UV_NAME, "FLOAT2", "CORNER").data.foreach_set("vector", uv.ravel())
     return copy
-
-
-def _active_uv(mesh: Any) -> str:
-    return next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
