@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,8 @@ def with_triangles(lut: Lut) -> Lut:
     places = np.array([(lut.vertices[index].column, lut.vertices[index].row) for index in chosen])
     if len(chosen) < 3 or np.linalg.matrix_rank(places - places[0]) < 2:
         return lut
+    if not find_spec("scipy"):
+        raise InfluxError("This file's triangles take SciPy. Make a LUT of it with `influx-rig lut build`.")
     from scipy.spatial import Delaunay
 
     triangles = np.array(chosen)[Delaunay(places).simplices]

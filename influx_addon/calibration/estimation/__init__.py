@@ -13,7 +13,7 @@ from ...errors import InfluxError, name_list
 from ...progress import Progress
 from . import degeneracy
 from .degeneracy import Unknowable
-from .features.klt_tracking import MAX_VIEWS, Keyframes, choose_frames, track_video
+from .features.klt_tracking import MAX_VIEWS, choose_frames, track_video
 from .features.sift_matching import match_images
 from .features.track_refinement import refine_tracks
 from .focal_search import GRID
