@@ -4,7 +4,6 @@ import sys
 import tempfile
 from pathlib import Path
 
-import bpy
 from PIL import Image
 
 from influx_addon.blender.render.video import render_video
@@ -25,9 +24,10 @@ SETTINGS = [
 
 def render_thumbnail(world: str, seed: int) -> None:
     preset = load_preset(overrides=[*SETTINGS, f"video.seed={seed}"])
-    set_up_shot(open_scene(world, seed), preset, Progress())
+    scene = open_scene(world, seed)
+    set_up_shot(scene, preset, Progress())
     with tempfile.TemporaryDirectory() as folder:
-        render_video(bpy.context.scene, preset, Path(folder), Progress())
+        render_video(scene, preset, Path(folder), Progress())
         with Image.open(next(Path(folder).glob("Image/*.png"))) as frame:
             frame.convert("RGB").save(THUMBNAILS / f"{world}.jpg", quality=88)
 

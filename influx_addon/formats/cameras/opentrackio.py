@@ -45,7 +45,7 @@ def opentrackio_text(track: CameraTrack) -> str:
 
 
 def opentrackio_notes(track: CameraTrack) -> list[str]:
-    return [] if track.cameras.model == OPENCV else track.losses("OpenTrackIO", ("distortion",))
+    return [] if track.cameras.model == OPENCV else track.losses("OpenTrackIO", ["distortion"])
 
 
 def _lens(track: CameraTrack, index: int) -> dict[str, Any]:
