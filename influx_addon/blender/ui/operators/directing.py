@@ -36,7 +36,7 @@ def _end_zoom() -> Any:
     low, high = controls.CONTROLS["lfl"].limits
     help = "The focal length that the zoom ends at"
     return props.FloatProperty(
-        name="To LFL (mm)", description=help, default=85, min=low, max=high, soft_max=200
+        name="Zoom To (mm)", description=help, default=85, min=low, max=high, soft_max=200
     )
 
 

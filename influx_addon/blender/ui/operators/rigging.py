@@ -107,8 +107,8 @@ class INFLUX_OT_key_lens(EditOperator):
         name="Parts",
         items=[
             ("glass", "Glass", "The sensor, the f-number, distortion and aberrations"),
-            ("zoom", "Zoom", "The keys of LFL"),
-            ("focus", "Focus", "The keys of α"),
+            ("zoom", "Zoom", "The keys of the zoom (LFL)"),
+            ("focus", "Focus", "The keys of the focus (α)"),
         ],
         default=set(LENS_PARTS),
         options={"ENUM_FLAG", "SKIP_SAVE"},
