@@ -115,6 +115,30 @@ def unplanned_frames(scene: Scene) -> int:
     return len(frame_numbers(scene)) - max(last - first + 1, 0)
 
 
+def hold_path_ends(scene: Any) -> None:
+    """Stop a planned path that runs on past its keys, as those of version 0.1.0 do, once frames lie there."""
+    camera = scene.camera
+    if not (controls.is_rigged(camera) and camera.is_editable and has_planned_path(camera)):
+        return
+    step = time_step(scene)
+    found = {path: keys.curves(camera, [path]) for path in authorship.PARTS["path"]}
+    if not all(each and all(_runs_on(curve, step) for curve in each) for each in found.values()):
+        return
+    if not unplanned_frames(scene) or authorship.is_hand_edited(camera, "path"):
+        return
+    for path, curves in found.items():
+        curves.sort(key=lambda curve: curve.array_index)
+        vectors = np.transpose([[point.co.y for point in curve.keyframe_points] for curve in curves])
+        keys.write_vectors(camera, path, round(curves[0].range()[0] / step), vectors, step)
+    authorship.mark_generated(camera, "path")
+
+
+def _runs_on(curve: Any, step: float) -> bool:
+    """Whether a curve has one key a frame, and none that ends its pace."""
+    first, last = curve.range()
+    return curve.extrapolation == "LINEAR" and len(curve.keyframe_points) == round((last - first) / step) + 1
+
+
 def plan_rest(scene: Scene, preset: Preset) -> tuple[str, ...]:
     """Carry the planned path on over the `unplanned_frames`, through the lens as it is. Returns notes."""
     camera: Any = rigged_cameras(scene)[0]

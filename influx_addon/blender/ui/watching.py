@@ -11,6 +11,7 @@ from ..rig import controls
 from ..rig.focus_object import follow_focus_object
 from ..rig.manual_focus import take_focus_distance, watch_focus_distance
 from ..scene.timeline import shot_cameras
+from ..shot.path_keys import hold_path_ends
 from .dials import keep_dialled, note_dials
 
 _paused = False
@@ -33,6 +34,7 @@ def own_changes(scene: Any) -> Iterator[None]:
     was_paused, _paused = _paused, True
     try:
         if not was_paused:
+            hold_path_ends(scene)
             _take_focus(scene)
             with suppress(InfluxError):
                 keep_dialled(scene)
@@ -70,6 +72,7 @@ def _before_update(scene: Any, *_: Any) -> None:
     _before_frame(scene)
     # The command has this add-on loaded too, and keys lenses outside any operator.
     if not (_paused or bpy.app.background):
+        hold_path_ends(scene)
         _watch(scene)
         with suppress(InfluxError):
             keep_dialled(scene)
