@@ -73,6 +73,9 @@ def _rig(layout: Any, context: Any) -> None:
         big_row(layout).operator("influx.attach_rig", icon="OUTLINER_OB_CAMERA")
     big_row(layout).operator("influx.random_shot", icon="FILE_REFRESH")
     draw_render_button(layout, context)
+    row = layout.row()
+    row.use_property_split = False
+    row.prop(scene.influx, "for_compositing")
     row = layout.row(align=True)
     row.operator("influx.export_camera", text="Export Camera...")
     frames = row.row(align=True)

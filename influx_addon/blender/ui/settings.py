@@ -15,8 +15,10 @@ from ...errors import InfluxError
 from ...preset.relations import check
 from ...preset.schema import SETTINGS, Preset
 from ..render.native_sidecars import ENABLED
+from ..rig.controls import has_controls
 from ..rig.readback import fitted_sensor
-from ..scene.timeline import decimal, scene_values, set_scene_values
+from ..scene import keys
+from ..scene.timeline import decimal, metres_per_unit, scene_values, set_scene_values
 from ..versions import RELATIVE_PATH_OPTIONS
 from .fields import FIELDS
 
@@ -39,6 +41,17 @@ def _section_class(section: str) -> Any:
 
 
 _GROUPS = {section: _section_class(section) for section in _STORED_SECTIONS}
+
+
+def _is_for_compositing(settings: Any) -> bool:
+    return settings.render.image_format != "png" and "depth" in settings.render.passes
+
+
+def _set_for_compositing(settings: Any, wanted: bool) -> None:
+    render = settings.render
+    if not wanted or render.image_format == "png":
+        render.image_format = "exr" if wanted else "png"
+    render.passes = render.passes | {"depth"} if wanted else render.passes - {"depth"}
 
 
 class InfluxSettings(PropertyGroup):
@@ -67,6 +80,13 @@ class InfluxSettings(PropertyGroup):
         options=set(),
         get=lambda settings: bool(settings.id_data.get(ENABLED)),
         set=lambda settings, value: settings.id_data.__setitem__(ENABLED, value),
+    )
+    for_compositing: props.BoolProperty(
+        name="For Compositing",
+        description="Also render the scene-linear colour and the depth that exported frames need",
+        options=set(),
+        get=_is_for_compositing,
+        set=_set_for_compositing,
     )
     preset_name: props.StringProperty(options={"HIDDEN"})
     size_warning: props.StringProperty(options={"HIDDEN"})
@@ -118,6 +138,29 @@ def write_values(scene: Any, values: Mapping[str, Any]) -> None:
         scene.influx.adopted_sensor_mm = 0
 
 
+def plain_camera_values(scene: Any) -> dict[str, Any]:
+    """The f-number, blades and shutter that the artist gave a camera with no rig, unless the settings have theirs."""
+    camera, render = scene.camera, scene.render
+    if not camera or camera.type != "CAMERA" or has_controls(camera.data):
+        return {}
+    dof, values = camera.data.dof, {}
+    f_number = decimal(dof.aperture_fstop) / metres_per_unit(scene)
+    for key, block, path, value in (
+        ("lens.f_number", camera.data, "dof.aperture_fstop", dof.use_dof and f_number),
+        ("lens.iris_blades", camera.data, "dof.aperture_blades", dof.aperture_blades),
+        (
+            "lens.motion_blur",
+            scene,
+            "render.motion_blur_shutter",
+            render.use_motion_blur and decimal(render.motion_blur_shutter),
+        ),
+    ):
+        chosen, kind = group_of(scene, key).is_property_set(key.partition(".")[2]), STORED[key].kind
+        if value and not (chosen or keys.curves(block, [path]) or keys.drivers(block, [path])):
+            values[key] = kind.parse(min(max(value, kind.low), kind.high))
+    return values
+
+
 def portable(scene: Any) -> Preset:
     """The settings for use in other scenes: at the full resolution, and without places in this one."""
     render = scene.render
@@ -125,13 +168,14 @@ def portable(scene: Any) -> Preset:
     return read_preset(scene).changed(
         {key: parsed(key, side) for key, side in size.items()}
         | {key: SETTINGS[key].default for key in _PLACES}
+        | plain_camera_values(scene)
     )
 
 
 def write_look(scene: Any, preset: Preset, name: str) -> None:
     """Take how the camera moves and what its lens does. The video, the render and the places stay."""
-    keys = [key for key, field in STORED.items() if field.section in _LOOK and key not in _PLACES]
-    write_values(scene, {key: SETTINGS[key].of(preset) for key in keys})
+    taken = [key for key, field in STORED.items() if field.section in _LOOK and key not in _PLACES]
+    write_values(scene, {key: SETTINGS[key].of(preset) for key in taken})
     scene.influx.preset_name = name
 
 
@@ -141,8 +185,9 @@ def write_preset(scene: Any, preset: Preset, name: str) -> None:
     scene.influx.preset_name = name
 
 
-def adopt_sensor(scene: Any) -> None:
-    """Take the camera's sensor into the settings, unless a preset or the artist chose one."""
+def adopt_camera(scene: Any) -> None:
+    """Take a plain camera's sensor, iris and shutter into the settings, unless a preset or the artist chose them."""
+    write_values(scene, plain_camera_values(scene))
     settings, kind = scene.influx, STORED[_SENSOR].kind
     adopted = tuple(settings.sensor.width_mm) == (settings.adopted_sensor_mm,) * 2
     if adopted or not settings.sensor.is_property_set("width_mm"):

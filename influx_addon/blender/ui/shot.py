@@ -17,7 +17,7 @@ from ..shot.lens_keys import LENS_PARTS, key_lens
 from ..shot.life import bring_to_life
 from ..shot.path_keys import plan_path
 from ..shot.setup import ensure_perspective_camera
-from .settings import adopt_sensor, read_preset, write_values
+from .settings import adopt_camera, read_preset, write_values
 
 SEEDS: Any = SETTINGS["video.seed"].kind
 _BEFORE_THE_RIG = {"zoom": ["lens"], "focus": ["dof.focus_distance"], "aperture": ["dof.aperture_fstop"]}
@@ -67,7 +67,7 @@ def ensure_rig(scene: Any) -> Preset:
     if not has_camera(scene):
         ensure_perspective_camera(scene)
     elif not controls.has_controls(scene.camera.data):
-        adopt_sensor(scene)
+        adopt_camera(scene)
     surfaces = None
     # Surfaces are slow to read, so the size is judged where attaching needs them anyway, or to lift a warning.
     if scene.influx.size_warning or not controls.is_rigged(scene.camera):
@@ -125,7 +125,7 @@ def _ready_to_plan(scene: Any) -> tuple[Preset, Surfaces]:
     surfaces = surfaces_for(scene, planned=planned or None)
     if planned:
         if has_camera(scene) and not controls.has_controls(scene.camera.data):
-            adopt_sensor(scene)
+            adopt_camera(scene)
         before = scene.camera
         ensure_perspective_camera(scene)
         if before and before != scene.camera:

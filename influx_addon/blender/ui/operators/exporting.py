@@ -1,5 +1,6 @@
 """Operators that hand a shot to a compositor."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +18,7 @@ from ..settings import output_folder
 from .base import BaseOperator, FileOperator
 
 _FORMATS = [(name, title, "") for name, title in TITLES.items()]
+_RENDER_AGAIN = "turn on For Compositing and render the clip again."
 
 
 class _Exports:
@@ -79,7 +81,7 @@ class _Warnings(Progress):
         self._operator = operator
 
     def note(self, message: str) -> None:
-        self._operator.say("WARNING", message)
+        self._operator.say("WARNING", re.sub(r"render it with .*\brender\.\w+.*", _RENDER_AGAIN, message))
 
 
 class INFLUX_OT_export_frames(_Exports, BaseOperator):

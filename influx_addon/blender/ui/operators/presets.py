@@ -15,7 +15,16 @@ from ....preset.files import as_overrides, as_yaml, load_preset
 from ....preset.schema import Preset
 from ....shell_quoting import USUAL_SHELL, Shell, join_for
 from ...rig.authorship import is_reproducible_from
-from ..settings import kept, output_folder, portable, read_preset, unused_folder, write_look, write_preset
+from ..settings import (
+    kept,
+    output_folder,
+    plain_camera_values,
+    portable,
+    read_preset,
+    unused_folder,
+    write_look,
+    write_preset,
+)
 from ..shot import has_camera
 from .base import BaseOperator, EditOperator, FileOperator
 from .lenses import draw_bundled_lenses
@@ -120,9 +129,10 @@ class INFLUX_OT_save_preset(_PresetFile, BaseOperator):
         if path.exists() and path.suffix.lower() not in _SUFFIXES:
             raise InfluxError(f"{path.name} exists and is no preset. Give a name that ends in .yaml.")
         scene = context.scene
-        preset = read_preset(scene) if self.with_scene or self.keep_shot else portable(scene)
+        whole = read_preset(scene).changed(plain_camera_values(scene))
+        preset = whole if self.with_scene or self.keep_shot else portable(scene)
         save_settings(kept(preset) if self.keep_shot else preset, path)
-        if preset != read_preset(scene):
+        if preset != whole:
             return f"Saved {path.name}, without this scene's places and preview size"
         differs = not self.keep_shot and is_directed(scene)
         return f"Saved {path.name}" + differs * ". It draws another shot than the one that is keyed now."

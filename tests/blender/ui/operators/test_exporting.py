@@ -226,6 +226,19 @@ def test_pngs_are_exported_as_linear_and_the_panel_says_what_they_lack(stage, tm
     assert sorted(channels) == ["A", "B", "G", "R"]
     assert (channels["G"][:, 20:].mean(), channels["A"].min()) == pytest.approx((0.3, 1), abs=0.01)
     assert "has only PNGs" in stage.influx.warnings and "has no depth" in stage.influx.warnings
+    assert stage.influx.warnings.count("turn on For Compositing") == 2
+
+
+def test_for_compositing_gives_linear_light_and_depth_and_leaves_other_passes(stage, tmp_path, monkeypatch):
+    settings = stage.influx
+    settings.render.passes = {"normal"}
+    assert not settings.for_compositing
+    settings.for_compositing = True
+    channels = exported(tmp_path, monkeypatch)
+    assert [channels[name][9, 24] for name in ("R", "A", "depth.Z")] == pytest.approx([3, 1, 3], rel=0.01)
+    assert settings.for_compositing and not settings.warnings
+    settings.for_compositing = False
+    assert (settings.render.image_format, settings.render.passes) == ("png", {"normal"})
 
 
 def test_a_clip_does_not_go_on_with_other_mattes(stage):

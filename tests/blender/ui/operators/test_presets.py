@@ -64,3 +64,25 @@ def test_a_shake_layer_makes_a_drawn_shot_a_directed_one(room):
     assert not presets.is_directed(room)
     bpy.ops.influx.add_shake()
     assert presets.is_directed(room)
+
+
+@pytest.mark.parametrize("attach", [True, False])
+def test_the_iris_and_shutter_of_a_plain_camera_are_saved_and_not_drawn_again(room, tmp_path, attach):
+    data = room.camera.data
+    data.dof.use_dof, data.dof.aperture_fstop, data.dof.aperture_blades = True, 4, 6
+    room.render.use_motion_blur, room.render.motion_blur_shutter = True, 0.25
+    if attach:
+        bpy.ops.influx.attach_rig()
+    bpy.ops.influx.save_preset(filepath=str(tmp_path / "mine.yaml"))
+    lens = load_preset(tmp_path / "mine.yaml").lens
+    assert (lens.f_number, lens.iris_blades, lens.motion_blur) == ((4, 4), (6, 6), (0.25, 0.25))
+    bpy.ops.influx.random_shot()
+    assert (data["f_number"], data.dof.aperture_blades, data["shutter"]) == (4, 6, 0.25)
+
+
+def test_a_loaded_look_comes_before_the_iris_of_a_plain_camera(room):
+    data = room.camera.data
+    data.dof.use_dof, data.dof.aperture_fstop = True, 1.2
+    bpy.ops.influx.load_preset(filepath="worn", look_only=True)
+    bpy.ops.influx.random_shot()
+    assert 4 <= data["f_number"] <= 8
