@@ -27,6 +27,7 @@ _STANDING_SHARE = 0.3
 _TALKING_GAP_M = 1.25
 _GOALS = 20
 _MAX_FEET = 400
+_BESIDE_M = 0.7
 _MOVER_STEP_S = 0.15
 
 
@@ -110,6 +111,12 @@ def _feet(site: Site, points: Floats) -> Floats:
 def _reached(floor: Floor, ground: Ground, feet: Floats) -> Floor:
     """Without table tops, roofs and the insides of solids: only regions that some of the `feet` stand in."""
     regions, cells = grids.regions(floor.walkable), floor.cells(feet)
+    if floor.walkable.any() and not floor.walkable[cells].any():
+        # In a crowded room the few free cells lie beside the feet. No wall fits into so small a gap.
+        places = floor.places(floor.walkable)
+        gaps = length(feet[:, None, :2] - places)
+        near = gaps.min(axis=1) < _BESIDE_M
+        feet, cells = feet[near], floor.cells(places[gaps.argmin(axis=1)][near])
     votes = np.bincount(regions[cells], np.abs(ground.map_m[cells] - feet[:, 2]) < 0.2, regions.max() + 1)
     votes[0] = 0
     if not votes.any():

@@ -1,7 +1,10 @@
-"""The camera models, under COLMAP's names."""
+"""The camera models, under COLMAP's names. Each is a module here, with its instance under its name in capitals."""
+
+from importlib import import_module
 
 from .base import CameraModel
-from .division import DIVISION
-from .opencv import OPENCV
+from .opencv import OPENCV as OPENCV
 
-MODELS: dict[str, CameraModel] = {model.name: model for model in (OPENCV, DIVISION)}
+_NAMES = ("opencv", "division")
+_INSTANCES = [getattr(import_module(f".{name}", __name__), name.upper()) for name in _NAMES]
+MODELS: dict[str, CameraModel] = {model.name: model for model in _INSTANCES}
