@@ -12,7 +12,8 @@ import numpy as np
 
 from ..arrays import Floats, Size
 from ..optics.cameras import Camera, intrinsic_matrix
-from ..optics.models import DIVISION, OPENCV
+from ..optics.models import OPENCV
+from ..optics.models.division import DIVISION
 
 MODELS = ("simple_divisional", "simple_radial", "radial")
 # The solver's tolerance suits coordinates near 1.

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from influx_addon.dataset.sidecars import as_label, checksum, read_sidecar
 from influx_addon.errors import InfluxError
 from influx_addon.optics.cameras import Camera
-from influx_addon.optics.models import DIVISION, MODELS, OPENCV
+from influx_addon.optics.models import MODELS, OPENCV
+from influx_addon.optics.models.division import DIVISION
 
 K = np.array([[900, 0, 610], [0, 950, 380], [0, 0, 1.0]])
 SIZE = 1280, 720

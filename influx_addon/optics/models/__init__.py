@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from .base import CameraModel
+from .base import CameraModel as CameraModel
 from .opencv import OPENCV as OPENCV
 
 _NAMES = ("opencv", "division")
