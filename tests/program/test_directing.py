@@ -76,14 +76,14 @@ def test_the_default_file_becomes_a_directed_shot_and_its_exports(window, tmp_pa
     confirm(window, "Added the indoors world")
 
     window.ask("scene.influx.path.look_at_object = scene.objects['Armchair']\nNone")
-    window.click("influx.plan_path(", near_y=845)
+    window.click("influx.plan_path(", near_y=871)
     window.until_reported("Planned the")
     x, y, *_ = seen(window, "Armchair")
     assert np.abs([x - 0.5, y - 0.5]).max() < 0.2
 
     window.ask("scene.camera.data['f_number'] = 1.4\nscene.camera.data.update_tag()")
     window.until("tuple(scene.influx.lens.f_number)[1] < 1.5")
-    window.click("influx.click_to_focus(", near_y=556)
+    window.click("influx.click_to_focus(", near_y=582)
     window.point_at_camera_centre()
     window.xdotool("click", 1)
     window.until_reported("Focused at")
@@ -93,7 +93,7 @@ def test_the_default_file_becomes_a_directed_shot_and_its_exports(window, tmp_pa
 
     behind = window.ask("farthest_furniture()")
     window.ask(f"select({behind!r}, 'Armchair')")
-    window.click("influx.rack_focus(", near_y=908)
+    window.click("influx.rack_focus(", near_y=934)
     window.screenshot("rack-focus")
     confirm(window, "Rack Focus: frames 1 to 7")
     _, _, depth, focus, _ = seen(window, "Armchair")
@@ -105,7 +105,7 @@ def test_the_default_file_becomes_a_directed_shot_and_its_exports(window, tmp_pa
         "last = bpy.context.window_manager.operator_properties_last('influx.dolly_zoom')\n"
         "last.lfl_mm = 0.85 * scene.camera.data['lfl']\nNone"
     )
-    window.click("influx.dolly_zoom(", near_y=930)
+    window.click("influx.dolly_zoom(", near_y=956)
     window.screenshot("dolly-zoom")
     confirm(window, "Dolly Zoom: frames 12 to 24")
     _, _, depth, _, lens_mm = seen(window, "Armchair")
@@ -118,11 +118,11 @@ def test_the_default_file_becomes_a_directed_shot_and_its_exports(window, tmp_pa
     assert staging.sidecar(folder, FRAMES)["K"][0, 0] == pytest.approx(lens_mm[-1] * 96 / 36)
     window.screenshot("directed")
 
-    window.click("influx.export_camera(", near_y=360)
+    window.click("influx.export_camera(", near_y=386)
     window.browse(tmp_path / "shot.chan")
     chan = np.loadtxt(window.until_written(tmp_path / "shot.chan"))
     assert chan[:, 0].tolist() == list(range(1, FRAMES + 1))
-    window.click("influx.export_frames(", near_y=360)
+    window.click("influx.export_frames(", near_y=386)
     (tmp_path / "plates").mkdir()
     window.browse(tmp_path / "plates")
     window.until_written(tmp_path / "plates" / f"untitled.{FRAMES:04}.exr")
@@ -153,7 +153,7 @@ def test_a_searched_lens_is_explained_before_the_render_and_blenders_eyedropper_
         window.point_at_view()
         window.press("Escape")
         window.screenshot("distortion")
-        window.click("influx.remove_distortion(", near_y=490)
+        window.click("influx.remove_distortion(", near_y=516)
         window.until_reported("no longer distorts")
 
     window.ask(

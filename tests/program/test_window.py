@@ -182,7 +182,7 @@ def test_footage_is_matched_through_the_browser_and_a_question_and_plays_without
     window.ask(f"exec(Path({str(TESTS / 'every_edit.py')!r}).read_text())\nNone")
     own = window.ask("scene.camera.data.keyframe_insert('lens')\nbpy.ops.ed.undo_push()\nstate()")
     for answer in ("Escape", "Return"):
-        window.click("influx.browse_intrinsics(", near_y=610)
+        window.click("influx.browse_intrinsics(", near_y=636)
         window.browse(log)
         window.screenshot("dialog")
         assert window.ask("state()") == own
