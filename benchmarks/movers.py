@@ -1,4 +1,4 @@
-"""Adds people, traffic and wind to many seeds of each scene, checks their meshes, and times frames with and without their motion.
+"""Adds movers to many seeds of each scene, checks their meshes, and times frames with and without motion.
 
 python benchmarks/movers.py [--seeds 50] [--first 1000] [--timed 3] [--set KEY=VALUE] [SCENE ...]
 """

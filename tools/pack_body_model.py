@@ -9,6 +9,7 @@ brought into the skeleton's rest pose and to its stature, so that any blend of t
 import json
 import sys
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
@@ -71,7 +72,7 @@ class Source:
         return np.unique(self.corners[name][..., 0])
 
     def mask(self, name: str) -> Floats:
-        picture = cv2.imread(str(self.folder / f"textures/mpfb_{name}.jpg"), cv2.IMREAD_GRAYSCALE)
+        picture = np.asarray(cv2.imread(str(self.folder / f"textures/mpfb_{name}.jpg"), cv2.IMREAD_GRAYSCALE))
         vertex, uv = self.corners["body"].reshape(-1, 2).T
         x, y = (self.uvs[uv] * (np.array(picture.shape[::-1]) - 1)).round().astype(int).T
         return np.bincount(vertex, picture[::-1][y, x] / 255) / np.bincount(vertex)
@@ -191,7 +192,7 @@ def main() -> None:
     used, quads = np.unique(quads, return_inverse=True)
     rows = np.append(used, np.arange(BODY, len(mean)))
 
-    def packed(shapes: list[Floats]) -> Ints:
+    def packed(shapes: Sequence[Floats]) -> Ints:
         return np.rint(np.array(shapes)[:, rows] / STEP_M).astype(np.int16).swapaxes(1, 2)
 
     np.savez_compressed(
