@@ -12,7 +12,7 @@ from ..blender.shot.retakes import Take, recorded_take, with_retakes
 from ..dataset import layout
 from ..dataset.completeness import has_pixels
 from ..dataset.labels import Label
-from ..dataset.provenance import REVISION, as_begun, scene_difference
+from ..dataset.provenance import REVISION, as_begun, place_of, scene_difference
 from ..dataset.record import DifferentVideo, read_record, write_record
 from ..dataset.replacing import delete_video
 from ..errors import InfluxError
@@ -120,9 +120,11 @@ def _check_same_scene(store: BatchStore, job: Job) -> None:
     """Two versions of one scene might also fall into different splits."""
     finished = next((name for name in job.kin if (store.root / name / layout.RECORD).exists()), None)
     if finished:
-        ours, theirs = (
-            _record(folder)["scene"] for folder in (store.work_folder(job), store.root / finished)
-        )
+        records = [_record(folder) for folder in (store.work_folder(job), store.root / finished)]
+        ours, theirs = (record["scene"] for record in records)
+        if "place" in ours or "place" in theirs:
+            # Each video has people and vehicles of its own.
+            ours, theirs = ({"fingerprint": place_of(r), "files": r["scene"].get("files")} for r in records)
         if scene_difference(theirs, ours):
             raise InfluxError(
                 f"{job.source.name}, a file that it uses, or Blender's version is not as it was for {finished}. "

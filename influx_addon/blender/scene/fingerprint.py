@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -62,6 +63,8 @@ _RENDER_SETTINGS = re.compile(
     r"|use_light_tree|light_sampling_threshold|use_fast_gi|fast_gi_method|volume_step_rate|dicing_rate"
     r"|use_simplify|simplify_.*_render|texture_limit_render|dither_intensity"
 )
+_ADDED_LIFE = ("influx_people", "influx_traffic")
+"""Either marks a collection of what a preset has added."""
 _RAY_VISIBILITY = ("visible_diffuse", "visible_glossy", "visible_transmission", "visible_volume_scatter")
 
 
@@ -76,11 +79,13 @@ def scene_identity(scene: Scene) -> dict[str, Any]:
     Stored records and the splits depend on the fingerprint as it is, so all else gets a key of its own.
     """
     content = _read(scene)
+    added = [each for each in scene.collection.children_recursive if any(key in each for key in _ADDED_LIFE)]
     return {
         "name": scene_name(scene),
         "fingerprint": content.hash.hexdigest(),
         "files": file_hashes(content.structs),
         "settings": _settings_hash(scene, content.structs),
+        **({"place": _read(scene, added).hash.hexdigest()} if added else {}),
         **taken_conventions(scene),
         **Conditions.of(scene).unusual(),
     }
@@ -100,17 +105,21 @@ def _settings_hash(scene: Any, structs: list[Any]) -> str:
     return content.hash.hexdigest()[:16]
 
 
-def _read(scene: Scene) -> "_Content":
+def _read(scene: Scene, without: Sequence[Any] = ()) -> "_Content":
+    """`without` are collections to leave out."""
     content = _Content()
     with Changes() as changes:
         changes.keep_frame(scene)
         scene.frame_set(scene.frame_start)
         content.skipped = {obj for obj in scene.objects if obj.type == "CAMERA"}
+        content.skipped |= {obj for collection in without for obj in collection.objects}
         view = scene.view_settings
         content.settings(view)
         content.curves(view.curve_mapping if view.use_curve_mapping else None)
         content.add(scene.display_settings.display_device, view_layer(scene).name)
-        content.add([(c.name, c.hide_render) for c in scene.collection.children_recursive])
+        content.add(
+            [(c.name, c.hide_render) for c in scene.collection.children_recursive if c not in without]
+        )
         content.block(scene.world)
         content.block(view_layer(scene).material_override)
         for obj in sorted(view_layer(scene).objects, key=lambda obj: obj.name_full):
