@@ -135,7 +135,7 @@ def _at_dusk(g: Graph, sky: Sky, view: Value, height: Value) -> Value:
     westward = g.math("POWER", g.remap(g.vector("DOT_PRODUCT", view, sky.to_sun), (-0.5, 1)), 2)
     clear = g.mix(westward, *(g.ramp(height, [*stops, (1, zenith)]) for stops in (east, west)))
     lit = g.mix(westward, (0.42, 0.2, 0.26), (1.3, 0.45, 0.2))
-    return _clouded(g, sky, view, height, clear, lit, (0.12, 0.1, 0.18))
+    return _graded(g, _clouded(g, sky, view, height, clear, lit, (0.12, 0.1, 0.18)), seen=0.5, unseen=1)
 
 
 def _at_night(g: Graph, sky: Sky, view: Value, height: Value) -> Value:
@@ -154,9 +154,13 @@ def _at_night(g: Graph, sky: Sky, view: Value, height: Value) -> Value:
     points = g.math("MULTIPLY", g.math("MAXIMUM", moon, stars), seen)
     starry = g.vector("MULTIPLY_ADD", points, (0.92, 0.95, 1), clear)
     clouded = _clouded(g, sky, view, height, starry, (0.012, 0.016, 0.03), (0.005, 0.007, 0.014))
-    # The ground gets more of the sky than the camera sees, which keeps what lies in the moon's shadow visible.
-    lifted = g.vector("MULTIPLY", clouded, g.remap(seen, (0, 1), (5, 1)))
-    return g.vector("MULTIPLY_ADD", halo, sky.sunlight * 0.06, lifted)
+    return g.vector("MULTIPLY_ADD", halo, sky.sunlight * 0.06, _graded(g, clouded, seen=1, unseen=5))
+
+
+def _graded(g: Graph, colour: Value, seen: float, unseen: float) -> Value:
+    """As through a graduated filter, so that one exposure holds a deep sky and the ground that it lights."""
+    is_seen = g.node("ShaderNodeLightPath")["Is Camera Ray"]
+    return g.vector("MULTIPLY", colour, g.remap(is_seen, (0, 1), (unseen, seen)))
 
 
 def _clouded(g: Graph, sky: Sky, view: Value, height: Value, clear: Value, lit: Value, thick: Value) -> Value:
