@@ -53,7 +53,7 @@ def row(scene_name: str, seeds: range, overrides: list[str], progress: Progress)
     results = []
     for seed in seeds:
         preset = load_preset("influx-synth", [*overrides, f"video.seed={seed}"])
-        scene = open_scene(scene_name, seed)
+        scene = open_scene(scene_name, seed, preset)
         started = time.process_time()
         try:
             surfaces = set_up_shot(scene, preset, Progress())

@@ -24,6 +24,7 @@ from .view_filter import COARSE_RAYS, FINE_RAYS
 from .waypoints import through_waypoints
 
 _ATTEMPTS = 24
+_DOORWAY_ATTEMPTS = 6
 _REPAIRS_PER_S = 4
 _NUDGES = 10
 _LEG_S = 5
@@ -108,11 +109,16 @@ class Planner:
         self.follower = subject and Follower(self.router, subject, self.path, self.camera, self.fps)
         self.rejected: list[Floats] = []
 
-    def plan(self) -> Plan:
-        """A whole path on which every frame keeps the clearance and passes the view filter."""
+    def plan(self, doorways: Sequence[Floats] = ()) -> Plan:
+        """A whole path on which every frame keeps the clearance and passes the view filter.
+
+        A camera that wanders first tries to pass one of the `doorways`, each a foot and a way through.
+        """
         faults, plans = self.check.no_route(), []
         for attempt in range(_ATTEMPTS):
-            if (poses := self._draft(attempt / _ATTEMPTS)) is None:
+            tries_one = doorways and attempt < _DOORWAY_ATTEMPTS
+            doorway = doorways[int(self.rng.integers(len(doorways)))] if tries_one else None
+            if (poses := self._draft(attempt / _ATTEMPTS, doorway)) is None:
                 continue
             faults = self._repair(poses, self.frames)
             if not faults.any():
@@ -190,7 +196,7 @@ class Planner:
             (np.abs(wrap_angles(poses[:, 3] - self._ahead(poses[:, :3])[:, 0])) > _BACKWARDS_RAD).sum()
         )
 
-    def _draft(self, modesty: float) -> Floats | None:
+    def _draft(self, modesty: float, doorway: Floats | None) -> Floats | None:
         """Poses that are yet to be checked, or None for a route that is too short."""
         if self.follower and not self.path.waypoints:
             route = self.follower.route(self.frames, modesty)
@@ -202,7 +208,7 @@ class Planner:
         if self.space.subject is not None and not self.path.waypoints:
             framer = Framer(self.space, self.space.subject, self.path, self.rng, self.gazer.rays, self.fps)
             return self._shaken(*framer.arc(), self.frames)
-        positions, ahead = self._route()
+        positions, ahead = self._route(doorway)
         # The camera must travel, but a cramped scene gets what it has room for.
         wanted = min(self.router.travelled[-1], self.space.size_m) * 0.5 * (1 - modesty)
         if length(np.ptp(positions, axis=0)) < wanted and not self.path.waypoints:
@@ -218,7 +224,7 @@ class Planner:
             pace = pace * self.path.speed_m_s / pace.mean()
         return (np.cumsum(pace) - pace[0]) / self.fps
 
-    def _route(self) -> tuple[Floats, Floats]:
+    def _route(self, doorway: Floats | None) -> tuple[Floats, Floats]:
         """The position at each frame, and the bearing that the style looks along."""
         router, subject = self.router, None
         pins: Floats = np.zeros(0)
@@ -229,9 +235,9 @@ class Planner:
         elif self.path.style == "orbit":
             line, subject = router.arc()
         else:
-            line = router.wander(
-                self.style.doubles_back, _LEG_S * router.travelled[-1] * self.fps / len(self.frames)
-            )
+            leg_m = _LEG_S * router.travelled[-1] * self.fps / len(self.frames)
+            begun = None if doorway is None else router.up_to_and_through(doorway)
+            line = router.wander(self.style.doubles_back, leg_m, begun)
         available, wanted = arc_lengths(line)[-1], max(router.travelled[-1], 1e-9)
         progress = router.travelled * (available / wanted if len(pins) else min(1, available / wanted))
         sigma = (self.style.smoothing_s or 0.4 * bool(len(pins))) * self.fps

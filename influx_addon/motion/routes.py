@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,6 +45,14 @@ class Router:
             if not doubles_back:
                 break
         return line
+
+    def up_to_and_through(self, doorway: Floats) -> Floats:
+        """The beginning of a route that passes a doorway, either way. `doorway` is its foot and the way through."""
+        way, height = doorway[1] * self.rng.choice([-1, 1]), self.rng.choice(self.space.stations)[2]
+        passage = np.append(doorway[0, :2], height) + np.outer([0.6, -0.7], way)
+        run_up = replace(self, travelled=self.travelled * self.rng.uniform(0.4, 0.7))
+        back = run_up.wander(False, 0, passage)
+        return back[: max(2, int(np.searchsorted(arc_lengths(back), run_up.travelled[-1])))][::-1]
 
     def through(self, waypoints: Sequence[Floats], rounds: int, gone: float = 0.0) -> list[Floats]:
         """One polyline from each waypoint to the next, up to the first not reached in `rounds` of growth."""

@@ -455,7 +455,8 @@ class Preset:
         """This seed's value of a setting that may be a range or a list to draw from."""
         kind, held, rng = SETTINGS[key].kind, SETTINGS[key].of(self), self.rng(key)
         if isinstance(kind, Span) and held:
-            return int(rng.integers(*held, endpoint=True)) if kind.whole else float(rng.uniform(*held))
+            low, high = held
+            return int(rng.integers(low, high + 1)) if kind.whole else float(rng.uniform(low, high))
         if isinstance(kind, DrawnChoice) and isinstance(held, tuple):
             return held[rng.integers(len(held))]
         return held

@@ -79,7 +79,7 @@ def scene_identity(scene: Scene) -> dict[str, Any]:
     Stored records and the splits depend on the fingerprint as it is, so all else gets a key of its own.
     """
     content = _read(scene)
-    added = [each for each in scene.collection.children_recursive if any(key in each for key in _ADDED_LIFE)]
+    added = [each for each in scene.collection.children_recursive if any(map(each.get, _ADDED_LIFE))]
     return {
         "name": scene_name(scene),
         "fingerprint": content.hash.hexdigest(),

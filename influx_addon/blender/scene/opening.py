@@ -25,7 +25,7 @@ def open_scene(source: str | Path, seed: int = 0, preset: Preset | None = None) 
     path, world = Path(source), str(source).lower()
     if world in WORLDS:
         start_empty()
-        build_world(world, seed, preset and Conditions.draw(preset))
+        build_world(world, seed, Conditions.draw(preset) if preset else None)
     elif not path.is_file():
         raise InfluxError(f"{source} is neither a file nor a built-in world ({', '.join(WORLDS)})")
     elif path.suffix.lower() == ".blend":

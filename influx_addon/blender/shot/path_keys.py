@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Scene
 from mathutils import Matrix
 
-from ...arrays import Floats
+from ...arrays import Floats, unit
 from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...motion.geometry.rays import Surfaces
@@ -26,11 +26,13 @@ from ..rig.readback import BLENDER_AXES, fitted_sensor, read_labels
 from ..scene import keys
 from ..scene.surfaces import EmptyScene
 from ..scene.timeline import frame_numbers, metres_per_unit, scene_name, time_step
+from ..worlds.stage import DOORWAY
 from .lens_keys import at_infinity, key_near_and_far
 from .shake_layer import shake_kept_path, steadied
 from .subjects import find_subject, set_followed
 
 _CLIP_END_M = 1e5
+_THROUGH_A_DOORWAY = 0.7
 
 
 def plan_path(
@@ -77,7 +79,8 @@ def plan_path(
         if not subject and preset.path.look_at is not None:
             subject = find_subject(scene, preset, surfaces)
         following = None if subject else _following(surfaces, preset, take, ways)
-        person, plan = following or (None, first_plan(ways(subject), Planner.plan))
+        doorways = _doorways(scene, preset, take)
+        person, plan = following or (None, first_plan(ways(subject), lambda planner: planner.plan(doorways)))
         set_followed(camera, person)
     by_artist = frames is not None and authorship.is_hand_edited(camera, "path")
     muted = key_poses(scene, camera, plan.poses[:, :3], rotations(plan.poses[:, 3:]))
@@ -90,6 +93,14 @@ def plan_path(
     if refresh:
         key_near_and_far(scene, camera, surfaces)
     return (*plan.notes, *muted)
+
+
+def _doorways(scene: Scene, preset: Preset, take: int) -> list[Floats]:
+    """In a share of the shots: the foot of each marked doorway, and the way through it."""
+    if preset.path.box or preset.rng("doorways" + "+" * take).random() > _THROUGH_A_DOORWAY:
+        return []
+    placed = [np.array(obj.matrix_world)[:3] for obj in scene.objects if obj.get(DOORWAY)]
+    return [np.array([each[:, 3] * metres_per_unit(scene), unit(each[:, 1])]) for each in placed]
 
 
 def _following(

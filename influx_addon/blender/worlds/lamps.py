@@ -22,10 +22,10 @@ def switch_on(scene: bpy.types.Scene) -> None:
     """Unless it is day. What is on already stays as it is."""
     if Conditions.of(scene).time_of_day == "day":
         return
-    for bulb in [obj for obj in scene.objects if LAMP in obj]:
+    for bulb in [obj for obj in scene.objects if obj.get(LAMP)]:
         _light(scene, bulb, *bulb.pop(LAMP))
     for material in bpy.data.materials:
-        if GLOW in material and material.is_editable and material.users:
+        if material.get(GLOW) and material.is_editable and material.users:
             _glow(material, *material.pop(GLOW))
 
 

@@ -19,6 +19,8 @@ from .sampling import heading
 from .sky import Sky, make_sun, make_world
 from .wind import Wind
 
+DOORWAY = "influx_doorway"
+"""On an empty at the foot of an open doorway, whose y axis leads through it."""
 Sway = Literal["whole", "with twigs"]
 
 
@@ -73,6 +75,10 @@ class Stage:
         """A lamp that is on after dark."""
         bulb = self._link(bpy.data.objects.new("Bulb", None))
         bulb.location, bulb[LAMP] = tuple(place), (*colour.tolist(), power_w)
+
+    def mark_doorway(self, foot: Floats, angle_rad: float) -> None:
+        mark = self._link(bpy.data.objects.new("Passage", None))
+        mark.location, mark.rotation_euler, mark[DOORWAY] = tuple(foot), (0, 0, angle_rad), True
 
     def bulb(self, place: Floats, colour: Floats, power_w: float) -> None:
         self._lamp("Bulb", "POINT", place, colour, power_w).data.shadow_soft_size = 0.07

@@ -58,6 +58,10 @@ def build_indoors(scene: bpy.types.Scene, rng: Generator, kind: int) -> None:
             stage.panel(place + xyz(x, 0, 0), inward, size_m, np.array(light.window), power_w)
         for name, mesh in plan.pieces:
             piece = _add_piece(stage, name, mesh.at(x) if x else mesh, light.bulb_gain)
+            if name == "Doorway" and mesh.points[0, 0] < 0:
+                stage.mark_doorway(
+                    xyz(x - plan.size_m[0] / 2 - WALL_M, mesh.bounds[:, 1].mean(), 0), np.pi / 2
+                )
             if stage.wind and name == "Curtains":
                 stage.wind.ripple(piece, _billow_m(mesh), wavelength_m=1.6, hz=0.35, bias=0.5)
     house_m = rooms[0][0].size_m + xyz(widths_m[1:].sum(), 0, 0)

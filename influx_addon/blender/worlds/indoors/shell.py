@@ -58,7 +58,9 @@ def build_shell(plan: Floorplan, decor: Decor, tiled: bool, doorways: Mapping[in
         xs = ((np.arange(count) + 0.5) / max(count, 1) - 0.5) * wall.length_m
         bricked = k == 2 and feature is None
         paint = Paint.of(Finish.MASONRY, "b0a99c") if bricked else feature if k == 2 and feature else usual
-        holes = (np.array([doorways[k]]), DOORWAY_M, 0) if k in doorways else (xs, size_m, _SILL_M)
+        holes: tuple[Floats, Floats, float] = (
+            (np.array([doorways[k]]), DOORWAY_M, 0) if k in doorways else (xs, size_m, _SILL_M)
+        )
         runs = _runs(wall.length_m / 2, holes[0] if k in doorways else np.empty(0), DOORWAY_M[0])
         parts = [
             _masonry(paint, wall.length_m, height, *holes, repeat_m),
