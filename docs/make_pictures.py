@@ -1,6 +1,6 @@
 """Renders the frames behind the pictures in the README and the manual, as sheets in a folder.
 
-python docs/make_pictures.py FOLDER [worlds] [warehouse] [zoom] [clip] [lenses] [labels] [--set KEY=VALUE]
+python docs/make_pictures.py FOLDER [worlds] [warehouse] [night] [zoom] [clip] [lenses] [labels] [--set KEY=VALUE]
 """
 
 import argparse
@@ -90,6 +90,19 @@ def warehouse(folder: Path, overrides: list[str]) -> None:
     write_png(folder / "warehouse.png", sheet(tiles, 2))
 
 
+def night(folder: Path, overrides: list[str]) -> None:
+    """Dusk above, and night below."""
+    wide = ["video.frames=2", "zoom={min_mm: 18, max_mm: 28}", "lens.f_number=8", "scene.vehicles=8"]
+    tiles = [
+        frames(
+            shot(world, *wide, f"video.seed={seed}", f"scene.time_of_day={time}", *overrides), range(1, 2)
+        )[0]
+        for time, seeds in (("dusk", (1, 5, 0, 3)), ("night", (0, 2, 3, 1)))
+        for world, seed in zip(("street", "nature", "indoors", "warehouse"), seeds, strict=True)
+    ]
+    write_png(folder / "night.png", sheet(tiles, 4))
+
+
 def zoom(folder: Path, overrides: list[str]) -> None:
     preset = shot("indoors", "video={frames: 10, fps: 1, seed: 10}", "lens.f_number=2.8", *overrides)
     write_png(folder / "zoom.png", sheet(frames(preset, range(1, 11)), 5))
@@ -158,7 +171,7 @@ def labels(folder: Path, overrides: list[str]) -> None:
 
 
 def main() -> None:
-    makers = {maker.__name__: maker for maker in (worlds, warehouse, zoom, clip, lenses, labels)}
+    makers = {maker.__name__: maker for maker in (worlds, warehouse, night, zoom, clip, lenses, labels)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sheets", nargs="*", default=list(makers))
