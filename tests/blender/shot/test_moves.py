@@ -164,7 +164,7 @@ def test_dolly_zoom_holds_its_subjects_rendered_size(scene, camera, tmp_path, br
     render(scene, settings, tmp_path)
     frames = np.array([pixels(tmp_path, number)[..., 1] for number in range(1, 5)])
     sizes = np.sqrt(frames.sum(axis=(1, 2)))
-    record_property("size_change", np.abs(sizes / sizes[0] - 1).max())
+    record_property("size_change", np.asarray(np.abs(sizes / sizes[0] - 1).max()).tolist())
     assert sizes == pytest.approx(sizes[0], rel=0.005)
     spot = projected(vars(read_labels(scene)[0]), centre)[0].astype(int)
     assert frames[:, spot[1] - 6 : spot[1] + 7, spot[0] - 6 : spot[0] + 7].min() > 0.99
