@@ -49,7 +49,7 @@ for name in ("yaml", "chardet", "cv2", "av", "influx_addon"):
 module = "bl_ext.user_default.influx_rig"
 bpy.ops.extensions.package_install_files(filepath=ZIP, repo="user_default", enable_on_install=True)
 render("first")
-assert sys.modules["chardet"].__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
+assert importlib.import_module("chardet").__file__.startswith(os.environ["BLENDER_USER_RESOURCES"])
 bpy.ops.preferences.addon_disable(module=module)
 assert not dir(bpy.ops.influx) and not hasattr(bpy.context.scene, "influx") and not handlers()
 bpy.ops.preferences.addon_enable(module=module)

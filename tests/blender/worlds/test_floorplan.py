@@ -13,7 +13,7 @@ from influx_addon.blender.worlds.indoors.shell import build_shell
 def test_furniture_stays_in_the_room_and_never_intersects(seed):
     rng = np.random.default_rng(seed)
     plan, decor = Floorplan(rng, np.array([4.8, 5.0, 2.6])), Decor.draw(rng)
-    build_shell(plan, decor, tiled=False)
+    build_shell(plan, decor, tiled=False, doorways={})
     shell = len(plan.pieces)
     ROOMS[seed](plan, decor)
     furniture = [(name, mesh.bounds) for name, mesh in plan.pieces[shell:]]
@@ -30,6 +30,6 @@ def test_furniture_stays_in_the_room_and_never_intersects(seed):
 def test_the_longest_kitchen_for_a_wall_fits_beside_the_door(seed):
     rng = np.random.default_rng(seed)
     plan, decor = Floorplan(rng, np.array([5.201, 5.0, 2.6])), Decor.draw(rng)
-    build_shell(plan, decor, tiled=True)
+    build_shell(plan, decor, tiled=True, doorways={})
     kitchen(plan, decor)
     assert dict(plan.pieces)["Kitchen"].size[0] == pytest.approx(5 * 0.6 + 0.7, abs=0.02)

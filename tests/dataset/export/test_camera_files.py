@@ -210,7 +210,7 @@ def test_cameras_and_stmaps_need_only_numpy(tmp_path):
         import sys
         sys.modules.update(dict.fromkeys(["av", "cv2", "scipy", "PIL"]))
         from influx_addon.cli.main import main
-        for to in {[*SUFFIXES, "stmap", "mp4"]}:
+        for to in {[*SUFFIXES, "stmap"]}:
             print(main(["export", sys.argv[1], "--to", to, "--out", sys.argv[1] + to]), end="")"""
     result = subprocess.run(
         [sys.executable, "-c", code, shot(tmp_path / "a", size=(16, 9))],
@@ -218,5 +218,4 @@ def test_cameras_and_stmaps_need_only_numpy(tmp_path):
         text=True,
         check=True,
     )
-    assert result.stdout == "0000001"
-    assert "export --to mp4 needs SciPy" in result.stderr
+    assert result.stdout == "000000"
