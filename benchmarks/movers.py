@@ -19,6 +19,7 @@ from influx_addon.blender.scene.timeline import metres_per_unit, view_layer
 from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.blender.shot.subjects import find_subject
 from influx_addon.blender.world_names import WORLDS
+from influx_addon.blender.worlds.wind import hold_at_rest
 from influx_addon.cli.terminal import quiet_blender
 from influx_addon.dataset.labels import Label, cameras_of, column
 from influx_addon.errors import InfluxError
@@ -95,14 +96,15 @@ def measure(scene: Any, labels: list[Label], surfaces: Any) -> dict[str, float]:
 
 
 def cost_ratio(scene: Any, preset: Preset, labels: list[Label]) -> float:
-    """CPU time of frames with people who move, over that of the same frames with the people frozen."""
-    seconds, armatures = [0.0, 0.0], [person.parent for person in added_people(scene)]
-    first = len(labels) // 2
+    """CPU time of frames with all movers, over that of the same frames with only the camera moving."""
+    seconds, first = [0.0, 0.0], len(labels) // 2
     for frozen in (False, True):
         with Changes() as changes:
             scene.frame_set(labels[first + 1].scene_frame)
-            for armature in armatures if frozen else ():
-                armature.animation_data_clear()
+            if frozen:
+                hold_at_rest(changes)
+                for obj in set(scene.objects) - {scene.camera}:
+                    obj.animation_data_clear()
             renderer = Renderer(changes, scene, preset.render, labels)
             renderer.use_samples(preset.render.samples or 4)
             renderer.shoot(labels[first])
