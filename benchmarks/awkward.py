@@ -4,6 +4,7 @@ python benchmarks/awkward.py --out DIR [--seeds 3] [NAME|FILE ...]
 """
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -36,6 +37,7 @@ def row(name: str, seeds: int, out: Path) -> np.ndarray:
             verdicts.append("refused")
             continue
         places = np.array([np.load(path)["T"][:3, 3] for path in sorted(folder.glob("camview/*.npz"))])
+        places /= json.loads((folder / "video.json").read_bytes())["scene"]["metres_per_unit"]
         verdicts.append("good" if allowed is None or allowed(places).all() else "misplaced")
         left = seed * (FRAMES * WIDTH + 6)
         frames = [cv2.imread(str(path)) for path in sorted(folder.glob("Image/*.png"))]

@@ -86,7 +86,7 @@ def find_scale_mismatch(probe: Probe, min_object_m: float = MIN_OBJECT_M) -> Sca
     room = find_room(probe)
     # Narrow streets have walls all round too.
     if room and not (tops.is_skyline and _MAX_HOME_M < room.height < _MAX_SKYLINE_M):
-        if not _is_plausible(room, float(probe.sides[2])):
+        if not _is_plausible(room, probe.sides):
             is_hall = room.width > 3 * room.height or 0 < room.furniture_heights[1] < 0.25 * room.height
             return ScaleMismatch("a room {} high", room.height, (2.1, 2.8, 12 if is_hall else 4.6))
         if _MIN_ROOM_M <= room.height < _MAX_HALL_M:
@@ -122,14 +122,15 @@ def _is_lone_object(tops: _Tops, over_ground: float, height: float) -> bool:
     return bool(over_ground > 0.15 or (cover < 0.85 and height > (0.1 if cover < 0.4 else 0.5)))
 
 
-def _is_plausible(room: Room, whole_height: float) -> bool:
+def _is_plausible(room: Room, sides: Floats) -> bool:
     if not room.furnished:
         return room.height < _MAX_SKYLINE_M
     # An attic is low in a house that is not, and so is a wide yard's fence.
-    if max(room.height, whole_height) < _MIN_ROOM_M:
+    if max(room.height, sides[2]) < _MIN_ROOM_M:
         # A cube with one thing in it is a model with an inner shell.
         is_case = room.width < 1.25 * room.height and np.ptp(room.furniture_heights) < 0.05 * room.height
-        return bool(room.width > 6 or room.cutaway or is_case)
+        is_car = room.height > 0.9 and sides[:2].max() > 3 and sides[:2].min() < 2.4
+        return bool(room.width > 6 or room.cutaway or is_case or is_car)
     # A hall has things of human size in it, or else is wide and has racks or machines of one size.
     lower, taller = room.furniture_heights
     is_homelike = room.width < 3 * room.height or taller > max(2.5 * lower, 0.55 * room.height)

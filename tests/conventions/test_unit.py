@@ -41,6 +41,10 @@ BELIEVABLE = {
     ],
     "a gorge": [ground(2000, 40, hills=900)],
     "a case with a core": [box(0, [1, 1, 1]), box([0, 0, 0.05], [0.9] * 3), box([0, 0, 0.05], [0.3] * 3)],
+    "a car": [
+        box(0, [4.4, 1.9, 1.4]),
+        *(box([x, y, 0], [0.5, 0.5, 0.8]) for x in (-1, 0.3) for y in (-0.4, 0.4)),
+    ],
     "a small cutaway": [(vertices / 6, triangles) for vertices, triangles in room(faces=[0, 3, 4])],
     "even blocks": city((80, 80)),
     "four towers": city((60, 150), blocks=2),
