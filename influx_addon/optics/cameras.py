@@ -12,6 +12,7 @@ from .models import OPENCV, CameraModel
 
 _OUTLINE_POINTS = 12
 _POINTS_PER_RAY = 40
+_JUST_INSIDE = 0.999
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,19 @@ class Camera:
         """The point at depth 1 that each pixel sees. NaN where the lens sends no ray."""
         return self.model.unproject((pixels - self.K[..., :2, 2]) / self.focal_px, self.distortion)
 
+    def in_image_circle(self, pixels: Floats) -> Bools:
+        """Whether light reaches each pixel. Only a fisheye leaves any black."""
+        return self._share_of_image_circle(pixels) < 1
+
+    def into_image_circle(self, pixels: Floats) -> Floats:
+        """The pixels, with those outside the image circle moved towards its centre until they are just inside."""
+        share, centre = self._share_of_image_circle(pixels)[..., None] / _JUST_INSIDE, self.K[..., :2, 2]
+        return np.where(share > 1, centre + (pixels - centre) / np.maximum(share, 1), pixels)
+
+    def _share_of_image_circle(self, pixels: Floats) -> Floats:
+        x, y = np.moveaxis((pixels - self.K[..., :2, 2]) / self.focal_px, -1, 0)
+        return np.hypot(x, y) / self.model.image_circle(self.distortion)
+
     def rays(self, pixels: Floats) -> Floats:
         """Unit vectors."""
         return unit(self.unproject(pixels))
@@ -104,8 +118,9 @@ class Camera:
         return _transformed(np.linalg.inv(self.pose_at()), points_m)
 
     def ray_grid(self, count: int) -> Floats:
-        """(frames, about `count`, 3) points at depth 1, on the rays of a `pixel_grid`."""
-        return self[:, None].unproject(pixel_grid(self.size, count, min_side=3))
+        """(frames, about `count`, 3) points at depth 1, on the rays of a `pixel_grid` within the image circle."""
+        lens = self[:, None]
+        return lens.unproject(lens.into_image_circle(pixel_grid(self.size, count, min_side=3)))
 
     def folds(self) -> Bools:
         """Whether each lens turns back on itself inside the frame, so that some pixel has no single ray."""
@@ -116,7 +131,8 @@ class Camera:
         )
         # Tangential terms can fold a lens short of its radial limit, so look from the axis to the outline.
         along = np.linspace(0, 1, _POINTS_PER_RAY)[:, None]
-        x, y, z = np.moveaxis(lens.unproject(frame_outline(self.size, _OUTLINE_POINTS)), -1, 0)
+        outline = lens.into_image_circle(frame_outline(self.size, _OUTLINE_POINTS))
+        x, y, z = np.moveaxis(lens.unproject(outline), -1, 0)
         x, y, z = points = np.array([along * x, along * y, 1 + along * (z - 1)])
         jacobian = self.model.jacobian(np.moveaxis(points, 0, -1), lens.distortion)
         (a, b, c), (d, e, f) = np.moveaxis(jacobian, (-2, -1), (0, 1))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from influx_addon.dataset.sidecars import as_label, checksum, read_sidecar
 from influx_addon.errors import InfluxError
 from influx_addon.optics.cameras import Camera
-from influx_addon.optics.models import MODELS, OPENCV
+from influx_addon.optics.models import MODELS, OPENCV, OPENCV_FISHEYE
 from influx_addon.optics.models.division import DIVISION
 
 K = np.array([[900, 0, 610], [0, 950, 380], [0, 0, 1.0]])
@@ -87,6 +87,42 @@ def test_the_division_model_inverts_opencvs_rational_one(seed):
     rational = np.array([0, 0, 0, 0, 0, camera.distortion[0], 0, 0])
     expected = cv2.projectPoints(image, *STILL, np.eye(3), rational)[0][:, 0]
     np.testing.assert_allclose(camera.unproject(pixels)[:, :2], expected, atol=1e-12)
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_the_fisheye_is_opencvs(seed):
+    camera, pixels = drawn(OPENCV_FISHEYE, seed)
+    expected, _ = cv2.fisheye.projectPoints(2 * camera.rays(pixels)[None], *STILL, K, camera.distortion)
+    np.testing.assert_allclose(expected[0], pixels, atol=1e-7)
+
+
+def fisheye(*k):
+    return Camera(np.array([[300, 0, 640], [0, 300, 360], [0, 0, 1.0]]), np.array(k), SIZE, OPENCV_FISHEYE)
+
+
+def test_a_fisheye_follows_its_formula_from_the_axis_to_behind_the_camera():
+    camera, angle = fisheye(-0.03, 0.004, -0.001, 0.0001), np.radians([0, 45, 90, 100, 109])
+    rays = np.column_stack([np.sin(angle), 0 * angle, np.cos(angle)])
+    radius = angle - 0.03 * angle**3 + 0.004 * angle**5 - 0.001 * angle**7 + 0.0001 * angle**9
+    pixels = np.column_stack([640 + 300 * radius, 360 + 0 * angle])
+    assert camera.sees(rays).all()
+    np.testing.assert_allclose(camera.project(rays), pixels, atol=1e-9)
+    np.testing.assert_allclose(camera.unproject(pixels), rays, atol=1e-9)
+    slopes = [(camera.project(rays + h) - camera.project(rays - h)) / 2e-6 for h in 1e-6 * np.eye(3)]
+    np.testing.assert_allclose(camera.jacobian(rays), np.stack(slopes, axis=-1), atol=1e-4)
+
+
+@pytest.mark.parametrize(("k1", "rim_px"), [(0, 300 * np.radians(110)), (-0.12, 300 * 2 / 3 / 0.6)])
+def test_a_fisheyes_image_circle_ends_at_110_degrees_or_where_it_turns_and_is_no_fold(k1, rim_px):
+    camera, pixels = fisheye(k1, 0, 0, 0.0), np.array([[639.9 + rim_px, 360], [640.1 + rim_px, 360]])
+    assert camera.in_image_circle(pixels).tolist() == [True, False]
+    assert np.isfinite(camera.rays(pixels)).all(axis=-1).tolist() == [True, False]
+    assert not camera.folds()
+
+
+def test_a_fisheye_that_turns_back_early_folds():
+    assert fisheye(-0.4, 0, 0, 0.0).folds()
 
 
 def test_the_frames_of_a_video_cannot_mix_models():

@@ -17,7 +17,8 @@ class CameraModel(ABC):
     coefficients: tuple[str, ...]
     """The names of those of the four that it uses."""
     osl: str
-    """The body of `vector unproject(float xd, float yd, float limit, <coefficients>)`. `limit` is `max_radius`."""
+    """The body of `vector unproject(float xd, float yd, float limit, <coefficients>)`. `limit` is `max_radius`.
+    It returns the zero vector outside the image circle."""
     perspective = True
     """With no distortion it is a pinhole. Its depth is planar, and any other model's is the range."""
 
@@ -34,7 +35,14 @@ class CameraModel(ABC):
 
     @abstractmethod
     def max_radius(self, k: Floats) -> Floats:
-        """The distance from the axis, at depth 1, at which `project` turns back. Infinite if it never does."""
+        """The distance from the axis, at depth 1, at which `project` turns back. Infinite if it never does.
+
+        A model that is not `perspective` gives the angle from the axis, in radians, at which it ends.
+        """
+
+    def image_circle(self, k: Floats) -> Floats:
+        """The radius of the image points that the lens lights. Outside it a frame is black, which is no fold."""
+        return np.full(k.shape[:-1], np.inf)
 
     def depth(self, points: Floats) -> Floats:
         return points[..., 2] if self.perspective else length(points)
