@@ -92,7 +92,7 @@ def _plain_world(job: Job) -> str | None:
 
 def _begin(store: BatchStore, job: Job, labels: Sequence[Label], place: str | None) -> None:
     """Check the plan against the recipe's promises, and note in the record what the recipe adds."""
-    if job.partition.lower() in PAPER_PARTITIONS and any(label.distortion.any() for label in labels):
+    if job.partition.lower() in PAPER_PARTITIONS and not all(label.camera.is_pinhole for label in labels):
         raise InfluxError(distortion_refusal(job.partition))
     _check_same_scene(store, job)
     work = store.work_folder(job)

@@ -50,7 +50,8 @@ def split_of(scene: str, shares: Sequence[int]) -> str:
 def distorts(preset: dict[str, Any]) -> bool:
     """Whether a preset, as plain data, asks for a lens that distorts."""
     lens = preset.get("lens", {})
-    return bool(lens.get("distortion", "none") != "none" or lens.get("profile", "thin") != "thin")
+    plain = {"model": "perspective", "distortion": "none", "profile": "thin"}
+    return any(lens.get(name, value) != value for name, value in plain.items())
 
 
 def stable_hash(text: str) -> int:

@@ -10,11 +10,13 @@ from ..errors import InfluxError
 from ..optics.cameras import Camera, intrinsic_matrix
 from ..optics.lens_profile import LensProfile
 from ..optics.lut import Lut
+from ..optics.models import OPENCV
 from ..optics.sampled_lens import sample_profile
 from ..optics.thin_lens import Values, sharp_dioptres
 from ..optics.twin import twin_of
 from ..preset.schema import SETTINGS, Preset
 from .curves import Keys, bounded_walk, key_times
+from .fisheye_lens import drawn_fisheye, with_fisheye_prime
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,9 @@ class DrawnLens:
             fx, fx * video.pixel_aspect, video.width / 2 + right, video.height / 2 + down * video.pixel_aspect
         )
         distortion = self.profile.coefficients(lfl_mm) if self.profile else np.zeros((len(fx), 4))
-        return Camera(K, distortion, (video.width, video.height))
+        return Camera(
+            K, distortion, (video.width, video.height), self.profile.model if self.profile else OPENCV
+        )
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,7 @@ class Optics:
 
 def narrowest(lenses: Sequence[Optics]) -> Optics:
     """At each frame the longest of the lenses, at the first one's size. That one is the hardest to aim."""
+    lenses = [lens for lens in lenses if lens.intrinsics.model.perspective] or lenses
     first = lenses[0].intrinsics
     K = np.array([lens.intrinsics.K for lens in lenses])
     for matrices, lens in zip(K, lenses, strict=True):
@@ -95,7 +100,7 @@ def narrowest(lenses: Sequence[Optics]) -> Optics:
 
 def draw_zoom(preset: Preset) -> Keys:
     """LFL in mm as a bounded random walk."""
-    rng, zoom = preset.rng("zoom"), preset.zoom
+    rng, zoom = preset.rng("zoom"), with_fisheye_prime(preset).zoom
     if zoom.min_mm == zoom.max_mm:
         return Keys.eased(np.array([0]), np.array([zoom.min_mm]))
 
@@ -120,6 +125,7 @@ def draw_lens(preset: Preset) -> DrawnLens:
     def draw(key: str) -> float:
         return float(preset.rng(key).uniform(*SETTINGS[key].of(preset)))
 
+    preset = with_fisheye_prime(preset)
     zoom, sensor_width_mm = preset.zoom, draw("sensor.width_mm")
     fewest, most = preset.lens.iris_blades
     blades = int(preset.rng("lens.iris_blades").integers(int(fewest), int(most) + 1))
@@ -161,6 +167,8 @@ def _profile(preset: Preset, sensor_width_mm: float) -> LensProfile | None:
     lens, zoom, video = preset.lens, preset.zoom, preset.video
     if isinstance(lens.profile, LensProfile):
         return lens.profile
+    if fisheye := drawn_fisheye(preset):
+        return fisheye
     if lens.distortion == "sampled":
         height_mm = sensor_width_mm * video.height / video.width / video.pixel_aspect
         return sample_profile(preset.rng("distortion"), zoom.min_mm, zoom.max_mm, sensor_width_mm, height_mm)

@@ -13,6 +13,7 @@ from .models import OPENCV, CameraModel
 _OUTLINE_POINTS = 12
 _POINTS_PER_RAY = 40
 _JUST_INSIDE = 0.999
+_RIM_PX = 0.02
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class Camera:
     def in_image_circle(self, pixels: Floats) -> Bools:
         """Whether light reaches each pixel. Only a fisheye leaves any black."""
         return self._share_of_image_circle(pixels) < 1
+
+    def lit_pixels(self) -> Bools:
+        """(height, width): whether each pixel's centre lies in the image circle, with room for a ray's rounding."""
+        (width, height), (fx, fy) = self.size, self.focal_px
+        x, y = (np.arange(width) + 0.5 - self.K[0, 2]) / fx, (np.arange(height) + 0.5 - self.K[1, 2]) / fy
+        return y[:, None] ** 2 < (self.model.image_circle(self.distortion) - _RIM_PX / fx) ** 2 - x**2
 
     def into_image_circle(self, pixels: Floats) -> Floats:
         """The pixels, with those outside the image circle moved towards its centre until they are just inside."""

@@ -6,11 +6,23 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from .cameras import Camera, intrinsic_matrix
+from .models import OPENCV, OPENCV_FISHEYE, CameraModel
 
 Row = tuple[float, float, float, float, float]
 
 # Dividing k1, k2, p1 and p2 by these powers of the focal length gives them in the sensor's millimetres.
 FOCAL_POWERS = np.array([2, 4, 1, 1])
+
+RECTILINEAR = "rectilinear"
+PROJECTIONS = {
+    RECTILINEAR: "tan θ",
+    "fisheye": "No named projection",
+    "equidistant": "θ",
+    "equisolid": "2 sin(θ / 2)",
+    "stereographic": "2 tan(θ / 2)",
+    "orthographic": "sin θ",
+}
+"""What a lens is designed for: how many focal lengths from the centre it puts a ray at θ from its axis."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +34,8 @@ class LensProfile:
 
     `focal_scales` holds each row's real focal length over its LFL, and is empty where the two are equal. A row's
     coefficients refer to a focal length of LFL all the same, so they alone fix the distortion on the sensor.
+
+    Any `projection` but the rectilinear is a fisheye's. Its rows hold k1 to k4, which need no focal length.
     """
 
     name: str
@@ -30,6 +44,15 @@ class LensProfile:
     fit_error: float
     rows: tuple[Row, ...]
     focal_scales: tuple[float, ...] = ()
+    projection: str = RECTILINEAR
+
+    @property
+    def model(self) -> CameraModel:
+        return OPENCV if self.projection == RECTILINEAR else OPENCV_FISHEYE
+
+    @property
+    def _powers(self) -> Floats:
+        return FOCAL_POWERS * float(self.model.perspective)
 
     @property
     def min_mm(self) -> float:
@@ -45,8 +68,8 @@ class LensProfile:
         return np.asarray(np.interp(lfl_mm, lengths, self.focal_scales or np.ones(len(lengths))))
 
     def coefficients(self, lfl_mm: Floats | float) -> Floats:
-        """k1, k2, p1, p2 as `(..., 4)`, for the real focal length. Past either end, that end's row holds."""
-        return self._between_rows(lfl_mm) * self.focal_scale(lfl_mm)[..., None] ** FOCAL_POWERS
+        """The model's, as `(..., 4)`, for the real focal length. Past either end, that end's row holds."""
+        return self._between_rows(lfl_mm) * self.focal_scale(lfl_mm)[..., None] ** self._powers
 
     def _between_rows(self, lfl_mm: Floats | float) -> Floats:
         table = np.array(self.rows, float)
@@ -54,14 +77,14 @@ class LensProfile:
         if len(table) == 1:
             return np.tile(table[0, 1:], (*lfl.shape, 1))
         # The same distortion takes a k2 that grows as LFL⁴, which a spline would follow badly.
-        on_sensor = table[:, 1:] / table[:, :1] ** FOCAL_POWERS
-        return _spline(np.log(table[:, 0]), on_sensor, np.log(lfl)) * lfl[..., None] ** FOCAL_POWERS
+        on_sensor = table[:, 1:] / table[:, :1] ** self._powers
+        return _spline(np.log(table[:, 0]), on_sensor, np.log(lfl)) * lfl[..., None] ** self._powers
 
     def folds(self, lfl_mm: Floats | float, width_mm: float, height_mm: float) -> Bools:
         """Whether the lens, at each LFL and focused at infinity, folds on a centred sensor of this size."""
         focal_mm = lfl_mm * self.focal_scale(lfl_mm)
         K = intrinsic_matrix(focal_mm / width_mm, focal_mm / height_mm, 0.5, 0.5)
-        return Camera(K, self.coefficients(lfl_mm), (1, 1)).folds()
+        return Camera(K, self.coefficients(lfl_mm), (1, 1), self.model).folds()
 
 
 def _spline(knots: Floats, values: Floats, at: Floats) -> Floats:

@@ -10,14 +10,17 @@ from .cameras import Camera
 
 TOLERANCE_PX = 0.005
 _NODE_COUNTS = (16, 32, 64, 128)
+_ANGLES = 2048
 
 
 def ray_map(camera: Camera) -> Floats:
-    """`camera.unproject` of each pixel's centre, as `(3, height, width)` float32.
+    """`camera.unproject` of each pixel's centre, as `(3, height, width)` float32. NaN outside the image circle.
 
     A lens's inverse is smooth, so a Chebyshev series through a few hundred exact rays holds the whole frame.
     The series grows until it is within `TOLERANCE_PX` of exact rays between its nodes and along the edges.
     """
+    if not camera.model.perspective:
+        return _radial(camera)
     width, height = camera.size
     for count in _NODE_COUNTS:
         nodes = (chebpts1(count) + 1) / 2
@@ -25,12 +28,29 @@ def ray_map(camera: Camera) -> Floats:
         (across, columns), (down, rows) = _weights(count, width), _weights(count, height)
         error = down[rows] @ known @ across[columns].T - _exact(camera, columns + 0.5, rows + 0.5)
         if np.abs(error).max() * camera.focal_px.max() < TOLERANCE_PX:
-            rays, fitted = np.empty((3, height, width), np.float32), 2 if camera.model.perspective else 3
-            np.matmul(down.astype(np.float32), (known[:fitted] @ across.T).astype(np.float32), rays[:fitted])
-            rays[fitted:] = 1
+            rays = np.empty((3, height, width), np.float32)
+            np.matmul(down.astype(np.float32), (known[:2] @ across.T).astype(np.float32), rays[:2])
+            rays[2] = 1
             return rays
     # Only a lens on the brink of folding comes this far.
     return _exact(camera, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32)
+
+
+def _radial(camera: Camera) -> Floats:
+    """A fisheye is the same all round its axis, so a table of angles holds it, up to the image circle's rim."""
+    angles = np.linspace(0, camera.model.max_radius(camera.distortion), _ANGLES)
+    across = np.column_stack([np.sin(angles), 0 * angles, np.cos(angles)])
+    x, y = (
+        ((np.arange(side) + 0.5 - centre) / focal).astype(np.float32)
+        for side, centre, focal in zip(camera.size, camera.K[:2, 2], camera.focal_px, strict=True)
+    )
+    radius = np.sqrt(x * x + y[:, None] ** 2 + np.float32(1e-30))
+    angle = np.interp(radius, camera.model.project(across, camera.distortion)[:, 0], angles).astype(
+        np.float32
+    )
+    angle[~camera.lit_pixels()] = np.nan
+    gain = np.sin(angle) / radius
+    return np.stack([x * gain, y[:, None] * gain, np.cos(angle)])
 
 
 def _exact(camera: Camera, u: Floats, v: Floats) -> Floats:

@@ -7,14 +7,17 @@ quarter of the way in (on a log scale), +0.7% halfway and +1.6% at the long end.
 
 import numpy as np
 
+from ..arrays import Floats
 from ..errors import InfluxError
 from .lens_profile import LensProfile, Row
+from .models.opencv_fisheye import MAX_ANGLE_RAD, image_radius
 
 _FULL_FRAME_CORNER_MM = 21.63
 _SPANS = 12
 _MAX_DRAWS = 100
 # Room for a principal point 5% of the frame off centre, and as much again so that no corner is near a fold.
 _FOLD_MARGIN = 1.2
+_MIN_FISHEYE_SLOPE = 0.25
 
 
 def sample_profile(
@@ -32,6 +35,15 @@ def sample_profile(
         f"Every lens drawn for {min_mm:g} to {max_mm:g} mm folds on a sensor of "
         f"{sensor_width_mm:g} × {sensor_height_mm:g} mm. Check the zoom range and the sensor's size."
     )
+
+
+def sample_fisheye(rng: np.random.Generator) -> Floats:
+    """k1 to k4 of a lens from a little past equisolid (k1 = -1/24) to nearly stereographic (k1 = 1/12)."""
+    angles = np.linspace(0, MAX_ANGLE_RAD, 64)
+    while True:
+        k = np.array([rng.uniform(-0.055, 0.07), *rng.normal(0, [6e-3, 1e-3, 1e-4])])
+        if np.gradient(image_radius(angles, k), angles).min() > _MIN_FISHEYE_SLOPE:
+            return k
 
 
 def _draw_rows(rng: np.random.Generator, min_mm: float, max_mm: float, corner_mm: float) -> tuple[Row, ...]:

@@ -1,4 +1,4 @@
-"""Depth in metres, and infinite for the sky."""
+"""Depth in metres: infinite for the sky, and NaN outside a fisheye's image circle."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from .declaration import Frame, Pass
 
 
 def _preview(frame: Frame) -> Floats:
-    dioptres = 1 / np.maximum(frame.values, 1e-6)
+    dioptres = np.nan_to_num(1 / np.maximum(frame.values, 1e-6))
     return np.repeat(np.sqrt(dioptres / max(dioptres.max(), 1e-9))[..., None], 3, axis=-1)
 
 
 PASS = Pass(
-    "Planar depth in metres, with and without defocus",
+    "Depth in metres (planar, or a fisheye's range), with and without defocus",
     _preview,
     folder="DepthSharp",
     defocused_folder="Depth",

@@ -36,7 +36,8 @@ class Hits:
     @cached_property
     def depth_m(self) -> Floats:
         """It comes from positions, since the depth pass of an OSL camera is radial."""
-        return np.where(self.sky, np.inf, self.camera.depth_of(self.position_m))
+        depth = np.where(self.sky, np.inf, self.camera.depth_of(self.position_m))
+        return np.where(self.camera.lit_pixels(), depth, np.nan)
 
     def points(self, pixels: Ints | slice = slice(None)) -> SurfacePoints:
         """Of pixels that are numbered row by row."""

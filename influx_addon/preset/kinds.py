@@ -6,17 +6,17 @@ Each kind parses what a person typed (text, lists and mappings of text) or a pro
 
 import math
 import reprlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from ..optics.lens_profile import LensProfile
+from ..optics.lens_profile import PROJECTIONS, RECTILINEAR, LensProfile
 from ..optics.lut import Lut, Vertex
 
 RealLens = LensProfile | Lut
-COEFFICIENTS = ("k1", "k2", "p1", "p2")
+COEFFICIENTS = ("k1", "k2", "p1", "p2", "k3", "k4")
 MAX_POINTS = 1000
 MAX_DRAWN_FROM = 100
 _UNSET = ("auto", "none", "null", "~", "")
@@ -203,7 +203,7 @@ class Target(Kind):
 
 @dataclass(frozen=True)
 class Distortion(Kind):
-    """Held as `none`, `sampled`, or the tuple (k1, k2, p1, p2)."""
+    """Held as `none`, `sampled`, or the tuple (k1, k2, p1, p2), which k3 and k4 follow if either is set."""
 
     coefficient = Number(low=-1000, high=1000)
 
@@ -215,13 +215,20 @@ class Distortion(Kind):
         if not isinstance(value, Mapping) or {_word(key) for key in value} - set(COEFFICIENTS):
             raise _wrong(value, self.describe())
         given = {_word(key): self.coefficient.parse(number) for key, number in value.items()}
-        return tuple(given.get(name, 0.0) for name in COEFFICIENTS)
+        held = tuple(given.get(name, 0.0) for name in COEFFICIENTS)
+        return held if any(held[4:]) else held[:4]
 
     def _dump(self, value: Any) -> Any:
-        return value if isinstance(value, str) else dict(zip(COEFFICIENTS, value, strict=True))
+        return value if isinstance(value, str) else dict(zip(COEFFICIENTS, value, strict=False))
 
     def describe(self) -> str:
-        return "none, sampled, or a mapping of k1, k2, p1, p2"
+        return "none, sampled, or a mapping of k1, k2, p1, p2, k3, k4"
+
+
+def coefficients_for(distortion: str | tuple[float, ...], names: Sequence[str]) -> list[float]:
+    """These coefficients of a held `Distortion`, and zeros if it is not constant."""
+    held = {} if isinstance(distortion, str) else dict(zip(COEFFICIENTS, distortion, strict=False))
+    return [held.get(name, 0.0) for name in names]
 
 
 def names_lut(value: Any) -> bool:
@@ -293,6 +300,7 @@ class Profile(Kind):
             fit_error=_ANY.parse(value.get("fit_error", 0)),
             rows=rows,
             focal_scales=tuple(map(Number(low=0.25, high=4).parse, scales)),
+            projection=Choice(options=PROJECTIONS).parse(value.get("projection", RECTILINEAR)),
         )
         if unknown := set(value) - set(asdict(profile)):
             raise ValueError(f"has the unknown key {min(unknown)}")
@@ -307,7 +315,7 @@ class Profile(Kind):
         return {
             key: item
             for key, item in asdict(replace(value, rows=rows, focal_scales=scales)).items()
-            if item != []
+            if item != [] and (key, item) != ("projection", RECTILINEAR)
         }
 
     def describe(self) -> str:

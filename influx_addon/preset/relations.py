@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import InfluxError
+from ..optics.lens_profile import LensProfile
 from ..optics.lut import Lut
-from .kinds import RealLens
-from .schema import SETTINGS, Preset
+from ..optics.models import OPENCV, OPENCV_FISHEYE
+from .kinds import COEFFICIENTS, RealLens, coefficients_for
+from .schema import SETTINGS, Pair, Preset
 
 _MEASURED = {"lens.breathing": (1.0, 1.0), "lens.decentring": (0.0, 0.0)}
+_MODELS = {"perspective": OPENCV, "fisheye": OPENCV_FISHEYE}
+_DRAWN_FISHEYE_DEG = (110.0, 200.0)
 
 
 def check(preset: Preset, places: Mapping[str, str] | None = None) -> Preset:
@@ -29,7 +33,23 @@ def check(preset: Preset, places: Mapping[str, str] | None = None) -> Preset:
             f"{zoom.max_mm / 500:g} m",
             "focus.distance_m",
         )
+    for model in _MODELS:
+        own = _MODELS[model].coefficients
+        others = [name for name in COEFFICIENTS if name not in own]
+        if model in preset.lens.model and any(coefficients_for(preset.lens.distortion, others)):
+            raise refuse(
+                f"a {model} lens has only {', '.join(own)}. Leave {' and '.join(others)} out of "
+                "lens.distortion, or change lens.model.",
+                "lens.distortion",
+                "lens.model",
+            )
     if isinstance(profile, RealLens):
+        if preset.lens.model != (model := _model_of(profile)):
+            raise refuse(
+                f"{profile.name} is a {model} lens. Set lens.model to {model} or lens.profile to thin.",
+                "lens.model",
+                "lens.profile",
+            )
         if preset.lens.distortion != "none":
             raise refuse(
                 f"{profile.name} has its own distortion. Set lens.distortion to none or lens.profile to thin.",
@@ -60,6 +80,19 @@ def implied_by(profile: RealLens) -> dict[str, Any]:
         "zoom.min_mm": profile.min_mm,
         "zoom.max_mm": profile.max_mm,
         "sensor.width_mm": (profile.sensor_width_mm,) * 2,
+        "lens.model": _model_of(profile),
         "lens.distortion": "none",
         **(_MEASURED if isinstance(profile, Lut) else {}),
     }
+
+
+def fisheye_views_deg(preset: Preset) -> Pair | None:
+    """What a fisheye's field of view is drawn from, or None if it follows the zoom or there is no such lens."""
+    lens = preset.lens
+    if "fisheye" not in lens.model or lens.profile != "thin":
+        return None
+    return lens.fisheye_view_deg or (None if lens.model == "fisheye" else _DRAWN_FISHEYE_DEG)
+
+
+def _model_of(profile: RealLens) -> str:
+    return "fisheye" if isinstance(profile, LensProfile) and not profile.model.perspective else "perspective"

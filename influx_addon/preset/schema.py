@@ -106,6 +106,24 @@ class Lens:
         "Animation",
         "Where the command takes zoom and focus from",
     )
+    model: str | tuple[str, ...] = _setting(
+        "perspective",
+        DrawnChoice(
+            options={
+                "perspective": "A pinhole's projection, with Brown-Conrady distortion",
+                "fisheye": "OpenCV's fisheye, which sees past 180°",
+            }
+        ),
+        "Model",
+        "How the lens projects",
+    )
+    fisheye_view_deg: Pair | None = _setting(
+        None,
+        Span(low=60, high=220, unit="degrees", optional=True),
+        "Fisheye View",
+        "Makes a fisheye a prime with this view along the frame's longer side; otherwise it follows the zoom, "
+        "or has 110 to 200 if the model is drawn from a list",
+    )
     f_number: Pair = _setting(
         [2.8, 8], Span(low=0.5, high=10_000), "F-Number", "LFL over the diameter of the aperture"
     )
@@ -116,7 +134,7 @@ class Lens:
         "none",
         Distortion(),
         "Distortion",
-        "Brown-Conrady distortion: constant coefficients, or a sampled lens that changes with zoom",
+        "Constant coefficients (k1, k2, p1, p2, or a fisheye's k1 to k4), or a sampled lens",
     )
     breathing: Pair = _setting(
         1,

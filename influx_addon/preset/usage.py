@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Literal
 
+from .relations import fisheye_views_deg
 from .schema import SETTINGS, Preset
 
 Job = Literal["video", "multicam", "board"]
@@ -84,6 +85,17 @@ _OVERRIDES = (
         "focus.distance_m is set",
         lambda preset: preset.focus.distance_m is not None,
         _keys("focus.*", but="focus.distance_m"),
+    ),
+    _Override(
+        "the lens is perspective or a real one",
+        lambda preset: not fisheye_views_deg(preset),
+        _keys("lens.fisheye_view_deg"),
+        ("video", "board"),
+    ),
+    _Override(
+        "lens.fisheye_view_deg is set",
+        lambda preset: preset.lens.model == "fisheye" and bool(fisheye_views_deg(preset)),
+        _keys("zoom.*"),
     ),
     _Override(
         "zoom.min_mm equals zoom.max_mm",

@@ -23,9 +23,17 @@ shader influx_lens(float fx = 1, float fy = 1, float cx = 0.5, float cy = 0.5, f
   float focus = 1;
   getattribute("cam:focal_distance", focus);
   getattribute("cam:aperture_position", position);
-  direction = normalize(vector(ray.x, -ray.y, ray.z) / {depth} * max(focus, 1e-6) - position);
+  if (ray == vector(0)) {{
+    throughput = 0;
+    ray = vector(0, 0, 1);
+  }}
+  ray = vector(ray.x, -ray.y, ray.z) / {depth};
+  {pupil}
+  direction = normalize(ray * max(focus, 1e-6) - position);
 }}
 """
+# A fisheye's entrance pupil turns to face each ray. Seen edge-on, it would blur to a line at 90°.
+_TURNED_PUPIL = "position -= dot(position, ray) / (1 + ray.z) * (ray + vector(0, 0, 1));"
 
 
 def _shader(model: CameraModel) -> str:
@@ -35,6 +43,7 @@ def _shader(model: CameraModel) -> str:
         arguments=", ".join(f"float {name}" for name in model.coefficients),
         inputs=", ".join(f"float {name} = 0" for name in model.coefficients),
         depth="ray.z" if model.perspective else "length(ray)",
+        pupil="" if model.perspective else _TURNED_PUPIL,
     )
 
 
@@ -44,7 +53,8 @@ def check_support() -> None:
     if not (HAS_CUSTOM_CAMERAS and _cycles.with_osl):
         raise InfluxError(
             f"Blender {bpy.app.version_string} cannot render distortion, which needs 4.5 or later with OSL. "
-            "Set lens.distortion to none and lens.profile to thin, and let the loader distort (docs/guides/loader.md). "
+            "Set lens.model to perspective, lens.distortion to none and lens.profile to thin, and let the loader "
+            "distort (docs/guides/loader.md). "
             "With lens.animation keep, click Remove Distortion in the .blend instead."
         )
 

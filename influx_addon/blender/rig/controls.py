@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...optics.lens_profile import LensProfile
+from ...optics.lens_profile import RECTILINEAR, LensProfile
+from ...optics.models import OPENCV_FISHEYE
 from ...optics.thin_lens import PINHOLE_F_NUMBER
 from ..scene import keys
 from ..scene.timeline import decimal
@@ -57,6 +58,7 @@ CONTROLS = {
     "shutter": Control("Shutter (frames)", "Motion blur: how long the shutter is open", 0, (0, 2), (0, 1)),
     "unit_m": Control("Unit (m)", "Length of one of the scene's units", 1, (1e-9, 1e9), (0.001, 10)),
 }
+MODEL = "influx_model"
 DISTORTION = "influx_distortion"
 KEYED_DISTORTION = ("influx_k1", "influx_k2", "influx_p1", "influx_p2")
 """A matched shot's distortion, which belongs to each frame and not to the zoom ring."""
@@ -188,7 +190,11 @@ def set_distortion(data: Any, profile: LensProfile | None) -> None:
     """The table stays on the camera, so that distortion follows a zoom that the artist edits."""
     was_scaled = FOCAL_SCALES in data
     remove_properties(data, DISTORTION, FOCAL_SCALES, FOCAL_SCALE, *KEYED_DISTORTION)
+    if is_fisheye(data):
+        del data[MODEL]
     if profile:
+        if not profile.model.perspective:
+            data[MODEL] = profile.model.name
         data[DISTORTION] = [float(cell) for row in profile.rows for cell in row]
         if profile.focal_scales:
             data[FOCAL_SCALES] = list(map(float, profile.focal_scales))
@@ -197,11 +203,16 @@ def set_distortion(data: Any, profile: LensProfile | None) -> None:
     data.update_tag()
 
 
+def is_fisheye(data: Any) -> bool:
+    return bool(data.get(MODEL) == OPENCV_FISHEYE.name)
+
+
 def profile_on(data: Any) -> LensProfile | None:
     if DISTORTION not in data:
         return None
     rows: Any = tuple(map(tuple, np.reshape(list(data[DISTORTION]), (-1, 5))))
-    return LensProfile("", "", 0, 0, rows, tuple(data.get(FOCAL_SCALES, ())))
+    projection = "fisheye" if is_fisheye(data) else RECTILINEAR
+    return LensProfile("", "", 0, 0, rows, tuple(data.get(FOCAL_SCALES, ())), projection)
 
 
 def focal_scale_at(data: Any, lfl_mm: float) -> float:

@@ -25,7 +25,7 @@ from ..scene.timeline import (
     shot_cameras,
     view_layer,
 )
-from .controls import CONTROLS, distortion_at, focal_scale_at, has_controls
+from .controls import CONTROLS, MODEL, distortion_at, focal_scale_at, has_controls
 from .twin_drivers import twin_on
 
 BLENDER_AXES = np.diag([1.0, -1.0, -1.0])
@@ -68,7 +68,7 @@ def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None)
     if data.type != "PERSP":
         kind = data.bl_rna.properties["type"].enum_items[data.type].name.lower()
         raise InfluxError(f"{obj.name} is {kind}, which K cannot describe. Make it a perspective camera.")
-    if (model := str(data.get("influx_model", OPENCV.name))) not in MODELS:
+    if (model := str(data.get(MODEL, OPENCV.name))) not in MODELS:
         raise InfluxError(f"{obj.name} has the camera model {model!r}. Choose from {', '.join(MODELS)}.")
     unit_m, (width, height), aspect = metres_per_unit(scene), frame_size(scene), pixel_aspect(scene)
     sensor_width, sensor_height, shift_unit = fitted_sensor(data, scene)

@@ -8,6 +8,7 @@ from typing import Any
 from bpy import props
 from bpy.types import Object
 
+from ...optics.models import OPENCV, OPENCV_FISHEYE
 from ...preset import kinds
 from ...preset.schema import SETTINGS, Setting
 from ..scene.timeline import decimal
@@ -232,7 +233,7 @@ class SpanField(NumberField):
 
 class DistortionField(Field):
     _MODES = {
-        "none": "Straight lines stay straight",
+        "none": "Straight lines stay straight, or a fisheye is equidistant",
         "sampled": "A random lens: barrel when wide, pincushion when long",
         "constant": "The same coefficients at every zoom",
     }
@@ -246,7 +247,7 @@ class DistortionField(Field):
             **{
                 f"{self.name}_{name}": props.FloatProperty(
                     name=name,
-                    description=f"{name} of the Brown-Conrady model, as OpenCV defines it",
+                    description=f"{name} of the lens's model, as OpenCV defines it",
                     precision=4,
                     step=1,
                     options=set(),
@@ -259,17 +260,20 @@ class DistortionField(Field):
     def _read(self, group: Any) -> Any:
         if (mode := getattr(group, self.name)) != "constant":
             return mode
-        return {name: decimal(getattr(group, f"{self.name}_{name}")) for name in kinds.COEFFICIENTS}
+        return {name: decimal(getattr(group, f"{self.name}_{name}")) for name in self._names(group)}
+
+    def _names(self, group: Any) -> tuple[str, ...]:
+        return (OPENCV_FISHEYE if group.model == {"fisheye"} else OPENCV).coefficients
 
     def _write(self, group: Any, data: Any) -> None:
         setattr(group, self.name, data if isinstance(data, str) else "constant")
-        for name in () if isinstance(data, str) else data:
-            setattr(group, f"{self.name}_{name}", data[name])
+        for name in () if isinstance(data, str) else kinds.COEFFICIENTS:
+            setattr(group, f"{self.name}_{name}", data.get(name, 0))
 
     def _draw(self, layout: Any, group: Any, text: str) -> None:
         column = layout.column(align=True)
         column.prop(group, self.name, text=text)
-        for name in kinds.COEFFICIENTS if getattr(group, self.name) == "constant" else ():
+        for name in self._names(group) if getattr(group, self.name) == "constant" else ():
             column.prop(group, f"{self.name}_{name}")
 
 

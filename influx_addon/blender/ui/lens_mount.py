@@ -70,7 +70,7 @@ def add_depth_of_field(scene: Any) -> str:
 
 
 def remove_distortion(scene: Any) -> None:
-    write_values(scene, {"lens.profile": "thin", "lens.distortion": "none"})
+    write_values(scene, {"lens.profile": "thin", "lens.model": "perspective", "lens.distortion": "none"})
     for camera in shot_cameras(scene):
         controls.set_distortion(camera.data, None)
         set_twin(camera.data, None)
@@ -96,5 +96,7 @@ def distortion_obstacle(scene: Any) -> str:
 def _distorts(data: Any) -> bool:
     if twin := twin_on(data):
         return bool(twin.values[:, 3:].any())
+    if controls.is_fisheye(data):
+        return True
     profile = controls.profile_on(data)
     return controls.has_keyed_distortion(data) or bool(profile and np.array(profile.rows)[:, 1:].any())

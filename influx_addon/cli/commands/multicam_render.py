@@ -59,7 +59,7 @@ def _check(preset: Preset) -> None:
         raise InfluxError(
             f"{video.frames} frames at {video.fps:g} fps last over two hours. Lower video.frames."
         )
-    if preset.lens.distortion != "none" or preset.lens.profile != "thin":
+    if (preset.lens.model, preset.lens.distortion, preset.lens.profile) != ("perspective", "none", "thin"):
         raise InfluxError(
-            "The fixed cameras have no lens.distortion or lens.profile. Set multicam.distortion instead."
+            "The fixed cameras have no lens.model, lens.distortion or lens.profile. Set multicam.distortion instead."
         )

@@ -55,8 +55,8 @@ class ViewHits:
 
 
 def view_extent(rays: Floats) -> Floats:
-    """(views, 2): the width and height that each grid of rays spans 1 m ahead, taken as far as 84° off axis."""
-    return np.ptp(rays[..., :2] / np.maximum(rays[..., 2], 0.1 * length(rays))[..., None], axis=1)
+    """(views, 2): the width and height that each grid of rays spans at a depth of 1 m."""
+    return np.ptp(rays[..., :2], axis=1)
 
 
 def cast_views(
