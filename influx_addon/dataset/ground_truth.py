@@ -2,7 +2,8 @@
 
 Each frame also has our `image_size`, `[width, height]`: any key beside the videos would be taken for a video.
 Frames count from 0. Focus is measured from the sensor, as on a real lens's scale. The format names no pixel
-convention, so centres stay at +0.5.
+convention, so centres stay at +0.5. A fisheye has k3 and k4 in place of p1 and p2, so that a reader which
+knows only Brown-Conrady fails on it.
 """
 
 import json
@@ -16,14 +17,14 @@ from ..arrays import Size
 from ..errors import InfluxError
 from ..formats.influx_benchmark import Truth, read_truth_file
 from ..io.atomic import atomic_write
-from ..optics.models import OPENCV
+from ..optics.models import OPENCV, OPENCV_FISHEYE
 from .inventory import named_folders, take_inventory
-from .labels import Label
+from .labels import Label, cameras_of
 
 
 def named_intrinsics(label: Label) -> dict[str, float]:
-    if label.model != OPENCV.name:
-        raise InfluxError(f"This format holds only OPENCV cameras, and not {label.model}. Export to COLMAP.")
+    if label.model not in (OPENCV.name, OPENCV_FISHEYE.name):
+        raise InfluxError(f"This format holds no {label.model} camera. Export to COLMAP.")
     return label.camera.parameters()
 
 
@@ -71,4 +72,5 @@ def _truth_of(labels: list[Label]) -> Truth:
         zoom_mm=np.array([label.LFL for label in labels]),
         focus_mm=1000 * np.array([focus_from_sensor_m(label) for label in labels]),
         size=labels[0].size,
+        model=cameras_of(labels).model,
     )

@@ -1,4 +1,7 @@
-"""Reading the InFlux benchmark's files: the truth, a method's predictions and a split."""
+"""Reading the InFlux benchmark's files: the truth, a method's predictions and a split.
+
+Ours: a lens that has k3 and k4 in place of p1 and p2 is OpenCV's fisheye. InFlux has no such model.
+"""
 
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -13,14 +16,19 @@ from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
 from ..io.input_files import malformed, parse_json, read_text
 from ..io.tables import FRAME, VIDEO, parse_table
+from ..optics.intrinsics import intrinsic_names
 from ..optics.lut import INTRINSICS
+from ..optics.models import OPENCV, OPENCV_FISHEYE, CameraModel
 
 MAX_BYTES = 1_000_000_000
 MAX_FRAMES = 2_000_000
 _METADATA = "submission_metadata"
 _MEI = (*INTRINSICS[:4], "xi")
 _SIDES = ("width", "height")
-_rad_tan, _mei = itemgetter(*INTRINSICS), itemgetter(*_MEI)
+_FISHEYE = intrinsic_names(OPENCV_FISHEYE)
+_LENSES = (INTRINSICS, _FISHEYE, _MEI)
+_GETTERS = tuple(itemgetter(*names) for names in _LENSES)
+_TYPES = {"rad-tan": [INTRINSICS], "mei": [_MEI], "fisheye": [_FISHEYE], "mixed": [INTRINSICS, _FISHEYE]}
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,7 @@ class Truth:
     """None where the file does not give it."""
     fixed: bool = False
     """Whether its one row is a lens that holds for every frame."""
+    model: CameraModel = OPENCV
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,10 @@ class Prediction:
     """Whether its one row is a lens that holds for every frame."""
     doubt: InfluxError | None = None
     """Set if a table's empty rows were taken for failed frames, which only the truth's length can confirm."""
+    models: Mapping[str, CameraModel] = field(default_factory=dict)
+
+    def model_of(self, video: str) -> CameraModel:
+        return self.models.get(video, OPENCV)
 
 
 def read_truth_file(path: Path, size: Size | None = None, *, extrapolated: bool = False) -> dict[str, Truth]:
@@ -59,10 +72,9 @@ def read_truth_file(path: Path, size: Size | None = None, *, extrapolated: bool 
     if _is_truth(text):
         return _truths(text, path, size, extrapolated)
     if _is_json(text, path) and (lens := _estimates(text, path, "InFlux ground truth")).fixed:
-        unknown = np.full(1, np.nan)
-        return {
-            path.stem: Truth(*lens.videos[path.stem], unknown, unknown, lens.sizes[path.stem], fixed=True)
-        }
+        unknown, name = np.full(1, np.nan), path.stem
+        size, model = lens.sizes[name], lens.model_of(name)
+        return {name: Truth(*lens.videos[name], unknown, unknown, size, fixed=True, model=model)}
     raise InfluxError(
         f"{path} is not InFlux ground truth, which has intrinsics_gt for each frame. "
         "`export --to influx` and `lut label` write it."
@@ -75,9 +87,8 @@ def read_prediction(path: Path) -> Prediction:
     if isinstance(found, Prediction):
         return found
     videos = {name: (video.frames, video.intrinsics) for name, video in found.items()}
-    return Prediction(
-        path.stem, videos, sizes={name: video.size for name, video in found.items() if video.size}
-    )
+    sizes = {name: video.size for name, video in found.items() if video.size}
+    return Prediction(path.stem, videos, sizes=sizes, models={name: found[name].model for name in found})
 
 
 def read_intrinsics(path: Path, *, extrapolated: bool = False) -> dict[str, Truth] | Prediction:
@@ -129,22 +140,43 @@ def _truths(text: str, path: Path, size: Size | None, extrapolated: bool) -> dic
             return entry
         lens, size = entry.get("lens_metadata") or {}, entry.get("image_size") or (None, None)
         zoom_mm, focus_m = lens.get("focal_length_mm"), lens.get("focus_distance_m")
-        return *_rad_tan(entry[key]), zoom_mm, focus_m, size[0], size[1]
+        return *_lens(entry[key]), zoom_mm, focus_m, size[0], size[1]
 
     videos = {}
     with malformed(f"{path} is not InFlux ground truth", "an entry"):
         for name, (frames, rows) in _videos(_load(text, path, packed), path.stem, "intrinsics_gt").items():
             if (wrong := np.isinf(rows[:, :8]).any(axis=1) | (rows[:, :2] <= 0).any(axis=1)).any():
                 raise ValueError(f"frame {frames[wrong.argmax()]} of {name} is no camera")
-            focus_mm = np.where(rows[:, 9] < 0, np.inf, 1000 * rows[:, 9])
-            videos[name] = Truth(
-                frames, rows[:, :8], rows[:, 8], focus_mm, _one_size(rows[:, 10:], name) or size
-            )
+            focus_mm = np.where(rows[:, 10] < 0, np.inf, 1000 * rows[:, 10])
+            own_size = _one_size(rows[:, 11:], name) or size
+            if (names := _one_lens(rows, name)) == _MEI:
+                raise ValueError(f"{name} has Mei's model, which only a prediction may have")
+            videos[name] = Truth(frames, rows[:, :8], rows[:, 9], focus_mm, own_size, model=_model(names))
     return videos
 
 
 def _lens(entry: dict[str, Any]) -> Any:
-    return _mei(entry) if "xi" in entry else _rad_tan(entry)
+    """Eight values, and then which of `_LENSES` they are."""
+    if "xi" in entry:
+        return *_GETTERS[2](entry), 0, 0, 0, 2
+    which = int(_is_fisheye(entry))
+    return *_GETTERS[which](entry), which
+
+
+def _is_fisheye(entry: dict[str, Any]) -> bool:
+    return ("k4" in entry and "p1" not in entry) or entry.get("model") == OPENCV_FISHEYE.name
+
+
+def _one_lens(rows: Floats, name: str) -> tuple[str, ...]:
+    """The names of a video's values, from rows that `_lens` began. A failed frame may have any."""
+    kinds = rows[np.isfinite(rows[:, 0]), 8]
+    if (kinds != kinds[:1]).any():
+        raise ValueError(f"the frames of {name} differ in their lens model")
+    return _LENSES[int(kinds[0] if len(kinds) else rows[0, 8])]
+
+
+def _model(names: tuple[str, ...]) -> CameraModel:
+    return OPENCV_FISHEYE if names == _FISHEYE else OPENCV
 
 
 def _estimates(text: str, path: Path, what: str) -> Prediction:
@@ -159,31 +191,31 @@ def _estimates(text: str, path: Path, what: str) -> Prediction:
         if "fx" in data:
             return _one_video(data, path)
         metadata = data.pop(_METADATA, {})
-        model = str(metadata.get("intrinsics_type", "rad-tan")).lower()
-        if model not in ("rad-tan", "mei"):
-            raise ValueError(f"intrinsics_type is {model}, and not rad-tan or mei")
-        names = _MEI if model == "mei" else INTRINSICS
-        videos = _videos(data, path.stem, "fx")
+        kind = str(metadata.get("intrinsics_type", "mixed")).lower()
+        if kind not in _TYPES:
+            raise ValueError(f"intrinsics_type is {kind}, and not one of {', '.join(_TYPES)}")
+        videos, models = _videos(data, path.stem, "fx"), {}
         for name, (frames, rows) in videos.items():
-            if rows.shape[1] != len(names):
-                raise ValueError(f"intrinsics_type is {model}, so {name} needs {', '.join(names)}")
-            videos[name] = frames, np.pad(rows, ((0, 0), (0, 8 - len(names))))
+            if (names := _one_lens(rows, name)) not in _TYPES[kind]:
+                raise ValueError(f"intrinsics_type is {kind}, so {name} needs {', '.join(_TYPES[kind][0])}")
+            videos[name], models[name] = (frames, rows[:, :8]), _model(names)
         sizes = {
             name: _size(width, height) for name, (width, height) in metadata.get("image_sizes", {}).items()
         }
-        return Prediction(
-            str(metadata.get("method_name") or path.stem), videos, mei=model == "mei", sizes=sizes
-        )
+        method = str(metadata.get("method_name") or path.stem)
+        return Prediction(method, videos, mei=kind == "mei", sizes=sizes, models=models)
 
 
 def _one_video(data: dict[str, Any], path: Path) -> Prediction:
     with malformed(f"{path} is not an estimate", "an entry"):
         sizes = {path.stem: _size(data["width"], data["height"])}
-        columns = [np.array(value, float) for value in _rad_tan(dict.fromkeys(INTRINSICS[4:], 0) | data)]
+        names = _FISHEYE if _is_fisheye(data) else INTRINSICS
+        columns = [np.array(value, float) for value in itemgetter(*names)(dict.fromkeys(names[4:], 0) | data)]
         if (rows := np.stack(np.broadcast_arrays(*columns), axis=-1)).ndim > 2 or not rows.size:
             raise ValueError("its intrinsics are neither numbers nor lists of them")
     fixed, rows = rows.ndim == 1, np.atleast_2d(rows)
-    return Prediction(path.stem, {path.stem: (np.arange(len(rows)), rows)}, sizes=sizes, fixed=fixed)
+    videos, models = {path.stem: (np.arange(len(rows)), rows)}, {path.stem: _model(names)}
+    return Prediction(path.stem, videos, sizes=sizes, fixed=fixed, models=models)
 
 
 def _size(width: Any, height: Any) -> Size:
@@ -202,27 +234,34 @@ def _one_size(sizes: Floats, name: str) -> Size | None:
 
 
 def _table(text: str, path: Path) -> Prediction:
-    headings = {"frame": FRAME, "video": VIDEO} | {name: (name,) for name in (*INTRINSICS, "xi", *_SIDES)}
+    numeric = (*INTRINSICS, "k3", "k4", "xi", *_SIDES)
+    headings = {"frame": FRAME, "video": VIDEO} | {name: (name,) for name in numeric}
     table = parse_table(text, path, headings, INTRINSICS[:4])
     mei = "xi" in table.columns
     if mei and not set(table.columns).isdisjoint(INTRINSICS[4:]):
         raise InfluxError(f"{path} has both xi and Brown-Conrady's coefficients. Keep one model's columns.")
-    names = _MEI if mei else INTRINSICS
+    names = _MEI if mei else (*INTRINSICS, "k3", "k4")
     given = [name for name in names if name in table.columns]
     for column in (table.columns[name] for name in given):
         if column.unit not in ("", "px"):
             raise InfluxError(f"{path}: the column {column.heading} is in {column.unit}. Give it in pixels.")
-    values = np.zeros((len(table.lines), 8))
+    values = np.zeros((len(table.lines), 10))
     values[:, [names.index(name) for name in given]] = table.numbers(given)
     sides = table.numbers(_SIDES) if set(_SIDES) <= set(table.columns) else np.full((len(values), 2), np.nan)
-    videos, sizes = {}, {}
+    fisheye = np.isfinite(values[:, 9]) & ("k4" in given) & (np.isnan(values[:, 6]) | ("p1" not in given))
+    values[fisheye, 6:8] = values[fisheye, 8:]
+    values[:, 8] = fisheye
+    videos, sizes, models = {}, {}, {}
     for name, rows, frames in table.videos(path.stem):
-        videos[name] = frames, values[rows]
+        with malformed(f"{path} is not a table of intrinsics", "a row"):
+            videos[name], models[name] = (frames, values[rows, :8]), _model(_one_lens(values[rows], name))
         # Separate photos may each have a size of their own, and then the video has none.
         with suppress(ValueError, OverflowError):
             if size := _one_size(sides[rows], name):
                 sizes[name] = size
-    return Prediction(path.stem, videos, mei=mei, from_table=True, sizes=sizes, doubt=table.doubt)
+    return Prediction(
+        path.stem, videos, mei=mei, from_table=True, sizes=sizes, doubt=table.doubt, models=models
+    )
 
 
 def _load(text: str, path: Path, packed: Callable[[dict[str, Any]], Any]) -> dict[str, Any]:

@@ -38,10 +38,10 @@ _HEADER_PATTERNS = {
     rb'|\{"submission_metadata": \{"method_name": "influx-rig-estimate"',
     "export --to influx": rb'\{\n"[^\n]*?": \{"0": \{"intrinsics_gt": \{"fx": ',
     _CSV: rb"video,frame,time_s,width,height,fx,fy,cx,cy,k1,k2,p1,p2,LFL,CFL,focus_distance,near,far,alpha,"
-    rb"f_number,scene_frame,focus_from_sensor(,T[0-2][0-3]){12}\n",
+    rb"f_number,scene_frame,focus_from_sensor(,T[0-2][0-3]){12}(,k3,k4,model)?\n",
     "export --to colmap": rb"# CAMERA_ID MODEL WIDTH HEIGHT PARAMS\n|# POINT3D_ID X Y Z R G B ERROR, then "
     rb"|# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, and on the next line ",
-    "export --to nerfstudio": rb'\{\n "camera_model": "OPENCV",\n "frames": \[\n  \{\n'
+    "export --to nerfstudio": rb'\{\n "camera_model": "OPENCV(_FISHEYE)?",\n "frames": \[\n  \{\n'
     rb'   "file_path": "images/Image_1_0_0001_0\.png",\n   "w": '
     rb"|ply\nformat binary_little_endian 1\.0\nelement vertex \d+\n(property float .\n){3}"
     rb"(property uchar \w+\n){3}end_header\n",

@@ -70,6 +70,8 @@ class Pass:
     """Made from a function that renders a frame by its number, and the number of frames."""
     fault: Callable[[Values], str | None] = lambda values: None
     """What is wrong with a file's values, if anything."""
+    nan_where_unlit: bool = False
+    """It is NaN outside a fisheye's image circle, and `fault` judges only the pixels within."""
     checksummed: bool = True
     """`video.json` vouches for each file, so that `verify` knows it from another frame's or another render's."""
     resample: Callable[[Sequence[Frame], int], Values] = lambda clip, i: clip[i].warp.nearest(clip[i].values)

@@ -18,6 +18,7 @@ PASS = Pass(
     defocused_folder="Depth",
     compute=lambda hits: hits.depth_m,
     fault=lambda depth: None if depth.min() > 0 else "it holds depths that are not positive numbers",
+    nan_where_unlit=True,
     checksummed=False,
     # Cycles gives 1e10 where a ray meets nothing.
     from_synth=lambda depth: np.where(depth > 1e9, np.float32(np.inf), depth),

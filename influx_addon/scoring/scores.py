@@ -86,15 +86,17 @@ def over_frames(truth: Mapping[str, Truth], predictions: Sequence[Prediction]) -
     videos = [frames for prediction in predictions for frames, _ in prediction.videos.values()]
     frames = np.unique(np.concatenate(videos))
     rows = np.zeros(len(frames), int)
-    return {name: Truth(frames, lens.intrinsics[rows], lens.zoom_mm[rows], lens.focus_mm[rows], lens.size)}
+    columns = lens.intrinsics[rows], lens.zoom_mm[rows], lens.focus_mm[rows]
+    return {name: Truth(frames, *columns, lens.size, model=lens.model)}
 
 
 def matched(prediction: Prediction, truth: Mapping[str, Truth], scored: Mapping[str, Truth]) -> Prediction:
     """The prediction under the truth's names and frame numbers, less the videos of other splits."""
     videos = {name: video for name, video in prediction.videos.items() if name in scored or name not in truth}
-    sizes = prediction.sizes
+    sizes, models = prediction.sizes, prediction.models
     if len(prediction.videos) == len(videos) == len(scored) == 1:
         sizes = {new: sizes[old] for old, new in zip(videos, scored, strict=True) if old in sizes}
+        models = dict(zip(scored, map(prediction.model_of, videos), strict=True))
         videos = dict(zip(scored, videos.values(), strict=True))
     shared = [name for name in videos if name in scored]
     if not shared:
@@ -114,7 +116,7 @@ def matched(prediction: Prediction, truth: Mapping[str, Truth], scored: Mapping[
     )
     if prediction.from_table and from_one:
         videos = {name: (frames - 1, values) for name, (frames, values) in videos.items()}
-    return replace(prediction, videos=videos, sizes=sizes)
+    return replace(prediction, videos=videos, sizes=sizes, models=models)
 
 
 def score(truth: Mapping[str, Truth], prediction: Prediction, lut: Lut | None = None) -> Scores:
@@ -129,7 +131,8 @@ def score(truth: Mapping[str, Truth], prediction: Prediction, lut: Lut | None = 
         estimate[ours] = values[theirs]
         failed += int((~np.isfinite(estimate[ours]).all(axis=1)).sum())
         assert video.size
-        points = endpoint_counts(true, estimate, video.size, mei=prediction.mei)
+        models = video.model, prediction.model_of(name)
+        points = endpoint_counts(true, estimate, video.size, mei=prediction.mei, models=models)
         parts.append((video.zoom_mm[known], video.focus_mm[known], percent_errors(true, estimate), points))
         videos[name], start = slice(start, start + len(true)), start + len(true)
     if not start:

@@ -12,6 +12,7 @@ from ...errors import InfluxError
 from ...formats.lut import is_infinity, read_json, with_triangles
 from ...io.input_files import visible_files
 from ...optics.lut import INFINITY_MM, INTRINSICS, Lut, Vertex
+from ...optics.models import OPENCV_FISHEYE
 from ..lut_file import read_lut
 
 _SAME_ZOOM = 1.003
@@ -104,6 +105,10 @@ def _check_shape(lut: Lut) -> None:
 
 
 def _numbers(file: Path, data: dict[str, object]) -> list[float]:
+    if data.get("model") == OPENCV_FISHEYE.name:
+        raise InfluxError(
+            f"{file} is of a fisheye, which no LUT holds. Give its k1 to k4 in lens.distortion."
+        )
     numbers = []
     for key in ("width", "height", "zoom_mm", "focus_m", *INTRINSICS):
         value = data.get(key)

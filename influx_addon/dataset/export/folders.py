@@ -35,7 +35,7 @@ class _FileNames:
 _SHAPES = {
     # COLMAP would read its binary files, or its rigs and frames, in preference to ours.
     "colmap": _FileNames(r"(cameras|images|points3D|frames|rigs)\.(txt|bin)", {"images": _FRAME}),
-    "nerfstudio": _FileNames(r"points\.ply", {"images": _FRAME, "depths": _FRAME}),
+    "nerfstudio": _FileNames(r"points\.ply", {"images": _FRAME, "depths": _FRAME, "masks": _FRAME}),
     "stmap": _FileNames(r"overscan\.json", {name: rf"{name}\.\d+\.exr" for name in _STMAPS}),
     "frames": _FileNames(r"STEM\.\d+\.exr", {}),
 }

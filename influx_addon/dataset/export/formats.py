@@ -40,6 +40,11 @@ _FOLDER_WRITERS: dict[str, Callable[[Source, ExportFolder], Files]] = {
     "stmap": lambda source, _: stmap_files(source),
     "frames": lambda source, target: frame_sequence(source, target.stem),
 }
+_FISHEYE_NOTES = {
+    "colmap": "COLMAP's model of one ends 90° from the axis, so mask what lies farther out.",
+    "influx": "It has k3 and k4 in place of p1 and p2, which `score` reads and InFlux's own code does not.",
+    "stmap": "No undistorted plate holds what lies 90° from its axis, so its edges may be cut.",
+}
 NEED_PIP = ("colmap", "nerfstudio", "mp4")
 """The others also run in Blender's own Python."""
 
@@ -72,12 +77,7 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
                 progress.note(f"Left out: {error}")
             else:
                 exported.append(name)
-                if to == "colmap" and not source.has_depth:
-                    progress.note(
-                        f"{name} has no depth, so its model has no points. "
-                        "To get them, render it with --set 'render.passes=[depth]'."
-                    )
-                for note in frame_notes(source) if to == "frames" else ():
+                for note in _notes(source, to):
                     progress.note(note)
                 yield source
             if not single:
@@ -111,6 +111,18 @@ def export(root: Path, to: str, out: Path, progress: Progress, *, overwrite: boo
             )
         list_videos(out, to, [] if single else exported)
     return len(exported)
+
+
+def _notes(source: Source, to: str) -> Iterator[str]:
+    if to == "frames":
+        yield from frame_notes(source)
+    if to == "colmap" and not source.has_depth:
+        yield (
+            f"{source.name} has no depth, so its model has no points. "
+            "To get them, render it with --set 'render.passes=[depth]'."
+        )
+    if to in ("colmap", "influx", "stmap") and not source.labels[1].camera.model.perspective:
+        yield f"{source.name} is a fisheye. {_FISHEYE_NOTES[to]}"
 
 
 def _write_files(

@@ -16,7 +16,7 @@ from .folders import Files
 from .source import Source, scene_frames
 
 _SKY_DEPTH = 1e10
-"""As Cycles has it. An infinity would spread through a compositor's filters."""
+"""As Cycles has it. An infinity, or the NaN outside an image circle, would spread through a compositor's filters."""
 
 
 def frame_sequence(source: Source, stem: str) -> Files:
@@ -24,7 +24,7 @@ def frame_sequence(source: Source, stem: str) -> Files:
         label, channels = source.labels[number], _colours(source, number)
         channels.setdefault("A", np.ones_like(channels["R"]))
         if (depth := _pass(source, "depth", number, ())) is not None:
-            channels["depth.Z"] = np.minimum(depth, _SKY_DEPTH)
+            channels["depth.Z"] = np.fmin(depth, _SKY_DEPTH)
         if (normal := _pass(source, "normal", number, (3,))) is not None and is_rigid(label.T):
             world = normal @ label.T[:3, :3].T
             channels |= {f"normal.{axis}": world[..., index] for index, axis in enumerate("XYZ")}

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ...optics.ray_map import ray_map
 from .folders import Files
 from .points import Point, surface_points
 from .source import IMAGE_FOLDER, Source
@@ -16,7 +17,7 @@ _POINTS = "points.ply"
 def nerfstudio_files(source: Source, transforms_name: str) -> Files:
     source.need_poses()
     yield from source.images()
-    frames = []
+    frames, masked = [], not all(label.camera.lit_pixels().all() for label in source.labels.values())
     for number, label in source.labels.items():
         lens, name = label.camera.parameters(), source.image_name(number)
         frame = {"file_path": f"{IMAGE_FOLDER}/{name}", "w": label.size[0], "h": label.size[1]}
@@ -25,6 +26,9 @@ def nerfstudio_files(source: Source, transforms_name: str) -> Files:
         if source.has_depth:
             frame["depth_file_path"] = f"depths/{name}"
             yield f"depths/{name}", _depth_png(source, number)
+        if masked:
+            frame["mask_path"] = f"masks/{name}"
+            yield f"masks/{name}", _png(label.camera.lit_pixels().astype(np.uint8) * 255)
         frames.append(frame)
     transforms: dict[str, Any] = {"camera_model": label.model, "frames": frames}
     if points := surface_points(source):
@@ -34,12 +38,16 @@ def nerfstudio_files(source: Source, transforms_name: str) -> Files:
 
 
 def _depth_png(source: Source, number: int) -> bytes:
-    """Whole millimetres in 16 bits, with 0 for unknown."""
+    """Planar depth, as nerfstudio takes it from any lens: whole millimetres in 16 bits, with 0 for unknown."""
+    camera, depth_m = source.labels[number].camera, source.depth(number).astype(float)
+    depth_mm = np.rint(1000 * (depth_m if camera.model.perspective else depth_m * ray_map(camera)[2]))
+    return _png(np.where((depth_mm > 0) & (depth_mm < 2**16), depth_mm, 0).astype(np.uint16))
+
+
+def _png(grey: Any) -> bytes:
     import cv2
 
-    depth_mm = np.rint(source.depth(number).astype(float) * 1000)
-    known = np.where((depth_mm > 0) & (depth_mm < 2**16), depth_mm, 0).astype(np.uint16)
-    return cv2.imencode(".png", known)[1].tobytes()
+    return cv2.imencode(".png", grey)[1].tobytes()
 
 
 def _ply(points: list[Point]) -> bytes:

@@ -35,9 +35,16 @@ def surface_points(source: Source) -> list[Point]:
         }
         if not overlaps:
             continue
-        seen = {n: (_confirmed(overlap.labelled), overlap.labelled.pixels) for n, overlap in overlaps.items()}
         grid = overlaps[others[0]]
         world = grid.points(label)
+        # COLMAP divides by Z, also for a fisheye, so no frame may see a point past 90°.
+        ahead = {
+            n: (world - source.labels[n].T[:3, 3]) @ source.labels[n].T[:3, 2] > 0 for n in (number, *others)
+        }
+        seen = {
+            n: (_confirmed(overlap.labelled) & ahead[number] & ahead[n], overlap.labelled.pixels)
+            for n, overlap in overlaps.items()
+        }
         colours = source.video.pixels(number, label)[*grid.pixels.astype(int).T[::-1]].tolist()
         for index, pixel in enumerate(grid.pixels):
             if track := {n: pixels[index] for n, (fits, pixels) in seen.items() if fits[index]}:

@@ -12,7 +12,11 @@ from .source import Source
 
 _LABELS = ("LFL", "CFL", "focus_distance", "near", "far", "alpha", "f_number", "scene_frame")
 _POSE = tuple(f"T{row}{column}" for row in range(3) for column in range(4))
-_COLUMNS = ("video", "frame", "time_s", "width", "height", *INTRINSICS, *_LABELS, "focus_from_sensor", *_POSE)
+_FISHEYE = ("k3", "k4")
+_COLUMNS = (
+    *("video", "frame", "time_s", "width", "height", *INTRINSICS),
+    *(*_LABELS, "focus_from_sensor", *_POSE, *_FISHEYE, "model"),
+)
 
 
 def write_table(sources: Iterable[Source], path: Path) -> None:
@@ -26,9 +30,10 @@ def write_table(sources: Iterable[Source], path: Path) -> None:
             name = _as_text(source.name)
             for number, label in source.labels.items():
                 values = [number, (number - 1) / source.video.fps, *label.size]
-                values += [*named_intrinsics(label).values(), *(getattr(label, key) for key in _LABELS)]
-                values += [focus_from_sensor_m(label), *label.T[:3].flat]
-                writer.writerow([name, *(_as_number(float(value)) for value in values)])
+                lens = dict.fromkeys((*INTRINSICS, *_FISHEYE), math.nan) | named_intrinsics(label)
+                values += [*map(lens.get, INTRINSICS), *(getattr(label, key) for key in _LABELS)]
+                values += [focus_from_sensor_m(label), *label.T[:3].flat, *map(lens.get, _FISHEYE)]
+                writer.writerow([name, *(_as_number(float(value)) for value in values), label.model])
 
 
 def _as_number(value: float) -> str:

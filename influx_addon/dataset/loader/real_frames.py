@@ -35,6 +35,7 @@ class RealVideo:
     sensor_focus_mm: Floats
     size: tuple[int, int] | None
     """Of the labelled frames, where the file gives it."""
+    model: str
 
     def read(self, place: int) -> tuple[NDArray[Any], Label]:
         """The 8-bit RGB picture and the labels of `numbers[place]`."""
@@ -55,7 +56,7 @@ class RealVideo:
         lfl_mm = float(self.lfl_mm[place])
         focus_m = _focus_from_lens_mm(lfl_mm, self.sensor_focus_mm[place]) / 1000
         known: dict[str, Any] = {"HW": (height, width), "LFL": lfl_mm, "focus_distance": focus_m}
-        known.update(K=intrinsic_matrix(fx, fy, cx, cy), distortion=np.array(distortion))
+        known.update(K=intrinsic_matrix(fx, fy, cx, cy), distortion=np.array(distortion), model=self.model)
         return image, as_label(known)
 
 
@@ -98,4 +99,12 @@ def _paired(folder: Path, name: str, truth: Truth) -> RealVideo:
     known = ~np.isnan(truth.intrinsics).any(axis=1)
     frames = truth.frames[known]
     labels = truth.intrinsics[known], truth.zoom_mm[known], truth.focus_mm[known]
-    return RealVideo(folder, name, frames + 1, tuple(files[frame] for frame in frames), *labels, truth.size)
+    return RealVideo(
+        folder,
+        name,
+        frames + 1,
+        tuple(files[frame] for frame in frames),
+        *labels,
+        truth.size,
+        truth.model.name,
+    )

@@ -66,6 +66,7 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int, max_preview
         "length": video.frames,
         "fps": video.fps,
         "size": first.size,
+        "fisheye": not first.camera.model.perspective,
         "aspect": float(aspect),
         "fNumber": rounded([first.f_number])[0],
         "numbers": numbers,

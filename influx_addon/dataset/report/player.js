@@ -24,7 +24,8 @@ function showClip(video) {
   listFindings(curves);
   byId("facts").textContent = curves.error ?? [
     video.state, video.scene, counted(video.frames || video.planned, "frame") + ` at ${figure(clip.fps, 5)} fps`,
-    clip.size.join(" × "), clip.fNumber >= 1000 ? "pinhole" : clip.fNumber && `f/${figure(clip.fNumber, 2)}`,
+    clip.size.join(" × "), clip.fisheye && "fisheye",
+    clip.fNumber >= 1000 ? "pinhole" : clip.fNumber && `f/${figure(clip.fNumber, 2)}`,
   ].filter(Boolean).join(" · ");
   byId("player").hidden = !clip;
   if (clip?.movie) movie.src = `${clip.folder}/${clip.movie}`;

@@ -1,14 +1,15 @@
 """The figures whose spread over a dataset the report shows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats, dot, length, unit
+from ...arrays import Floats, length
+from ...optics.intrinsics import field_of_view_deg
 from ..labels import Label, cameras_of, column
 
 _BINS = 28
@@ -35,7 +36,11 @@ MEASURES = {
     "focal": Measure("Focal length", "mm", "CFL: the one in K, with breathing", logarithmic=True),
     "fov": Measure("Field of view", "°", "From the left edge to the right"),
     "focus": Measure("Focus distance", "m", "From the lens to the sharp plane", logarithmic=True),
-    "distortion": Measure("Distortion", "%", "How far the lens moves the corners. Barrel is negative"),
+    "distortion": Measure(
+        "Distortion",
+        "%",
+        "How far the lens moves the corners, a fisheye's from equidistant. Barrel is negative",
+    ),
     "parallax": Measure("Parallax", "°/s", "Speed × (1/near − 1/far)", logarithmic=True),
     "sharpness": Measure("Sharpness", "%", "Share of the contrast between pixels that a slight blur removes"),
 }
@@ -44,16 +49,16 @@ MEASURES = {
 def label_measures(labels: Sequence[Label], times_s: Floats) -> dict[str, Floats]:
     """All but sharpness, for each frame. NaN where the labels do not say."""
     cameras = cameras_of(labels)[:, None]
-    places = np.array([[0, 0.5], [1, 0.5], [0, 0], [1, 0], [0, 1], [1, 1]]) * column(labels, "size")[:, None]
-    rays, ideal = cameras.unproject(places), cameras.pinhole().unproject(places)
-    sideways = unit(rays[:, 0]), unit(rays[:, 1])
+    corners = cameras.into_image_circle([[0, 0], [1, 0], [0, 1], [1, 1]] * column(labels, "size")[:, None])
+    ideal = replace(cameras, distortion=0 * cameras.distortion).project(cameras.unproject(corners))
+    centre = cameras.K[..., :2, 2]
     positions = column(labels, "T")[:, :3, 3]
     speed = length(np.gradient(positions, times_s, axis=0)) if len(labels) > 1 else np.full(1, np.nan)
     return {
         "focal": column(labels, "CFL"),
-        "fov": np.degrees(np.arccos(dot(*sideways))),
+        "fov": field_of_view_deg(cameras)[:, 0, 0],
         "focus": column(labels, "focus_distance"),
-        "distortion": 100 * (length(ideal[:, 2:, :2]) / length(rays[:, 2:, :2]) - 1).mean(axis=1),
+        "distortion": 100 * (length(corners - centre) / length(ideal - centre) - 1).mean(axis=1),
         "parallax": np.degrees(speed * (1 / column(labels, "near") - 1 / column(labels, "far"))),
     }
 

@@ -106,9 +106,9 @@ def _check_video_files(video: Inventory, labels: dict[int, Label], findings: Fin
 def _check_file(video: Inventory, kind: FileKind, number: int, label: Label) -> Thumbnail | None:
     path = video.path(kind, number)
     if kind == IMAGES:
-        return make_thumbnail(read_png(path, label.size))
+        return make_thumbnail(read_png(path, label.size), label.camera.lit_pixels())
     if stored := _PASS_OF.get(kind):
-        check_pass_file(video, stored, path, label.size, number)
+        check_pass_file(video, stored, path, label.size, number, label.camera)
     else:
         (check_exr if path.suffix == ".exr" else checked_png_bytes)(path, label.size)
     return None
