@@ -81,10 +81,10 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
 
 def add_score(commands: Any) -> None:
     score = add_command(
-        commands, "score", "score.score_files", "score estimated intrinsics against the truth"
+        commands, "score", "score.score_files", "score estimated intrinsics or poses against the truth"
     )
-    add_path(score, "truth", "TRUTH", "a folder of videos, InFlux ground truth, or a calibration")
-    summary = "an InFlux submission, an estimate or a CSV; several are compared"
+    add_path(score, "truth", "TRUTH", "a folder of videos, InFlux ground truth, a calibration, or poses")
+    summary = "an InFlux submission, an estimate, a CSV, a COLMAP model, or TUM or KITTI poses; several are compared"
     add_path(score, "predictions", "PREDICTION", summary, nargs="+")
     score.add_argument(
         "--image",
@@ -120,7 +120,7 @@ def add_lut(commands: Any) -> None:
         actions, "label", "lut.label", "turn a log of zoom and focus into InFlux ground truth"
     )
     add_path(label, "lut", "LUT", "a LUT, or an InFlux trials file")
-    add_path(label, "log", "LOG", "a CSV of frame, focal_length_mm, focus_distance_m")
+    add_path(label, "log", "LOG", "ARRI's, RED's or Canon's, OpenTrackIO, or a CSV of zoom and focus")
     add_path(label, "--out", "FILE", "the ground truth, as JSON", required=True)
     label.add_argument("--video", metavar="NAME", help="the video's name (default: that of the log's file)")
     label.add_argument("--provenance", action="store_true", help="add each frame's vertices and weights")
@@ -129,6 +129,20 @@ def add_lut(commands: Any) -> None:
             "--sensor-mm", type=size_mm, metavar="WxH", help="the sensor, if the files lack it"
         )
         action.add_argument("--image", type=size_px, metavar="WxH", help="the image, if the files lack it")
+
+
+def add_blur(commands: Any) -> None:
+    parser = add_command(commands, "blur", "blur.blur_faces", "hide the faces in a video before it is shared")
+    add_path(parser, "video", "VIDEO", "its frames, their times and their geometry stay")
+    add_path(parser, "--out", "FILE", "an .mp4", required=True)
+    parser.add_argument(
+        "--threshold",
+        type=float,
+        default=0.6,
+        metavar="SCORE",
+        help="from 0.2 to 0.9; a lower one hides more faces, and more that is none (default: %(default)s)",
+    )
+    parser.add_argument("--keep-audio", action="store_true", help="copy the sound, voices included")
 
 
 def add_estimate(commands: Any) -> None:

@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from ...calibration.lut_file import read_lut
@@ -15,10 +16,12 @@ from ...errors import InfluxError
 from ...formats.image_size import is_far_off_centre, with_sizes
 from ...formats.influx_benchmark import Prediction, Truth, read_prediction, read_split
 from ...formats.lut import read_json
+from ...formats.trajectory import is_trajectory
 from ...io.outputs import output_files
 from ...progress import Progress
 from ...scoring.scores import Scores, in_split, matched, over_frames, score
 from ..columns import aligned, printable
+from .score_paths import paths_table, score_paths
 
 INFLUX_IMAGE_PX, INFLUX_SENSOR_MM = (3424, 2202), (28.25, 18.17)
 _MAX_NAMED = 20
@@ -30,16 +33,43 @@ def score_files(arguments: Namespace, progress: Progress) -> None:
         raise InfluxError("--split names a split of a file. Give --split-file too.")
     inputs = [arguments.truth, *arguments.predictions, arguments.lut, arguments.split_file]
     with output_files("score", arguments.plot, inputs=inputs, overwrite=arguments.overwrite):
-        _report(arguments, progress)
+        paths = list(filter(is_trajectory, arguments.predictions))
+        lenses = [path for path in arguments.predictions if path not in paths]
+        if arguments.plot and not lenses:
+            raise InfluxError(
+                "--plot draws the recalls of intrinsics. Give an estimate too, or leave it out."
+            )
+        errors = score_paths(arguments.truth, paths, progress)
+        results = _score_lenses(arguments, lenses, progress) if lenses else {}
+    if arguments.json:
+        print(json.dumps(_one_object(results, errors)))
+    else:
+        print("\n\n".join(_tables(results, errors)))
 
 
-def _report(arguments: Namespace, progress: Progress) -> None:
+def _one_object(results: dict[str, dict[str, Any]], errors: dict[str, dict[str, Any]]) -> dict[str, Any]:
+    whole = {"methods": results} if len(results) > 1 else next(iter(results.values()), {})
+    if len(errors) == 1:
+        return whole | {"trajectory": next(iter(errors.values()))}
+    return whole | ({"trajectories": errors} if errors else {})
 
+
+def _tables(results: dict[str, dict[str, Any]], errors: dict[str, dict[str, Any]]) -> Iterator[str]:
+    if results:
+        yield _table("Recall (%)", results)
+    for key, method in product(("by_video", "by_focal_length"), results):
+        if key in results[method]:
+            yield _table(f"{method}, {key.replace('_', ' ')}", results[method][key])
+    if errors:
+        yield paths_table(errors)
+
+
+def _score_lenses(arguments: Namespace, paths: list[Path], progress: Progress) -> dict[str, dict[str, Any]]:
     given = arguments.image
     if not given and arguments.lut and "image_px" in read_json(arguments.lut):
         given = read_lut(arguments.lut, INFLUX_SENSOR_MM).image_px
     read = read_truth(arguments.truth, given, extrapolated=arguments.extrapolated)
-    predictions = [read_prediction(path) for path in arguments.predictions]
+    predictions = [read_prediction(path) for path in paths]
     truth = scored = over_frames(read, predictions)
     source = arguments.truth
     notes = absent_videos(source, set(video_folders(source))) if source.is_dir() else []
@@ -54,7 +84,7 @@ def _report(arguments: Namespace, progress: Progress) -> None:
         read_lut(arguments.lut, INFLUX_SENSOR_MM, next(iter(scored.values())).size) if arguments.lut else None
     )
     methods: dict[str, Scores] = {}
-    for path, prediction in zip(arguments.predictions, predictions, strict=True):
+    for path, prediction in zip(paths, predictions, strict=True):
         prediction = matched(prediction, truth, scored)
         notes += _other_size_notes(prediction, scored)
         scores = score(scored, prediction, lut)
@@ -73,13 +103,7 @@ def _report(arguments: Namespace, progress: Progress) -> None:
         from ...scoring.plots import plot_scores
 
         plot_scores(list(methods.values()), arguments.plot)
-    if arguments.json:
-        print(json.dumps({"methods": results} if len(arguments.predictions) > 1 else results[name]))
-    else:
-        print(_table("Recall (%)", results))
-        for key, method in product(("by_video", "by_focal_length"), results):
-            if key in results[method]:
-                print("\n" + _table(f"{method}, {key.replace('_', ' ')}", results[method][key]))
+    return results
 
 
 def _result(scores: Scores, breakdowns: list[str], *, masked: bool) -> dict[str, Any]:
