@@ -1,5 +1,6 @@
-"""The lens of real footage, frame by frame, from an estimate or a labelled log."""
+"""The lens of real footage, frame by frame, from an estimate or a lens log."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -7,8 +8,10 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
+from ..optics.thin_lens import focused_cfl
 from .image_size import is_centred_in
 from .influx_benchmark import Prediction, Truth, read_intrinsics
+from .lens_log import LensLog, is_lens_log, read_lens_log
 
 _MAX_FRAMES = 100_000
 _MAX_VALUE = 1e12
@@ -60,8 +63,10 @@ def same_aspect(first: tuple[float, float], second: tuple[float, float]) -> bool
     return bool(((small - 1) / large).max() < ((small + 1) / large).min())
 
 
-def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Truth]:
-    """The videos of an estimate, an InFlux submission, InFlux ground truth or a CSV."""
+def read_videos(path: Path, *, extrapolated: bool = False) -> Mapping[str, Truth | LensLog]:
+    """The videos of an estimate, an InFlux submission, InFlux ground truth, a CSV or a camera's lens log."""
+    if is_lens_log(path):
+        return {log.video: log for log in read_lens_log(path, path.stem)}
     found = read_intrinsics(path, extrapolated=extrapolated)
     if not isinstance(found, Prediction):
         return found
@@ -76,20 +81,45 @@ def read_videos(path: Path, *, extrapolated: bool = False) -> dict[str, Truth]:
     return videos
 
 
-def take_of(videos: dict[str, Truth], name: str = "") -> Take:
-    """The named video, or the only one, with its gaps bridged."""
+def chosen_video(videos: Mapping[str, Truth | LensLog], name: str = "") -> tuple[str, Truth | LensLog]:
+    """The named video, or the only one."""
     if name not in videos and (name or len(videos) > 1):
         names = ", ".join(list(videos)[:_MAX_NAMED]) + ", …" * (len(videos) > _MAX_NAMED)
         cause = f"no video named {name}" if name else f"{len(videos)} videos"
         raise InfluxError(f"The file has {cause}. Choose a video from {names}.")
     name = name or next(iter(videos))
-    video = videos[name]
+    return name, videos[name]
+
+
+def logged_lens(log: LensLog, size: Size, sensor_mm: tuple[float, float]) -> Truth:
+    """A log's own pinhole where it has one, or else a centred thin lens. The arguments are for what it lacks."""
+    frames, known = np.arange(len(log.zoom_mm)), ~np.isnan(log.focus_mm)
+    # The zoom still counts on a frame that lacks its focus.
+    dioptres = np.interp(frames, frames[known], 1 / log.focus_mm[known]) if known.any() else 0
+    with np.errstate(divide="ignore"):
+        cfl_mm = focused_cfl(log.zoom_mm, np.divide(1, dioptres))
+    sensors, offsets, distortion = np.array(sensor_mm), np.zeros(2), np.zeros((len(frames), 4))
+    if own := log.pinhole:
+        cfl_mm, size = np.where(np.isnan(own.cfl_mm), cfl_mm, own.cfl_mm), own.size or size
+        assumed = [sensor_mm[0], sensor_mm[0] * size[1] / size[0]] if own.size else sensor_mm
+        sensors, offsets = (
+            np.where(np.isnan(own.sensor_mm), log.sensor_mm or assumed, own.sensor_mm),
+            own.offset_mm,
+        )
+        distortion = own.distortion
+    centres = np.broadcast_to((0.5 + offsets / sensors) * size, (len(frames), 2))
+    intrinsics = np.hstack([cfl_mm[:, None] / sensors * size, centres, distortion])
+    return Truth(frames, intrinsics, log.zoom_mm, log.focus_mm, size)
+
+
+def take_of(name: str, video: Truth) -> Take:
+    """With its gaps bridged."""
     if (count := int(video.frames[-1]) + 1) > _MAX_FRAMES:
         raise InfluxError(f"{name} runs over {count:,} frames. Cut it to {_MAX_FRAMES:,} or fewer.")
     good = (np.abs(video.intrinsics) < _MAX_VALUE).all(axis=1) & (video.intrinsics[:, :2] > 0).all(axis=1)
     has_ring = not np.isnan(video.zoom_mm).all()
     if not good.any():
-        way_out = "Try the extrapolated values." if has_ring else "Estimate it again."
+        way_out = "Try the extrapolated values." if has_ring else "Estimate or log it again."
         raise InfluxError(f"No frame of {name} has intrinsics. {way_out}")
     frames, known, rows = np.arange(count), video.frames[good], video.intrinsics[good]
     # A zoom changes the focal length by a steady factor, and a pull changes focus by steady dioptres.

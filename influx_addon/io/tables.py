@@ -210,6 +210,12 @@ def parse_table(
     return Table(path, separator, columns, lines, doubt)
 
 
+def heading_words(text: str) -> set[str]:
+    """Every cell that may be a heading, spelled as `parse_table` wants it."""
+    lines = re.split(r"[\r\n]+", text[: 10 * _MAX_LINE_LENGTH], maxsplit=_TITLE_LINES)[:_TITLE_LINES]
+    return {_name_and_unit(cell)[0] for cell in set(re.split(f"[{_SEPARATORS}]", ",".join(lines)))}
+
+
 def _lines(text: str, path: Path) -> list[str]:
     if "\0" in text:
         raise InfluxError(f"{path} is not text. Save it as a CSV.")
@@ -312,19 +318,19 @@ def _name_and_unit(heading: str) -> tuple[str, str]:
     return "".join(words), ""
 
 
-def _unit(cell: str) -> str:
+def unit_of(cell: str) -> str:
     """The unit that a cell holds alone, or nothing."""
     word, unit = _name_and_unit(f"x {cell}")
     return unit if word == "x" else ""
 
 
 def _with_unit(heading: str, cell: str) -> str:
-    return f"{heading} {cell}" if _unit(cell) and _unit(cell) != _name_and_unit(heading)[1] else heading
+    return f"{heading} {cell}" if unit_of(cell) and unit_of(cell) != _name_and_unit(heading)[1] else heading
 
 
 def _holds_units(cells: Sequence[str]) -> bool:
     """Whether a row under the header gives units, as `mm` or in brackets, and no values."""
-    named = any(_unit(cell) or re.fullmatch(r"[(\[].*[)\]]", cell.strip()) for cell in cells)
+    named = any(unit_of(cell) or re.fullmatch(r"[(\[].*[)\]]", cell.strip()) for cell in cells)
     return named and not re.search(r"\d", "".join(cells))
 
 

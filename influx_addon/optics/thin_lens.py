@@ -30,6 +30,11 @@ def lens_focal_length(cfl_mm: Values, focus_m: Values, breathing: Values = 1.0) 
     return 2 * cfl_mm * lto_mm / (total + np.sqrt(total**2 - 4 * (1 - breathing) * cfl_mm * lto_mm))
 
 
+def focused_cfl(lfl_mm: Values, from_sensor_mm: Values) -> Floats:
+    """CFL in mm at a focus that is measured from the sensor, as LTO + CFL. It ends at 2·LFL."""
+    return np.asarray(2 * lfl_mm / (1 + np.sqrt(np.maximum(1 - 4 * lfl_mm / from_sensor_mm, 0))))
+
+
 def sharp_dioptres(lfl_mm: Values, cfl_mm: Values, f_number: Values, sensor_width_mm: Values) -> Floats:
     """How far 1/depth may lie from 1/LTO, in 1/m, for a surface to be sharp.
 

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from influx_addon.errors import InfluxError
-from influx_addon.formats.footage_lens import read_videos, same_aspect, take_of
+from influx_addon.formats.footage_lens import chosen_video, read_videos, same_aspect, take_of
 
 
 def read(path, name=""):
-    return take_of(read_videos(path), name)
+    return take_of(*chosen_video(read_videos(path), name))
 
 
 def test_a_gap_is_bridged_by_a_steady_factor_and_steady_dioptres_and_the_ends_hold(tmp_path):

@@ -30,6 +30,7 @@ _TOLERANCE = 1e-5
 _ANAMORPHIC = 0.05
 _OFF_THE_RING = 0.1
 _MAX_RANGES = 6
+_FULL_FRAME_MM = 36.0
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,7 @@ class Match:
     sensor_width_mm: float | None = None
     """None keeps the camera's."""
     size_guessed: bool = False
+    notes: tuple[str, ...] = ()
 
     @property
     def frames(self) -> Ints:
@@ -61,6 +63,13 @@ def footage_size(scene: Scene, take: Take) -> Size | None:
     """What the file says or implies, or the size of which the scene is the whole, a half, a third or a quarter."""
     width, height = scene.render.resolution_x, scene.render.resolution_y
     return take.likely_size(frame_size(scene), *((width * times, height * times) for times in (1, 2, 3, 4)))
+
+
+def scene_sensor(scene: Scene, width_mm: float, size: Size) -> tuple[Size, tuple[float, float]]:
+    """The footage's size and its sensor in mm, for a log that names neither. The scene's stand in for a 0."""
+    width, height = size if all(size) else frame_size(scene)
+    width_mm = width_mm or (fitted_sensor(scene.camera.data, scene)[0] if scene.camera else _FULL_FRAME_MM)
+    return (width, height), (width_mm, width_mm * height / (width * pixel_aspect(scene)))
 
 
 def aspect_mismatch(scene: Scene, match: Match) -> str:
@@ -175,6 +184,7 @@ def _check_camera(scene: Scene, camera: Any, labels: list[Label], match: Match) 
 def take_notes(match: Match) -> Iterator[str]:
     """What is known before the scene is touched."""
     take, frames = match.take, match.frames
+    yield from match.notes
     if match.size_guessed:
         yield "The file lacks the footage's size. By the scene's, it is taken to be {} × {}.".format(
             *match.size

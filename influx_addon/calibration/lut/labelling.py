@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import count, repeat
 from pathlib import Path
 
@@ -16,6 +17,9 @@ from ...io.tables import frame_ranges
 from ...optics.lut import INTRINSICS, Lut
 
 _CHUNK = 8_000
+_BISECTIONS = 36
+# A tracker and a table disagree a little, and a zoom often rests at its end.
+_PAST_THE_END = 0.01
 _PLACES = (8, 8, 8, 8, 12, 12, 12, 12)
 _LENS = ",".join(f'"{name}":%b' for name in INTRINSICS).encode()
 _NO_LENS = _LENS.replace(b"%b", b"NaN")
@@ -29,7 +33,7 @@ def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: b
     """Write the ground truth of each log. Returns notes on the frames that the table does not cover."""
     notes: list[str] = []
     with atomic_write(path) as partial, partial.open("wb") as file:
-        for index, log in enumerate(logs):
+        for index, log in enumerate(_with_ring(lut, log) for log in logs):
             file.write(f"{',' if index else '{'}\n{json.dumps(log.video)}:{{".encode())
             inside = lut.interpolate(log.zoom_mm, log.focus_mm)
             values, outside = lut.extrapolate(log.zoom_mm, log.focus_mm, inside), np.isnan(inside[:, 0])
@@ -43,6 +47,20 @@ def write_labels(lut: Lut, logs: Sequence[LensLog], path: Path, *, provenance: b
             notes += _notes(log, np.flatnonzero(outside), np.flatnonzero(np.isnan(values[:, 0])))
         file.write(b"}\n")
     return notes
+
+
+def _with_ring(lut: Lut, log: LensLog) -> LensLog:
+    """A tracker logs CFL in place of the zoom ring, so find the ring at which the table has that CFL."""
+    if not log.pinhole:
+        return log
+    wanted_px, zooms = log.pinhole.cfl_mm / lut.pitch_mm[0], lut.zooms_mm
+    low, high = (np.full(len(wanted_px), end) for end in (zooms[0], zooms[-1]))
+    for _ in range(_BISECTIONS):
+        ring = (low + high) / 2
+        found_px = lut.extrapolate(ring, log.focus_mm)[:, 0]
+        low, high = np.where(found_px < wanted_px, [ring, high], [low, ring])
+    ring[~np.isclose(found_px, wanted_px, rtol=_PAST_THE_END, atol=0)] = np.nan
+    return replace(log, zoom_mm=np.where(np.isnan(log.zoom_mm), ring, log.zoom_mm))
 
 
 def _frames(

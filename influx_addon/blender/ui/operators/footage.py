@@ -1,6 +1,6 @@
 """Operators that load the lens of real footage: a file browser, and then a dialog that knows the file."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ import bpy
 from bpy import props
 
 from ....errors import InfluxError
-from ....formats.footage_lens import read_videos, take_of
+from ....formats.footage_lens import chosen_video, logged_lens, read_videos, take_of
 from ....formats.influx_benchmark import Truth
+from ....formats.lens_log import LensLog
 from ...rig.camera_rig import refuse_nla
 from ...scene.timeline import set_scene_values
-from ...shot.match_footage import Match, aspect_mismatch, footage_size, match_lens, take_notes
+from ...shot.match_footage import Match, aspect_mismatch, footage_size, match_lens, scene_sensor, take_notes
 from .. import shot
 from ..layouts import paragraph
 from ..settings import parsed, read_preset
@@ -24,12 +25,12 @@ _LAST_FRAME = 1_048_574
 
 
 @lru_cache(maxsize=1)
-def _read(path: Path, extrapolated: bool, version: tuple[int, int]) -> dict[str, Truth]:
+def _read(path: Path, extrapolated: bool, version: tuple[int, int]) -> Mapping[str, Truth | LensLog]:
     """The dialog asks at every redraw, and a benchmark's file takes seconds to read."""
     return read_videos(path, extrapolated=extrapolated)
 
 
-def _videos(filepath: str, extrapolated: bool = False) -> dict[str, Truth]:
+def _videos(filepath: str, extrapolated: bool = False) -> Mapping[str, Truth | LensLog]:
     if not filepath:
         raise InfluxError("No file was named. Pass filepath.")
     path = Path(bpy.path.abspath(filepath))
@@ -45,7 +46,7 @@ def _switch(name: str, help: str, *, default: bool = False) -> Any:
 
 
 class INFLUX_OT_load_intrinsics(EditOperator):
-    """Key the rig with the lens of real footage, from an estimate or a labelled log. The path stays"""
+    """Key the rig with the lens of real footage, from an estimate or a lens log. The path stays"""
 
     bl_idname = "influx.load_intrinsics"
     bl_label = "Match Footage"
@@ -76,7 +77,7 @@ class INFLUX_OT_load_intrinsics(EditOperator):
     )
     sensor_width_mm: props.FloatProperty(
         name="Sensor Width (mm)",
-        description="Of the real camera, for its depth of field. 0 keeps this camera's",
+        description="Of the real camera, for its depth of field and a camera's own log. 0 keeps this camera's",
         min=0,
         max=300,
         options={"SKIP_SAVE"},
@@ -89,11 +90,22 @@ class INFLUX_OT_load_intrinsics(EditOperator):
     set_resolution: _switch("Resolution", "Give the scene the footage's resolution and pixel aspect")
     set_frame_range: _switch("Frame Range", "Give the scene the footage's frames")
 
-    def videos(self) -> dict[str, Truth]:
+    def videos(self) -> Mapping[str, Truth | LensLog]:
         return _videos(self.filepath, self.extrapolated)
 
     def match(self, scene: Any) -> Match:
-        take = take_of(self.videos(), self.video).part(focus=self.use_focus, distortion=self.use_distortion)
+        (name, video), sensor_mm, notes = chosen_video(self.videos(), self.video), self.sensor_width_mm, []
+        if isinstance(video, LensLog):
+            if video.sensor_mm:
+                sensor_mm = video.sensor_mm[0]
+            size, sensor = scene_sensor(scene, sensor_mm, self.image_size)
+            if not sensor_mm:
+                notes.append(
+                    f"The log names no sensor, so it is taken to be {sensor[0]:.4g} mm wide, as this camera's. "
+                    "The field of view is right only with the true Sensor Width (sensor_width_mm)."
+                )
+            video = logged_lens(video, size, sensor)
+        take = take_of(name, video).part(focus=self.use_focus, distortion=self.use_distortion)
         given = take.size or (all(self.image_size) and tuple(self.image_size))
         size = given or footage_size(scene, take)
         if not size:
@@ -103,7 +115,7 @@ class INFLUX_OT_load_intrinsics(EditOperator):
             )
         first = self.first_frame if self.properties.is_property_set("first_frame") else scene.frame_start
         guessed = not given and size != take.twice_centre
-        match = Match(take, (size[0], size[1]), first, self.sensor_width_mm or None, guessed)
+        match = Match(take, (size[0], size[1]), first, sensor_mm or None, guessed, tuple(notes))
         if not self.set_resolution and (differs := aspect_mismatch(scene, match)):
             raise InfluxError(f"{differs} Change it, or turn on Set Scene's Resolution (set_resolution).")
         if self.set_frame_range and not 0 <= first <= match.frames[-1] <= _LAST_FRAME:
@@ -144,14 +156,19 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         for text, icon in lines:
             paragraph(layout, context, text, icon, alert=icon == "CANCEL", width_px=_DIALOG_PX)
 
-    def draw_options(self, layout: Any, videos: dict[str, Truth]) -> None:
+    def draw_options(self, layout: Any, videos: Mapping[str, Truth | LensLog]) -> None:
         first = next(iter(videos.values()))
-        logged, fixed = first.focus_mm is not None, first.fixed
+        logged = first.focus_mm is not None
+        fixed, size = (
+            (False, first.pinhole and first.pinhole.size)
+            if isinstance(first, LensLog)
+            else (first.fixed, first.size)
+        )
         if len(videos) > 1:
             layout.prop(self, "video")
         if not fixed:
             layout.prop(self, "first_frame")
-        if not first.size:
+        if not size:
             layout.prop(self, "image_size")
         layout.prop(self, "sensor_width_mm")
         for heading, names in {
@@ -195,14 +212,14 @@ def _summary(match: Match) -> str:
 
 
 class INFLUX_OT_browse_intrinsics(BaseOperator):
-    """Match the lens of real footage: key the rig from an estimate or a labelled log. The path stays"""
+    """Match the lens of real footage: key the rig from an estimate or a lens log. The path stays"""
 
     bl_idname = "influx.browse_intrinsics"
     bl_label = "Open Intrinsics"
     bl_options = {"INTERNAL"}
 
     filepath: props.StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: props.StringProperty(default="*.json;*.csv", options={"HIDDEN"})
+    filter_glob: props.StringProperty(default="*.json;*.jsonl;*.otio;*.csv;*.tsv;*.txt", options={"HIDDEN"})
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         return self.browse(context)

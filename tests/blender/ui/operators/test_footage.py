@@ -250,3 +250,26 @@ def test_the_estimators_files_name_their_size_so_they_load_into_a_larger_scene(r
     Estimate(640, 360, rows[5], 1.0, 0.2, ("a.jpg",)).write(tmp_path / "one.json")
     load(tmp_path / "one.json")
     assert_lens(room, rows[5], 3)
+
+
+def test_a_cameras_own_log_becomes_a_thin_lens_with_its_rings(room, tmp_path, load):
+    rows = "0,1:00,,5.6,410,40\n1,1:01,,5.6,0,50\n2,1:02,,5.6,4294967295,60\n"
+    (tmp_path / "red.csv").write_text(
+        "FrameNo,Timecode,Timestamp,Aperture,Focus Distance,Focal Length\n" + rows
+    )
+    assert "names no sensor" in load(tmp_path / "red.csv")
+    assert not load(tmp_path / "red.csv", sensor_width_mm=30, set_frame_range=True)
+    labels = read_labels(room)
+    assert column(labels, "LFL") == pytest.approx([40, 50, 60], rel=1e-6)
+    assert focus_from_sensor_m(room)[:2] == pytest.approx([0.41, 0.82], rel=1e-6)
+    assert labels[2].K[:2].ravel() == pytest.approx([64, 0, 16, 0, 64, 9], rel=1e-6)
+
+
+def test_our_own_opentrackio_loads_as_the_lens_that_it_was_exported_from(room, tmp_path, load):
+    rows, focus_m = zooming_lens(12, centred=False), np.geomspace(0.4, 30, 12)
+    load(labelled_log(tmp_path, rows, [np.nan] * 12, focus_m), image_size=(1280, 720), sensor_width_mm=24)
+    ops.export_camera(filepath=str(tmp_path / "take.jsonl"))
+    load(estimate(tmp_path), sensor_width_mm=36)
+    assert not load(tmp_path / "take.jsonl")
+    assert_lens(room, rows)
+    assert focus_from_sensor_m(room) == pytest.approx(focus_m, rel=1e-6)
