@@ -144,8 +144,8 @@ class Truth:
     names: np.ndarray
 
     @classmethod
-    def of(cls, scene, folder, number):
-        scene.frame_set(number)
+    def of(cls, scene, folder, number, later=0.0):
+        scene.frame_set(number + int(later // 1), subframe=later % 1)
         parts, cubes = {}, count()
         for instance in bpy.context.evaluated_depsgraph_get().object_instances:
             obj = instance.object

@@ -12,6 +12,8 @@ from ..io.atomic import atomic_write
 from ..optics.cameras import Camera
 from ..optics.models import MODELS, OPENCV
 
+ROLLING_KEYS = ("readout", "T_top", "T_bottom")
+
 
 @dataclass(frozen=True)
 class Label:
@@ -36,6 +38,10 @@ class Label:
     focal_scale: float = 1.0
     """CFL at infinity over LFL. Only a measured lens, whose ring is nominal, has another than 1."""
     model: str = OPENCV.name
+    readout: float = 0.0
+    T_top: Floats | None = None
+    T_bottom: Floats | None = None
+    """Only a rolling shutter has these."""
 
     @property
     def size(self) -> Size:
@@ -43,7 +49,8 @@ class Label:
 
     @property
     def camera(self) -> Camera:
-        return Camera(self.K, self.distortion, self.size, MODELS[self.model], self.T)
+        edges = np.array([self.T_top, self.T_bottom]) if self.readout else None
+        return Camera(self.K, self.distortion, self.size, MODELS[self.model], self.T, edges)
 
     def with_cfl(self, cfl_mm: float) -> "Label":
         """The same camera at another focal length."""
@@ -52,9 +59,9 @@ class Label:
         return replace(self, K=K, CFL=cfl_mm)
 
     def arrays(self) -> dict[str, Any]:
-        """A sidecar without `model` is OPENCV, so the hashes of stored videos hold."""
-        arrays = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
-        return {key: value for key, value in arrays.items() if key != "model" or self.model != OPENCV.name}
+        """A sidecar names no OPENCV model and no global shutter, so the hashes of stored videos hold."""
+        unsaid = ("model",) * (self.model == OPENCV.name) + ROLLING_KEYS * (not self.readout)
+        return {f.name: np.asarray(getattr(self, f.name)) for f in fields(self) if f.name not in unsaid}
 
     def save(self, path: Path) -> None:
         with atomic_write(path) as partial, partial.open("wb") as file:

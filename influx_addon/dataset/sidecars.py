@@ -17,9 +17,10 @@ from numpy.typing import NDArray
 
 from ..arrays import Floats
 from ..optics.models import MODELS, OPENCV
-from .labels import Label
+from .labels import ROLLING_KEYS, Label
 
 SHAPES = {"K": (3, 3), "T": (4, 4), "HW": (2,), "distortion": (4,), "sensor_mm": (2,)}
+SHAPES |= {"T_top": (4, 4), "T_bottom": (4, 4)}
 """Every other label is one number, but for the name of the `model`."""
 MAX_SIDE_PX = 16384
 DAMAGE: tuple[type[Exception], ...] = (
@@ -79,7 +80,8 @@ def npy_content(key: str, data: bytes, count: int) -> NDArray[Any]:
 def read_sidecar(path: Path) -> dict[str, Floats]:
     """The labels that a sidecar holds, as floats of the right shapes. Raises one of `DAMAGE`."""
     arrays = {key: _array(key, data) for key, data in npz_entries(path, _KEYS, _MAX_BYTES).items()}
-    if lacking := [key for key in _NEEDED if key not in arrays]:
+    needed = (*_NEEDED, "T", *ROLLING_KEYS) if arrays.get("readout") else _NEEDED
+    if lacking := [key for key in needed if key not in arrays]:
         raise ValueError(f"it lacks {', '.join(lacking)}")
     K, size = arrays["K"], arrays["HW"]
     finite = np.isfinite([*K.flat, *arrays.get("distortion", ())]).all()
@@ -93,12 +95,14 @@ def as_label(arrays: dict[str, Floats]) -> Label:
     known: dict[str, Any] = {"distortion": np.zeros(4), "sensor_mm": np.array(_RELEASED_SENSOR_MM)} | arrays
     known.setdefault("CFL", known["K"][0, 0] * known["sensor_mm"][0] / known["HW"][1])
     values: dict[str, Any] = {}
-    for name in (field.name for field in fields(Label) if field.name != "model"):
+    for name in (field.name for field in fields(Label) if field.name not in ("model", *ROLLING_KEYS)):
         if name in SHAPES:
             values[name] = known[name] if name in known else np.full(SHAPES[name], np.nan)
         else:
             values[name] = float(known.get(name, math.nan))
     values.update(HW=tuple(map(int, known["HW"])), sensor_mm=tuple(known["sensor_mm"]))
+    if readout := float(known.get("readout", 0)):
+        values.update(readout=readout, T_top=known["T_top"], T_bottom=known["T_bottom"])
     return Label(**values, model=str(known.get("model", OPENCV.name)))
 
 
@@ -111,7 +115,7 @@ def is_rigid(T: Floats) -> bool:
 
 def checksum(label: Label) -> str:
     """Of the labels at 32 bits, which is all that Blender has, so that every machine agrees on it."""
-    values = [np.ravel(getattr(label, key)) for key in CORE_KEYS]
+    values = [np.ravel(getattr(label, key)) for key in CORE_KEYS + ROLLING_KEYS * bool(label.readout)]
     model = zlib.crc32(b"" if label.model == OPENCV.name else label.model.encode())
     with np.errstate(over="ignore"):
         return f"{zlib.crc32(np.concatenate(values).astype('<f4').tobytes(), model):08x}"

@@ -1,7 +1,8 @@
 """The camera. Axes are OpenCV's (x right, y down, z forward), and pixel centres lie at +0.5."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Size, dot, unit
 from ..errors import InfluxError
 from .models import OPENCV, CameraModel
+from .rolling_shutter import ReadoutMotion, phase_of, solve_phase
 
 _OUTLINE_POINTS = 12
 _POINTS_PER_RAY = 40
@@ -31,7 +33,9 @@ class Camera:
     size: Size
     model: CameraModel = OPENCV
     T: Floats | None = None
-    """(..., 4, 4), from the camera to the world."""
+    """(..., 4, 4), from the camera to the world, at the middle row."""
+    T_edges: Floats | None = None
+    """(..., 2, 4, 4): a rolling shutter's poses at the image's top and bottom edges."""
 
     @classmethod
     def stack(cls, cameras: Sequence["Camera"]) -> "Camera":
@@ -41,11 +45,13 @@ class Camera:
         arrays: Any = {
             key: np.array([vars(c)[key] for c in cameras], float) for key in ("K", "distortion", "T")
         }
+        if any(camera.T_edges is not None for camera in cameras):
+            arrays["T_edges"] = np.array([[c.T, c.T] if c.T_edges is None else c.T_edges for c in cameras])
         return replace(cameras[0], **arrays)
 
     def __getitem__(self, index: Any) -> "Camera":
-        T = None if self.T is None else self.T[index]
-        return Camera(self.K[index], self.distortion[index], self.size, self.model, T)
+        T, edges = (None if poses is None else poses[index] for poses in (self.T, self.T_edges))
+        return Camera(self.K[index], self.distortion[index], self.size, self.model, T, edges)
 
     @property
     def focal_px(self) -> Floats:
@@ -104,25 +110,60 @@ class Camera:
         return self.model.jacobian(points, self.distortion) * self.focal_px[..., None]
 
     def pose_at(self, rows: Floats | None = None) -> Floats:
-        """T while these rows are exposed, by default the middle one. A global shutter has one for all."""
+        """T while these rows are exposed, by default the middle one. A global shutter has one for all.
+
+        Rows are pixel coordinates, so the top edge is 0. Beyond an edge, its pose holds.
+        """
         assert self.T is not None
-        return self.T
+        if rows is None or self._motion is None:
+            return self.T
+        return self.T @ self._motion.matrix(phase_of(rows, self.size[1]))
 
     def to_world(self, pixels: Floats, depth: Floats) -> Floats:
         """The world point that each pixel sees at its depth."""
-        return _transformed(self.pose_at(pixels[..., 1]), self.unproject(pixels) * depth[..., None])
+        points = self.unproject(pixels) * depth[..., None]
+        if self._motion:
+            points = self._motion.to_middle(points, phase_of(pixels[..., 1], self.size[1]))
+        return _transformed(self.pose_at(), points)
 
     def from_world(self, points_m: Floats) -> tuple[Floats, Floats]:
-        """Each world point's pixel, NaN where the lens does not image it, and its depth."""
+        """Each world point's pixel, NaN where the lens does not image it, and its depth from that pixel's row."""
         points = self._local(points_m)
         return np.where(self.sees(points)[..., None], self.project(points), np.nan), self.model.depth(points)
 
-    def depth_of(self, points_m: Floats) -> Floats:
-        """Of world points."""
-        return self.model.depth(self._local(points_m))
+    def depth_of(self, points_m: Floats, rows: Floats | None = None) -> Floats:
+        """Of world points, from the rows that see them, which are solved for unless given."""
+        return self.model.depth(self._local(points_m, rows))
 
-    def _local(self, points_m: Floats) -> Floats:
-        return _transformed(np.linalg.inv(self.pose_at()), points_m)
+    def phase_seeing(self, points_at: Callable[[Floats], Floats]) -> Floats:
+        """The phase of the readout that catches each moving point. `points_at` puts them in the world at a phase."""
+        to_camera = np.linalg.inv(self.pose_at())
+        return self._phase(lambda phase: _transformed(to_camera, points_at(phase)))
+
+    @cached_property
+    def _motion(self) -> ReadoutMotion | None:
+        return None if self.T_edges is None else ReadoutMotion.between(self.pose_at(), self.T_edges)
+
+    def _local(self, points_m: Floats, rows: Floats | None = None) -> Floats:
+        points = _transformed(np.linalg.inv(self.pose_at()), points_m)
+        if self._motion is None:
+            return points
+        phase = self._phase(lambda _: points) if rows is None else phase_of(rows, self.size[1])
+        return self._motion.from_middle(points, phase)
+
+    def _phase(self, points_at: Callable[[Floats], Floats]) -> Floats:
+        """Of points in the middle row's frame."""
+        if (motion := self._motion) is None:
+            return np.zeros(())
+
+        def lands_at(phase: Floats) -> Floats:
+            points = motion.from_middle(points_at(phase), phase)
+            with np.errstate(all="ignore"):
+                return np.where(
+                    self.sees(points), phase_of(self.project(points)[..., 1], self.size[1]), phase
+                )
+
+        return solve_phase(lands_at)
 
     def ray_grid(self, count: int) -> Floats:
         """(frames, about `count`, 3) points at depth 1, on the rays of a `pixel_grid` within the image circle."""

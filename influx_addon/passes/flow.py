@@ -20,27 +20,29 @@ _STEPS = {"forward": 1, "backward": -1}
 # The digits beyond are noise, which does not compress.
 _STEPS_PER_PX = 128
 _EDGE_PX = 0.1
+_FAR_M = 1e15
 
 
 def _compute(hits: Hits) -> Values:
     size, sky, points = hits.camera.size, hits.sky.ravel(), hits.points()
-    skyward = ray_map(hits.camera).reshape(3, -1).T[sky] @ hits.pose[:3, :3].T
+    rays = np.moveaxis(ray_map(hits.camera), 0, -1) @ np.swapaxes(hits.rotation, -1, -2)
+    sky_m = _FAR_M * rays[hits.sky]
 
     def observe(frame: Hits, points_m: Floats) -> tuple[Floats, Bools]:
         pixels, visible = frame.observe(points_m, points.body)
-        pixels[sky] = frame.camera.from_world(frame.pose[:3, 3] + skyward)[0]
+        pixels[sky] = frame.camera.from_world(sky_m)[0]
         visible[sky] = in_frame(pixels[sky], size) & nearest(frame.sky, pixels[sky])
         return pixels.reshape(*hits.sky.shape, 2), visible.reshape(hits.sky.shape)
 
     # A ray misses its pixel's centre by a trace, which would show as flow.
     start = points.position_m.copy()
-    start[sky] = hits.pose[:3, 3] + skyward
+    start[sky] = sky_m
     start = hits.camera.from_world(start)[0].reshape(*hits.sky.shape, 2)
     values: Values = {}
     for name, step in _STEPS.items():
         end, visible = np.full_like(start, np.nan), np.zeros_like(hits.sky)
         if other := hits.neighbour(step):
-            end, visible = observe(other, points.at(other.geometry))
+            end, visible = observe(other, points.at(other.geometry, other.camera))
         values[name] = np.rint((end - start) * _STEPS_PER_PX) / _STEPS_PER_PX + 0.0
         values[f"{name}_visible"] = visible & np.isfinite(values[name]).all(axis=-1)
     return values

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints
 from ..optics.cameras import Camera
+from ..optics.rolling_shutter import phase_of
 from .bodies import Geometry, SurfacePoints
 from .sampling import in_frame, nearest, sample
 
@@ -30,18 +31,24 @@ class Hits:
     """An index into `geometry.bodies`. -1 for the sky, and everywhere unless a pass `follows_surfaces`."""
 
     @property
-    def pose(self) -> Floats:
-        return self.camera.pose_at()
+    def rows(self) -> Floats:
+        return np.arange(len(self.sky)) + 0.5
+
+    @property
+    def rotation(self) -> Floats:
+        """From the camera to the world: (3, 3), or (H, 3, 3) under a rolling shutter."""
+        return self.camera.pose_at(self.rows)[..., :3, :3]
 
     @cached_property
     def depth_m(self) -> Floats:
         """It comes from positions, since the depth pass of an OSL camera is radial."""
-        depth = np.where(self.sky, np.inf, self.camera.depth_of(self.position_m))
+        depth = np.where(self.sky, np.inf, self.camera.depth_of(self.position_m, self.rows[:, None]))
         return np.where(self.camera.lit_pixels(), depth, np.nan)
 
     def points(self, pixels: Ints | slice = slice(None)) -> SurfacePoints:
         """Of pixels that are numbered row by row."""
-        return SurfacePoints(self.geometry, self.body.ravel()[pixels], self.position_m.reshape(-1, 3)[pixels])
+        phase = np.repeat(phase_of(self.rows, len(self.sky)), self.sky.shape[1])
+        return SurfacePoints(self.geometry, self.body.ravel(), self.position_m.reshape(-1, 3), phase)[pixels]
 
     def observe(self, points_m: Floats, body: Ints) -> tuple[Floats, Bools]:
         """Each point's pixel, and whether this frame shows it there. The nearest pixel decides at an edge."""

@@ -13,7 +13,7 @@ PASS = Pass(
     folder="SurfaceNormalSharp",
     defocused_folder="SurfaceNormal",
     arrays=Array(shape=(*PIXELS, 3)),
-    compute=lambda hits: unit(hits.normal @ hits.pose[:3, :3]) * ~hits.sky[..., None],
+    compute=lambda hits: unit(hits.normal @ hits.rotation) * ~hits.sky[..., None],
     fault=lambda normal: None if np.isfinite(normal).all() else "it holds normals that are not numbers",
     checksummed=False,
     from_synth=lambda normal: normal * _BLENDER_AXES,

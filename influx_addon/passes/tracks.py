@@ -33,12 +33,12 @@ class _Tracks:
         for (points, queries), share in zip(
             drawn, np.array_split(range(COUNT), len(drawn) or 1), strict=False
         ):
-            self._points.append(SurfacePoints(points.geometry, points.body[share], points.position_m[share]))
+            self._points.append(points[share])
             self._queries[share], self._body[share] = queries[share], points.body[share]
         self._frames: list[Values] = []
 
     def add(self, hits: Hits) -> None:
-        carried = [points.at(hits.geometry) for points in self._points]
+        carried = [points.at(hits.geometry, hits.camera) for points in self._points]
         world = np.concatenate(carried) if carried else np.full((COUNT, 3), np.nan)
         pixels, visible = hits.observe(world, self._body)
         self._frames.append(

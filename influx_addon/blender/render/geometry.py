@@ -1,60 +1,27 @@
 """The bodies of a frame as Cycles is handed them, and which of them each pixel shows."""
 
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ...arrays import Floats, Ints, dot
+from ...dataset.labels import Label
 from ...motion.geometry.bvh import Bvh
 from ...passes.bodies import Body, Geometry, groups
 from ..changes import Changes
-from ..scene.ray_casting import Shape
-from ..scene.surfaces import read_values
+from .meshes import RenderedMesh, read_mesh, through_readout
+from .rolling_shutter import cycles_lag
 
 CLASS_PROPERTY = "influx_class"
 _MAX_PASS_INDEX = 32767
 _POINTS_AT_ONCE = 32768
 _SEARCHES = 8
-_FAR = 1e30
-
-
-@dataclass(eq=False)
-class _Mesh:
-    vertices: Floats
-    triangles: Ints
-    """Empty for hair curves and point clouds."""
-    content: int
-    topology: int
-
-    @cached_property
-    def box(self) -> Floats:
-        return np.array([np.nanmin(self.vertices, axis=0), np.nanmax(self.vertices, axis=0)], float)
-
-    @cached_property
-    def _search(self) -> tuple[Ints, Any]:
-        normals = Shape(self.vertices, self.triangles).normals(np.arange(len(self.triangles)))
-        triangles = self.triangles[dot(normals, normals) > 0]
-        return triangles, Shape(self.vertices, triangles).tree()
-
-    def nearest(self, points: Floats, reach: Floats) -> tuple[Ints, Floats]:
-        triangles, tree = self._search
-        table: list[Any] = []
-        places = zip(*points.T.tolist(), strict=True)
-        for index, hit in enumerate(map(tree.find_nearest, places, np.minimum(reach, _FAR).tolist())):
-            if hit[2] is not None:
-                table += index, hit[2], hit[3]
-        found, triangle, gap = np.array(table).reshape(-1, 3).T
-        corners, distance = np.zeros((len(points), 3), int), np.full(len(points), np.inf)
-        corners[found.astype(int)], distance[found.astype(int)] = triangles[triangle.astype(int)], gap
-        return corners, distance
 
 
 class _Kind:
@@ -83,7 +50,7 @@ class GeometryReader:
         self._bodies: list[Body] = []
         self._numbers: dict[tuple[Any, ...], int] = {}
         self._copies = Counter[str]()
-        self._meshes: dict[int, _Mesh] = {}
+        self._meshes: dict[int, RenderedMesh] = {}
         self._pass_index: Ints = np.empty(0, int)
         self.geometry = Geometry([], self._pass_index, [], self._pass_index, np.empty((0, 3, 4)))
         """As it was last read."""
@@ -98,27 +65,34 @@ class GeometryReader:
                 changes.set(obj, pass_index=1 + number % _MAX_PASS_INDEX)
 
     @contextmanager
-    def reading_a_render(self) -> Iterator[None]:
+    def reading_a_render(self, label: Label) -> Iterator[None]:
         """Read what the render within this block evaluates, which may be finer than the viewport's."""
-        outcome: list[Exception | None] = []
+        samples: dict[int, tuple[Geometry, Ints]] = {}
+        failures: list[Exception] = []
+        meshes: dict[int, RenderedMesh] = {}
 
-        def read(_: Any, depsgraph: Any) -> None:
-            if depsgraph.mode == "RENDER" and not outcome:
+        def read(scene: Any, depsgraph: Any) -> None:
+            side = int(np.sign(scene.frame_current - label.scene_frame + scene.frame_subframe))
+            if depsgraph.mode == "RENDER" and side not in samples and not failures:
                 # Blender would print a handler's error and go on.
                 try:
-                    self._read(depsgraph)
-                    outcome.append(None)
+                    samples[side] = self._read(depsgraph, meshes)
                 except Exception as failure:
-                    outcome.append(failure)
+                    failures.append(failure)
 
         with Changes() as changes:
             changes.listen("frame_change_post", read)
             yield
-        if failure := outcome[0]:
-            raise failure
+        if failures:
+            raise failures[0]
+        self._meshes, (self.geometry, self._pass_index) = meshes, samples[0]
+        if label.readout:
+            first, last = (samples.get(side, samples[0])[0] for side in (-1, 1))
+            self.geometry = _through_readout(first, self.geometry, last, cycles_lag(label))
 
-    def _read(self, depsgraph: Any) -> None:
-        known, meshes = self._meshes, dict[int, _Mesh]()
+    def _read(self, depsgraph: Any, meshes: dict[int, RenderedMesh]) -> tuple[Geometry, Ints]:
+        """Also returns each row's pass index, and adds to `meshes`."""
+        known = self._meshes | meshes
         kinds: dict[tuple[Any, ...], _Kind | None] = {}
         rows, matrices, taken = [], [], set()
         for instance in depsgraph.object_instances:
@@ -128,7 +102,7 @@ class GeometryReader:
             source = obj.name_full, parent and parent.name_full, obj.data.as_pointer()
             if source not in kinds:
                 kinds[source] = None
-                if obj.visible_camera and (parent or obj).visible_camera and (mesh := _read_mesh(obj, known)):
+                if obj.visible_camera and (parent or obj).visible_camera and (mesh := read_mesh(obj, known)):
                     meshes[mesh.content] = mesh = meshes.get(mesh.content, mesh)
                     kinds[source] = _Kind(obj, parent, mesh.content)
             if (kind := kinds[source]) is None or not (instance.show_self or instance.show_particles):
@@ -145,32 +119,33 @@ class GeometryReader:
             matrices += [row[:] for row in instance.matrix_world[:3]]
         matrix = np.array(matrices, float).reshape(-1, 3, 4) * self._unit_m
         placed = np.isfinite(matrix).all(axis=(1, 2))
-        body, content, self._pass_index = np.array(rows, np.int64).reshape(-1, 3)[placed].T
+        body, content, pass_index = np.array(rows, np.int64).reshape(-1, 3)[placed].T
         used, which = np.unique(content, return_inverse=True)
-        self._meshes = meshes
-        self.geometry = Geometry(
+        return Geometry(
             self._bodies, body, [meshes[key] for key in used.tolist()], which, matrix[placed]
-        )
+        ), pass_index
 
-    def bodies_at(self, pass_index: Floats, points_m: Floats) -> Ints:
+    def bodies_at(self, pass_index: Floats, points_m: Floats, phase: Floats) -> Ints:
         """The body that each point lies on, or -1 on what has no geometry that Blender tells of."""
         bodies, rows_with = np.full(len(points_m), -1), dict(groups(self._pass_index))
         for index, which in groups(np.rint(pass_index).astype(int)):
             if (rows := rows_with.get(index)) is not None:
-                found = rows if len(rows) == 1 else self._nearest_rows(rows, points_m[which])
+                found = rows if len(rows) == 1 else self._nearest_rows(rows, points_m[which], phase[which])
                 bodies[which] = np.where(found < 0, -1, self.geometry.body[found])
         return bodies
 
-    def _nearest_rows(self, rows: Ints, points_m: Floats) -> Ints:
+    def _nearest_rows(self, rows: Ints, points_m: Floats, phase: Floats) -> Ints:
         geometry, origin = self.geometry, points_m.mean(axis=0)
         used, which = np.unique(geometry.mesh[rows], return_inverse=True)
-        box = np.array([self._meshes[geometry.meshes[index].content].box for index in used])[which]
-        axes, place = geometry.matrix[rows, :, :3], geometry.matrix[rows, :, 3] - origin
+        box = np.array([geometry.meshes[index].box for index in used])[which]
+        matrix = geometry.matrix[None, rows]
+        if geometry.ends is not None:
+            matrix = np.concatenate([matrix, np.swapaxes(geometry.ends[rows], 0, 1)])
         centre, half = (
-            dot(axes, box.mean(axis=1)[:, None]) + place,
-            dot(np.abs(axes), np.diff(box, axis=1) / 2),
+            dot(matrix[..., :3], box.mean(axis=1)[:, None]) + matrix[..., 3] - origin,
+            dot(np.abs(matrix[..., :3]), np.diff(box, axis=1) / 2),
         )
-        boxes = Bvh(centre - half, centre + half, *np.zeros((2, len(rows)), int))
+        boxes = Bvh((centre - half).min(axis=0), (centre + half).max(axis=0), *np.zeros((2, len(rows)), int))
         found = np.full(len(points_m), -1)
         for start in range(0, len(points_m), _POINTS_AT_ONCE):
             left = np.arange(start, min(start + _POINTS_AT_ONCE, len(points_m)))
@@ -181,7 +156,7 @@ class GeometryReader:
                     points_m[left] - origin, np.zeros(len(left), int), reach_m
                 )
                 point, candidate = left[point], rows[candidate]
-                distance = self._distances(candidate, points_m[point], reach_m)
+                distance = self._distances(candidate, points_m[point], phase[point], reach_m)
                 nearest_last = np.argsort(-distance, kind="stable")[np.isinf(distance).sum() :]
                 found[point[nearest_last]] = candidate[nearest_last]
                 left, reach_m = left[found[left] < 0], 8 * reach_m
@@ -189,47 +164,40 @@ class GeometryReader:
                     break
         return found
 
-    def _distances(self, rows: Ints, points_m: Floats, reach_m: float) -> Floats:
+    def _distances(self, rows: Ints, points_m: Floats, phase: Floats, reach_m: float) -> Floats:
         """From each point to its row's surface, or inf past the reach."""
         geometry = self.geometry
-        local = geometry.to_local(rows, points_m)
+        local = geometry.to_local(rows, points_m, phase)
         scale = np.maximum(np.abs(geometry.matrix[rows, :, :3]).max(axis=(1, 2)), 1e-30)
         distance = np.full(len(rows), np.inf)
         for index, group in groups(geometry.mesh[rows]):
-            mesh, reach = self._meshes[geometry.meshes[index].content], reach_m / scale[group]
+            mesh, reach = geometry.meshes[index], reach_m / scale[group]
             inside = (np.abs(local[group] - np.clip(local[group], *mesh.box)).max(axis=1)) <= reach
             near = group[inside]
             has_faces = len(mesh.triangles) > 0
             distance[near] = (
-                mesh.nearest(local[near], reach[inside])[1] * scale[near] if has_faces else reach_m
+                mesh.nearest(local[near], reach[inside], phase[near])[1] * scale[near]
+                if has_faces
+                else reach_m
             )
         # A body that is scaled to nothing takes every point for its own.
-        back = dot(geometry.matrix[rows, :, :3], local[:, None]) + geometry.matrix[rows, :, 3]
+        back = geometry.to_world(rows, local, phase)
         return np.where(np.abs(back - points_m).max(axis=1, initial=0) <= reach_m, distance, np.inf)
 
 
-def _read_mesh(obj: Any, known: dict[int, _Mesh]) -> _Mesh | None:
-    data, is_mesh = obj.data, obj.type == "MESH"
-    if "position" not in data.attributes or (is_mesh and not len(data.polygons)):
-        return None
-    vertices = read_values(data.attributes["position"].data, "vector", 3, np.float32)
-    # Triangles do not tell the topology, since a face that bends may be split otherwise.
-    corners = read_values(data.attributes[".corner_vert"].data, "value", 1, np.int32) if is_mesh else vertices
-    topology = _digest(corners.tobytes(), str(len(vertices)).encode())
-    content = _digest(vertices.tobytes(), str(topology).encode())
-    if content in known or not len(vertices):
-        return known.get(content)
-    triangles = (
-        read_values(data.loop_triangles, "vertices", 3, np.int32) if is_mesh else np.empty((0, 3), int)
-    )
-    return _Mesh(vertices, triangles, content, topology)
-
-
-def _digest(*parts: bytes) -> int:
-    digest = hashlib.sha1()
-    for part in parts:
-        digest.update(part)
-    return int.from_bytes(digest.digest()[:7])
+def _through_readout(first: Any, middle: Any, last: Any, lag: float) -> Geometry:
+    """The middle geometry with its motion. A body that is missing at an end stays in place, as in Cycles."""
+    meshes = [*middle.meshes, *first.meshes, *last.meshes]
+    matrices, numbers = np.stack([middle.matrix] * 2, axis=1), np.stack([middle.mesh] * 3, axis=1)
+    for side, (end, start) in enumerate(
+        [(first, len(middle.meshes)), (last, len(meshes) - len(last.meshes))]
+    ):
+        rows = end.rows_of(middle.body)
+        matrices[rows >= 0, side] = end.matrix[rows[rows >= 0]]
+        numbers[rows >= 0, 2 * side] = start + end.mesh[rows[rows >= 0]]
+    used, which = np.unique(numbers, axis=0, return_inverse=True)
+    swept = [through_readout([meshes[number] for number in three], lag) for three in used.tolist()]
+    return replace(middle, meshes=swept, mesh=which.ravel(), ends=matrices, lag=lag)
 
 
 def _name(obj: Any, parent: Any) -> str:

@@ -9,8 +9,8 @@ from ...dataset.labels import Label
 from ...errors import InfluxError
 from ...optics.models import MODELS, CameraModel
 from ..changes import Changes
-from ..scene.timeline import metres_per_unit, shot_cameras
 from ..versions import HAS_CUSTOM_CAMERAS, expose_bundled_modules
+from .stand_in_lens import StandInLens
 
 _SHADER = """
 vector unproject(float xd, float yd, float limit, {arguments}) {{ {body} }}
@@ -59,16 +59,14 @@ def check_support() -> None:
         )
 
 
-class OslCamera:
-    """Camera data of our own that stands in for each camera's, since Cycles would apply their lens shift again."""
+class OslCamera(StandInLens):
+    """It stands in for each camera's own data, whose lens shift Cycles would apply again."""
 
     def __init__(self, changes: Changes, scene: Any, model: str) -> None:
         expose_bundled_modules()
-        self._scene = scene
-        self._originals = {camera: camera.data for camera in shot_cameras(scene)}
+        super().__init__(changes, scene)
         text = changes.own(bpy.data.texts.new("influx_lens.osl"))
         text.write(_shader(MODELS[model]))
-        self._data: Any = changes.own(bpy.data.cameras.new("InFlux lens"))
         self._data.type, self._data.custom_mode, self._data.custom_shader = "CUSTOM", "INTERNAL", text
         # Cycles would go on without the shader.
         if not self._data.custom_bytecode or self._data.cycles_custom.get("limit") is None:
@@ -76,25 +74,11 @@ class OslCamera:
                 "The lens's OSL shader failed to compile, so distortion cannot be rendered here"
             )
         # Blender 4.5 multiplies the aperture by the focal length in metres and 5.x does not. At 1 m they agree.
-        self._data.lens, self._data.dof.use_dof = 1000, True
-        for camera in self._originals:
-            changes.set(camera, data=self._data)
+        self._data.lens = 1000
 
-    def aim(self, label: Label) -> None:
-        """Become the lens that `label` describes."""
-        data, original, unit_m = self._data, self._originals[self._scene.camera], metres_per_unit(self._scene)
-        data.clip_start, data.clip_end = original.clip_start, original.clip_end
-        dof = data.dof
-        dof.focus_distance = label.focus_distance / unit_m
-        dof.aperture_fstop = label.f_number * unit_m * data.lens / label.LFL
-        dof.aperture_blades = label.iris_blades
-        dof.aperture_rotation, dof.aperture_ratio = (
-            original.dof.aperture_rotation,
-            original.dof.aperture_ratio,
-        )
+    def _project_as(self, label: Label) -> None:
         camera, (width, height) = label.camera, label.size
         values = replace(camera, K=camera.K / [[width], [height], [1]]).parameters()
         values["limit"] = min(float(camera.model.max_radius(camera.distortion)), 100)
         for name, value in values.items():
-            data.cycles_custom[name] = float(value)
-        data.update_tag()
+            self._data.cycles_custom[name] = float(value)

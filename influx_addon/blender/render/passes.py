@@ -12,6 +12,7 @@ import numpy as np
 from ...dataset import layout
 from ...dataset.labels import Label
 from ...dataset.record import write_record
+from ...optics.rolling_shutter import phase_of
 from ...passes import PASSES
 from ...passes.declaration import Frame, Pass, Values
 from ...passes.files import as_stored, checksum, preview_pixels, write_values
@@ -93,7 +94,7 @@ class _Tracer:
         with Changes() as lens:
             for camera in () if defocused else shot_cameras(scene):
                 lens.set(camera.data.dof, use_dof=False)
-            with reader.reading_a_render() if follows else nullcontext():
+            with reader.reading_a_render(self._labels[number - 1]) if follows else nullcontext():
                 label = self._renderer.shoot(self._labels[number - 1])
         channels = self._renderer.passes()
         position, normal = (
@@ -103,7 +104,8 @@ class _Tracer:
         sky = ~((channels["Depth.Z"] > 0) & (channels["Depth.Z"] < 1e10))
         body = np.full(sky.shape, -1, np.int32)
         if follows:
-            body[~sky] = reader.bodies_at(channels[f"{OBJECT_INDEX_PASS}.X"][~sky], position_m[~sky])
+            index, phase = channels[f"{OBJECT_INDEX_PASS}.X"], phase_of(np.nonzero(~sky)[0] + 0.5, len(sky))
+            body[~sky] = reader.bodies_at(index[~sky], position_m[~sky], phase)
 
         def neighbour(step: int) -> Hits | None:
             return self.sharp(number + step) if 1 <= number + step <= len(self._labels) else None

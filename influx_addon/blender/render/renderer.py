@@ -28,6 +28,8 @@ from ..versions import choose_file_format, without_pixel_jitter
 from . import osl_camera
 from .device import choose_device
 from .overrides import disable_unlabelled_effects
+from .rolling_shutter import RollingShutter
+from .stand_in_lens import StandInLens
 
 _QUICK_DENOISER_BELOW = 8
 
@@ -54,6 +56,7 @@ class Renderer:
 
         self.scene, self.layer = scene, view_layer(scene)
         traced = not all(label.camera.is_pinhole for label in labels)
+        rolls = any(label.readout for label in labels)
         self._scratch = Path(changes.enter_context(tempfile.TemporaryDirectory(prefix="influx-")))
         if traced:
             osl_camera.check_support()
@@ -64,7 +67,7 @@ class Renderer:
         changes.set(render, engine="CYCLES", use_persistent_data=True)
         self._alpha = settings.image_format == "exr_alpha"
         self.notes = disable_unlabelled_effects(
-            changes, scene, with_drawings=not (traced or settings.passes), with_alpha=self._alpha
+            changes, scene, with_drawings=not (traced or rolls or settings.passes), with_alpha=self._alpha
         )
         changes.set(
             render, use_motion_blur=any(label.shutter for label in labels), motion_blur_position="CENTER"
@@ -85,7 +88,13 @@ class Renderer:
             changes.set(self.layer.cycles, use_denoising=True)
         without_pixel_jitter(changes, scene)
         changes.set(render.image_settings, color_management="FOLLOW_SCENE")
-        self._lens = osl_camera.OslCamera(changes, scene, labels[0].model) if traced else None
+        self._lens: StandInLens | None = None
+        if traced:
+            self._lens = osl_camera.OslCamera(changes, scene, labels[0].model)
+        elif rolls:
+            # Cycles would zoom from row to row, and a frame has one K.
+            self._lens = StandInLens(changes, scene)
+        self._shutter = RollingShutter(changes, scene) if rolls else None
 
     def use_samples(self, samples: int) -> None:
         """With few samples the denoiser would take most of the time, and its quick setting does as well."""
@@ -111,7 +120,7 @@ class Renderer:
         set_frame(scene, label.scene_frame)
         if self._lens:
             self._lens.aim(label)
-        if self._blurred != scene.render.use_motion_blur:
+        if self._blurred != scene.render.use_motion_blur and not self._shutter:
             # Cycles 4.5 keeps stale attributes when motion blur is switched, and may crash.
             self._blurred = scene.render.use_motion_blur
             self._start_anew()
@@ -126,6 +135,8 @@ class Renderer:
 
         try:
             with Changes() as changes, deferred_interrupt():
+                if self._shutter:
+                    self._shutter.expose(changes, label)
                 changes.listen("frame_change_post", note_pose)
                 changes.listen("render_pre", self.writer.begin)
                 changes.listen("render_post", self.writer.settle)
@@ -133,7 +144,7 @@ class Renderer:
                     raise KeyboardInterrupt
         except RuntimeError as error:
             raise InfluxError(f"Cycles failed at frame {label.scene_frame}: {str(error).strip()}") from error
-        return replace(label, T=poses[0])
+        return label if self._shutter else replace(label, T=poses[0])
 
     def passes(self) -> dict[str, Floats]:
         """The channels of the last render."""

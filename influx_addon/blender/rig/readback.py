@@ -116,16 +116,21 @@ def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None)
     )
 
 
+def reading_cameras(changes: Changes, scene: Scene) -> None:
+    """Make the scene ready to be stepped through for its cameras alone."""
+    changes.keep_frame(scene)
+    for tagged in shot_cameras(scene):
+        order_drivers(changes, tagged.data)
+        # Blender does not notice when a script sets a control.
+        tagged.data.update_tag()
+    if not any(each.parent or each.constraints for each in shot_cameras(scene)):
+        skip_skinning(changes, scene)
+
+
 def read_labels(scene: Scene, camera: Object | None = None) -> list[Label]:
     """The label of every frame: of one camera, or of whichever the markers make active."""
     with Changes() as changes:
-        changes.keep_frame(scene)
-        for tagged in shot_cameras(scene):
-            order_drivers(changes, tagged.data)
-            # Blender does not notice when a script sets a control.
-            tagged.data.update_tag()
-        if not any(each.parent or each.constraints for each in shot_cameras(scene)):
-            skip_skinning(changes, scene)
+        reading_cameras(changes, scene)
         labels = []
         for frame in frame_numbers(scene):
             scene.frame_set(frame)
