@@ -25,6 +25,7 @@ _COMMANDS = (
     lens_parsers.add_lut,
     lens_parsers.add_estimate,
     lens_parsers.add_score,
+    lens_parsers.add_blur,
 )
 _EXTENSION_COMMANDS = ("render", "plan", "presets", "export")
 

@@ -1,7 +1,7 @@
 """Frames as an MP4 that browsers play, in the colours of the PNGs."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
@@ -45,7 +45,9 @@ def h264_stream(path: Path, rate: Fraction | int, crf: int, **tags: str) -> Iter
             "libx264", rate, options={"crf": str(crf), "preset": "veryfast", **tags, **_REPEATABLE}
         )
         yield stream
-        movie.mux(stream.encode())
+        # A caller may have flushed it.
+        with suppress(av.error.EOFError):
+            movie.mux(stream.encode())
 
 
 @contextmanager

@@ -32,6 +32,7 @@ FILES = [
     ("export room --to influx --out", "out.json", "room/camview/camview_1_0_0001_0.npz"),
     ("export room --to csv --out", "out.csv", "room/video.json"),
     ("export room --to mp4 --out", "out.mp4", "room/Image/Image_1_0_0001_0.png"),
+    ("blur take.mp4 --out", "out.mp4", "take.mp4"),
     ("multicam rectify take.mp4 lens.yaml --out", "out.mp4", "take.mp4"),
     ("multicam rectify photos/0.png lens.yaml --out", "out.jpg", "photos/0.png"),
     ("multicam rectify points.json lens.yaml --out", "out.json", "lens.yaml"),
