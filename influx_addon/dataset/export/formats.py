@@ -45,6 +45,12 @@ _FISHEYE_NOTES = {
     "influx": "It has k3 and k4 in place of p1 and p2, which `score` reads and InFlux's own code does not.",
     "stmap": "No undistorted plate holds what lies 90° from its axis, so its edges may be cut.",
 }
+_ROLLING_NOTES = dict.fromkeys(
+    CAMERA_FORMATS, "The format has one pose a frame, which is the middle row's."
+) | {
+    "colmap": "COLMAP has one pose an image, which is the middle row's. Each point's ERROR says what that costs.",
+    "nerfstudio": "nerfstudio reads the middle row's pose, and not transform_matrix_top and _bottom beside it.",
+}
 NEED_PIP = ("colmap", "nerfstudio", "mp4")
 """The others also run in Blender's own Python."""
 
@@ -123,6 +129,8 @@ def _notes(source: Source, to: str) -> Iterator[str]:
         )
     if to in ("colmap", "influx", "stmap") and not source.labels[1].camera.model.perspective:
         yield f"{source.name} is a fisheye. {_FISHEYE_NOTES[to]}"
+    if to in _ROLLING_NOTES and source.labels[1].readout:
+        yield f"{source.name} has a rolling shutter. {_ROLLING_NOTES[to]}"
 
 
 def _write_files(

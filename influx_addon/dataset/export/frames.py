@@ -26,7 +26,9 @@ def frame_sequence(source: Source, stem: str) -> Files:
         if (depth := _pass(source, "depth", number, ())) is not None:
             channels["depth.Z"] = np.fmin(depth, _SKY_DEPTH)
         if (normal := _pass(source, "normal", number, (3,))) is not None and is_rigid(label.T):
-            world = normal @ label.T[:3, :3].T
+            world = normal @ np.swapaxes(
+                label.camera.pose_at(np.arange(len(normal)) + 0.5)[..., :3, :3], -1, -2
+            )
             channels |= {f"normal.{axis}": world[..., index] for index, axis in enumerate("XYZ")}
         aspect = label.K[1, 1] / label.K[0, 0]
         yield f"{stem}.{frame:04d}.exr", encode_exr(channels, "influx-rig export --to frames", aspect)

@@ -23,6 +23,13 @@ def nerfstudio_files(source: Source, transforms_name: str) -> Files:
         frame = {"file_path": f"{IMAGE_FOLDER}/{name}", "w": label.size[0], "h": label.size[1]}
         frame |= {"fl_x": lens.pop("fx"), "fl_y": lens.pop("fy"), **lens}
         frame["transform_matrix"] = (label.T @ _OPENGL_AXES).tolist()
+        if (edges := label.camera.T_edges) is not None:
+            top, bottom = (edges @ _OPENGL_AXES).tolist()
+            frame |= {
+                "readout": label.readout,
+                "transform_matrix_top": top,
+                "transform_matrix_bottom": bottom,
+            }
         if source.has_depth:
             frame["depth_file_path"] = f"depths/{name}"
             yield f"depths/{name}", _depth_png(source, number)

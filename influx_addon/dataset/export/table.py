@@ -5,17 +5,22 @@ import math
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from ...io.atomic import atomic_write
 from ...optics.lut import INTRINSICS
 from ..ground_truth import focus_from_sensor_m, named_intrinsics
 from .source import Source
 
 _LABELS = ("LFL", "CFL", "focus_distance", "near", "far", "alpha", "f_number", "scene_frame")
-_POSE = tuple(f"T{row}{column}" for row in range(3) for column in range(4))
+_POSE, _TOP, _BOTTOM = (
+    tuple(f"{name}{row}{column}" for row in range(3) for column in range(4))
+    for name in ("T", "T_top", "T_bottom")
+)
 _FISHEYE = ("k3", "k4")
 _COLUMNS = (
     *("video", "frame", "time_s", "width", "height", *INTRINSICS),
-    *(*_LABELS, "focus_from_sensor", *_POSE, *_FISHEYE, "model"),
+    *(*_LABELS, "focus_from_sensor", *_POSE, "readout", *_TOP, *_BOTTOM, *_FISHEYE, "model"),
 )
 
 
@@ -32,7 +37,13 @@ def write_table(sources: Iterable[Source], path: Path) -> None:
                 values = [number, (number - 1) / source.video.fps, *label.size]
                 lens = dict.fromkeys((*INTRINSICS, *_FISHEYE), math.nan) | named_intrinsics(label)
                 values += [*map(lens.get, INTRINSICS), *(getattr(label, key) for key in _LABELS)]
-                values += [focus_from_sensor_m(label), *label.T[:3].flat, *map(lens.get, _FISHEYE)]
+                values += [focus_from_sensor_m(label), *label.T[:3].flat, label.readout]
+                values += [
+                    value
+                    for row in (0, label.HW[0])
+                    for value in label.camera.pose_at(np.array(row))[:3].flat
+                ]
+                values += map(lens.get, _FISHEYE)
                 writer.writerow([name, *(_as_number(float(value)) for value in values), label.model])
 
 

@@ -67,6 +67,7 @@ def read_clip(video: Inventory, page_folder: Path, max_samples: int, max_preview
         "fps": video.fps,
         "size": first.size,
         "fisheye": not first.camera.model.perspective,
+        "readout": rounded([first.readout])[0],
         "aspect": float(aspect),
         "fNumber": rounded([first.f_number])[0],
         "numbers": numbers,

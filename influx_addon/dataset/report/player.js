@@ -25,6 +25,7 @@ function showClip(video) {
   byId("facts").textContent = curves.error ?? [
     video.state, video.scene, counted(video.frames || video.planned, "frame") + ` at ${figure(clip.fps, 5)} fps`,
     clip.size.join(" × "), clip.fisheye && "fisheye",
+    clip.readout && `rolling shutter of ${figure(1000 * clip.readout / clip.fps, 3)} ms`,
     clip.fNumber >= 1000 ? "pinhole" : clip.fNumber && `f/${figure(clip.fNumber, 2)}`,
   ].filter(Boolean).join(" · ");
   byId("player").hidden = !clip;

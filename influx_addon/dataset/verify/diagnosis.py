@@ -5,11 +5,13 @@ A zoom is the logarithm of the factor by which a focal length is changed.
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import cv2
 import numpy as np
 
 from ...arrays import Bools, Floats
+from ...optics.rolling_shutter import ReadoutMotion
 from ..depth_reprojection import MIN_POINTS, DepthReprojection, DepthResidual
 from ..labels import Label
 
@@ -17,6 +19,7 @@ _PROBE = 0.02
 _FIT_STEPS = 8
 _MAX_CHANGE = 0.7
 _NUDGE = 1e-5
+_READOUT_UNIT = 10
 
 
 def zoomed(label: Label, zoom: float) -> Label:
@@ -32,8 +35,7 @@ def rules_out_zooms(overlap: DepthReprojection, first: int, second: int) -> bool
 
 def better_zooms(overlap: DepthReprojection, *, together: bool, still: bool) -> tuple[float, float] | None:
     """The two zooms that explain the misfit, if any do. `together` keeps them equal."""
-    labelled = overlap.labelled
-    if (np.abs(labelled.error) > labelled.expected).sum() < max(MIN_POINTS, 0.05 * labelled.seen.sum()):
+    if not _misfits(overlap.labelled):
         return None
     axes = np.ones((1, 2)) if together else np.eye(2)
     amounts, misfit = _fit(
@@ -41,6 +43,26 @@ def better_zooms(overlap: DepthReprojection, *, together: bool, still: bool) -> 
     )
     first, second = amounts @ axes
     return (float(first), float(second)) if explains(overlap, misfit, still=still) else None
+
+
+def better_readouts(overlap: DepthReprojection, *, still: bool) -> tuple[float, float] | None:
+    """The factors on the two cameras' motion from edge to edge that explain the misfit, if any do."""
+    labelled, labels = overlap.labelled, (overlap.first.label, overlap.second.label)
+    if not all(label.readout for label in labels) or not _misfits(labelled):
+        return None
+    changes, misfit = _fit(
+        lambda changes: overlap.misfit(*map(_with_readout, labels, 1 + _READOUT_UNIT * changes)),
+        2,
+        labelled.seen,
+    )
+    first, second = 1 + _READOUT_UNIT * changes
+    return (float(first), float(second)) if explains(overlap, misfit, still=still) else None
+
+
+def _misfits(labelled: DepthResidual) -> bool:
+    return bool(
+        (np.abs(labelled.error) > labelled.expected).sum() >= max(MIN_POINTS, 0.05 * labelled.seen.sum())
+    )
 
 
 def explains(overlap: DepthReprojection, other: DepthResidual, *, still: bool) -> bool:
@@ -61,11 +83,21 @@ def _with_zooms(overlap: DepthReprojection, zooms: Floats) -> DepthResidual:
     return overlap.misfit(zoomed(overlap.first.label, zooms[0]), zoomed(overlap.second.label, zooms[1]))
 
 
+def _with_readout(label: Label, factor: float) -> Label:
+    motion = ReadoutMotion.between(label.T, np.array([label.T_top, label.T_bottom]))
+    top, bottom = label.T @ motion.matrix(np.array([-factor, factor]))
+    return replace(label, T_top=top, T_bottom=bottom)
+
+
 def _with_motion(overlap: DepthReprojection, motion: Floats) -> DepthResidual:
     """`motion` is a rotation vector, then a translation in units of the scene's distance."""
     label, move = overlap.first.label, np.eye(4)
     move[:3, :3], move[:3, 3] = cv2.Rodrigues(motion[:3])[0], motion[3:] * np.median(overlap.depth_m)
-    return overlap.misfit(replace(label, T=label.T @ move), overlap.second.label)
+    in_world = label.T @ move @ np.linalg.inv(label.T)
+    poses: Any = {
+        key: in_world @ T for key in ("T", "T_top", "T_bottom") if (T := vars(label)[key]) is not None
+    }
+    return overlap.misfit(replace(label, **poses), overlap.second.label)
 
 
 def _fit(

@@ -7,8 +7,9 @@ from typing import Any
 
 from ...arrays import Floats
 from ...optics.thin_lens import lens_focal_length
+from ...preset.schema import SETTINGS, Preset
 from ..labels import Label
-from ..sidecars import CORE_KEYS, checksum, is_rigid
+from ..sidecars import CORE_KEYS, DAMAGE, checksum, is_rigid
 
 # A hundred times the rounding of Blender's 32-bit floats.
 _TOLERANCE = 1e-5
@@ -45,6 +46,10 @@ def optical_faults(label: Label, arrays: dict[str, Floats], *, ours: bool) -> It
             yield f"focus_distance is {label.focus_distance:.6g} m, but near, far and alpha give {focus_m:.6g}"
     if "T" in arrays and not is_rigid(label.T):
         yield "T is not a rigid pose"
+    if not 0 <= label.readout <= 1:
+        yield f"readout is {label.readout:g}, and not from 0 to 1 frame"
+    elif (edges := label.camera.T_edges) is not None and not all(map(is_rigid, edges)):
+        yield "T_top or T_bottom is not a rigid pose"
     if label.camera.folds():
         yield "its distortion folds the picture over itself"
 
@@ -67,6 +72,20 @@ def misplaced(labels: dict[int, Label], record: dict[str, Any]) -> Iterator[tupl
                     number,
                     f"scene_frame is {number + offset:g}, where the others lead to {number + usual:g}",
                 )
+
+
+def wrong_readouts(labels: dict[int, Label], record: dict[str, Any]) -> Iterator[tuple[int, str]]:
+    """The frames whose readout is not the one that the record's settings draw."""
+    try:
+        span = SETTINGS["sensor.readout"].kind.parse(record["preset"]["sensor"]["readout"])
+        drawn = (
+            Preset().changed({"sensor.readout": span, "video.seed": record["seed"]}).draw("sensor.readout")
+        )
+    except DAMAGE:
+        return
+    for number, label in labels.items():
+        if not _close(label.readout, drawn):
+            yield number, f"readout is {label.readout:.6g}, but the settings in video.json give {drawn:.6g}"
 
 
 def _close(a: float, b: float) -> bool:

@@ -1,7 +1,7 @@
 """Which frames are to blame where neighbours do not reproject onto each other.
 
 A misfit alone proves nothing, since objects move. It is a fault only if something about the labels explains
-it: another focal length, the next frame's labels, or one frame that is at odds with a still scene.
+it: another focal length or readout, the next frame's labels, or one frame that is at odds with a still scene.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,12 +12,14 @@ import numpy as np
 from ...arrays import Floats
 from ..depth_reprojection import DepthReprojection, View, dense_reprojection
 from ..labels import Label
-from .diagnosis import better_zooms, explains, rules_out_zooms, zoomed
+from .diagnosis import better_readouts, better_zooms, explains, rules_out_zooms, zoomed
 from .findings import Findings
 
+_FITS = 0.9
 _AGREE = 0.5
 _DISAGREE = 0.1
 _MAX_ZOOM_ERROR = 0.005
+_MAX_READOUT_ERROR = 0.05
 _GAPS = (1, 4, 16, 64)
 _PAIRS_PER_GAP = 3
 
@@ -43,11 +45,21 @@ def check_reprojection(shot: Shot, findings: Findings) -> None:
     shares: dict[int, float] = {}
     # How much more the second frame's focal length has to grow than the first's, where the depth tells.
     steps: dict[int, float] = {}
+    readouts: dict[int, float] = {}
     for pair in pairs:
         if (overlap := shot.overlap(pair, pair + 1)).comparable:
+            if overlap.share < _FITS and (factors := better_readouts(overlap, still=shot.still)):
+                wrong = {n: f for n, f in enumerate(factors, pair) if abs(f - 1) > _MAX_READOUT_ERROR}
+                readouts |= wrong
+                if wrong:
+                    continue
             shares[pair] = overlap.share
             if overlap.share > _AGREE and rules_out_zooms(overlap, 0, 1):
                 steps[pair] = 0.0
+    for number, factor in readouts.items():
+        findings.add(
+            number, f"by the depth, the camera moves {factor:.2g} times as far as from T_top to T_bottom"
+        )
     confirmed = set(steps)
     for pair in sorted(set(shares) - confirmed):
         overlap = shot.overlap(pair, pair + 1)

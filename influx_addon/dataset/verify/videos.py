@@ -14,7 +14,7 @@ from ..labels import Label
 from ..sidecars import DAMAGE, as_label, is_rigid, read_sidecar
 from .findings import Findings
 from .images import Thumbnail, make_thumbnail, mismatched_images
-from .optics import misplaced, optical_faults
+from .optics import misplaced, optical_faults, wrong_readouts
 from .passes import check_pass_file
 from .reprojection import Shot, check_reprojection
 
@@ -62,7 +62,7 @@ def _check_sidecars(video: Inventory, findings: Findings) -> dict[int, Label]:
                     findings.other_faults[video.folder / layout.RECORD] = "is missing"
                 for fault in optical_faults(labels[number], arrays, ours=bool(video.record)):
                     findings.add(number, fault)
-    for number, fault in misplaced(labels, video.record):
+    for number, fault in (*misplaced(labels, video.record), *wrong_readouts(labels, video.record)):
         findings.add(number, fault)
     return labels
 
