@@ -25,7 +25,7 @@ FBX_SCENE = "InFlux Rig export"
 """An FBX file ends in a footer that readers check, so ours is known by the name of its scene."""
 _CHECKSUM_BYTES = 32
 _CSV = "export --to csv"
-_CSV_ROW = re.compile(rb'("([^"]|"")*"|[^,]*)(,[-+\d.e]*){33}\r?\n')
+_CSV_ROW = re.compile(rb'("([^"]|"")*"|[^,]*)(,[-+\d.e]*){33}((,[-+\d.e]*){27},[A-Z_]+)?\r?\n')
 
 _HEADER_PATTERNS = {
     "board make": rb"%PDF-1\.6\n1 0 obj\n<< /Type /Catalog /Pages 2 0 R /ViewerPref.*? Td \(AprilGrid \d+x\d+, tag ",
@@ -38,7 +38,8 @@ _HEADER_PATTERNS = {
     rb'|\{"submission_metadata": \{"method_name": "influx-rig-estimate"',
     "export --to influx": rb'\{\n"[^\n]*?": \{"0": \{"intrinsics_gt": \{"fx": ',
     _CSV: rb"video,frame,time_s,width,height,fx,fy,cx,cy,k1,k2,p1,p2,LFL,CFL,focus_distance,near,far,alpha,"
-    rb"f_number,scene_frame,focus_from_sensor(,T[0-2][0-3]){12}(,k3,k4,model)?\n",
+    rb"f_number,scene_frame,focus_from_sensor(,T[0-2][0-3]){12}"
+    rb"(,readout(,T_(top|bottom)[0-2][0-3]){24},k3,k4,model)?\n",
     "export --to colmap": rb"# CAMERA_ID MODEL WIDTH HEIGHT PARAMS\n|# POINT3D_ID X Y Z R G B ERROR, then "
     rb"|# IMAGE_ID QW QX QY QZ TX TY TZ CAMERA_ID NAME, and on the next line ",
     "export --to nerfstudio": rb'\{\n "camera_model": "OPENCV(_FISHEYE)?",\n "frames": \[\n  \{\n'
