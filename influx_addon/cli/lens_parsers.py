@@ -57,10 +57,16 @@ def _add_calibrate(calibrate: ArgumentParser) -> None:
         "--gap", type=positive, default=0.3, metavar="TAGS", help="an AprilGrid's gap (default: %(default)s)"
     )
     calibrate.add_argument(
+        "--model",
+        default="auto",
+        choices=("auto", "perspective", "fisheye"),
+        help="OpenCV's k1, k2, p1, p2, or its fisheye's k1 to k4 (default: a fisheye if the views show one)",
+    )
+    calibrate.add_argument(
         "--hold",
         action="append",
         default=[],
-        choices=("aspect", "centre", "k1", "k2", "tangential"),
+        choices=("aspect", "centre", "k1", "k2", "k3", "k4", "tangential"),
         help="keep fy/fx at the pixel aspect that the file states, the principal point centred, "
         "or a distortion term at 0; may be repeated",
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Floats, Ints, Size
 from ..errors import InfluxError
+from ..optics.models import OPENCV, CameraModel
 from ..optics.thin_lens import focused_cfl
 from .image_size import is_centred_in
 from .influx_benchmark import Prediction, Truth, read_intrinsics
@@ -32,11 +33,13 @@ class Take:
     ring_mm: Floats | None = None
     """What the zoom ring read, and NaN where it was not logged."""
     fixed: bool = False
+    model: CameraModel = OPENCV
 
     def part(self, *, focus: bool, distortion: bool) -> "Take":
         """The same, with its focus and its distortion only if they are wanted."""
         intrinsics = np.where((np.arange(8) < 4) | distortion, self.intrinsics, 0)
-        return replace(self, intrinsics=intrinsics, focus_m=self.focus_m if focus else None)
+        model = self.model if distortion else OPENCV
+        return replace(self, intrinsics=intrinsics, focus_m=self.focus_m if focus else None, model=model)
 
     @property
     def twice_centre(self) -> Size:
@@ -77,7 +80,8 @@ def read_videos(path: Path, *, extrapolated: bool = False) -> Mapping[str, Truth
     videos = {}
     for name, (frames, values) in found.videos.items():
         frames, unlogged = frames - frames[0] * found.from_table, np.full(len(frames), np.nan)
-        videos[name] = Truth(frames, values, unlogged, unlogged, found.sizes.get(name), found.fixed)
+        size, model = found.sizes.get(name), found.model_of(name)
+        videos[name] = Truth(frames, values, unlogged, unlogged, size, found.fixed, model)
     return videos
 
 
@@ -133,4 +137,6 @@ def take_of(name: str, video: Truth) -> Take:
     if has_ring:
         ring_mm = np.full(count, np.nan)
         ring_mm[known] = video.zoom_mm[good]
-    return Take(intrinsics, np.setdiff1d(frames, known), video.size, focus_m, ring_mm, video.fixed)
+    return Take(
+        intrinsics, np.setdiff1d(frames, known), video.size, focus_m, ring_mm, video.fixed, video.model
+    )

@@ -109,10 +109,32 @@ def test_an_unknown_or_ambiguous_name_is_refused_with_the_closest(name, message)
         lensfun_profile(name)
 
 
-def test_fisheyes_and_unmeasured_lenses_are_refused(database):
-    fisheye = next(lens for lens in database.lenses if lens.type.name == "FISHEYE" and lens.calib_distortion)
-    with pytest.raises(InfluxError, match="is a fisheye"):
-        lensfun_profile(fisheye.model)
+@pytest.mark.parametrize(
+    ("model", "projection"),
+    [
+        ("Olympus M.Zuiko Digital ED 8mm f/1.8 Fisheye Pro", "equisolid"),
+        ("Samyang 12mm f/2.8 Fish-Eye ED AS NCS", "stereographic"),
+        ("Samyang 7.5mm f/3.5 UMC Fish-eye MFT", "equidistant"),
+    ],
+)
+def test_a_fisheye_puts_rays_where_lensfun_does(database, model, projection):
+    profile, lens = lensfun_profile(model), next(lens for lens in database.lenses if lens.model == model)
+    assert (profile.projection, profile.model.name) == (projection, "OPENCV_FISHEYE")
+    lfl, pitch_mm = profile.min_mm, profile.sensor_width_mm / 1200
+    modifier = lensfunpy.Modifier(lens, lens.crop_factor, 1201, 801)
+    flags = lensfunpy.ModifyFlags.DISTORTION | lensfunpy.ModifyFlags.GEOMETRY
+    modifier.initialize(lfl, 8, scale=1, targeom=lensfunpy.LensType.RECTILINEAR, flags=flags)
+    flat = np.array([50, 200, 500, 1000, 2500])
+    expected = [modifier.apply_geometry_distortion(600, 400 + int(y), 1, 1)[0, 0, 1] - 400 for y in flat]
+    focal = lfl * profile.focal_scale(lfl) / pitch_mm
+    plane = np.column_stack([0 * flat, flat * pitch_mm / lfl])[None]
+    ours = cv2.fisheye.distortPoints(plane, np.diag([focal, focal, 1]), profile.coefficients(lfl))[0, :, 1]
+    assert ours == pytest.approx(expected, abs=0.2)
+
+
+def test_panoramic_and_unmeasured_lenses_are_refused(database):
+    with pytest.raises(InfluxError, match="neither rectilinear nor a fisheye"):
+        lensfun_profile("Panoramic 10-100mm")
     measured = {lens.model for lens in database.lenses if lens.calib_distortion}
     bare = next(
         lens for lens in database.lenses if lens.model not in measured and lens.type.name == "RECTILINEAR"

@@ -10,6 +10,7 @@ from . import controls
 
 # The object's depth along the camera's axis, which is the third column of the quaternion's rotation.
 _DEPTH = "abs((tx-cx)*2*(x*z+w*y) + (ty-cy)*2*(y*z-w*x) + (tz-cz)*(1-2*(x*x+y*y))) * unit_m"
+_RANGE = "sqrt((tx-cx)*(tx-cx) + (ty-cy)*(ty-cy) + (tz-cz)*(tz-cz)) * unit_m"
 _DEPTH_PATH = controls.path(controls.FOLLOWED["focus_m"])
 
 
@@ -17,13 +18,14 @@ def follow_focus_object(camera: Any) -> None:
     """Have a rigged camera's drivers read its focus object or, if it has none, the focus controls."""
     data, dof = camera.data, camera.data.dof
     bone = dof.focus_subtarget if dof.focus_object and dof.focus_object.type == "ARMATURE" else ""
-    if _followed(data) == ((camera, dof.focus_object, bone) if dof.focus_object else None):
+    depth = _RANGE if controls.is_fisheye(data) else _DEPTH
+    if _followed(data) == ((camera, dof.focus_object, bone, depth) if dof.focus_object else None):
         return
     controls.stop_following(data)
     if dof.focus_object:
         for name in controls.FOLLOWED.values():
             data[name] = 1.0
-        curve = controls.drive(data, _DEPTH_PATH, _DEPTH)
+        curve = controls.drive(data, _DEPTH_PATH, depth)
         curve.data_path = keys.ordered(curve.data_path)
         for axis in "xyz":
             _add_channel(curve.driver, f"c{axis}", camera, f"LOC_{axis.upper()}")
@@ -39,10 +41,10 @@ def release_focus_object(camera: Any) -> None:
     controls.stop_following(camera.data)
 
 
-def _followed(data: Any) -> tuple[Any, Any, str] | None:
+def _followed(data: Any) -> tuple[Any, Any, str, str] | None:
     for curve in keys.drivers(data, [_DEPTH_PATH]):
         own, other = (curve.driver.variables[name].targets[0] for name in ("cx", "tx"))
-        return own.id, other.id, other.bone_target
+        return own.id, other.id, other.bone_target, curve.driver.expression
     return None
 
 

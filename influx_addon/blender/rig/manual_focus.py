@@ -38,7 +38,7 @@ def focus_at(scene: Any, camera: Any, distance_m: float) -> bool:
 def focus_on_point(scene: Any, camera: Any, point: Floats) -> tuple[float, bool]:
     """Focus on a point given in the scene's units. Returns its depth in metres, and whether that took a key."""
     label = read_label(scene, view_layer(scene).depsgraph, camera)
-    depth_m = float((np.asarray(point) * metres_per_unit(scene) - label.T[:3, 3]) @ label.T[:3, 2])
+    depth_m = float(label.camera.depth_of(np.asarray(point) * metres_per_unit(scene)))
     if depth_m < label.LFL / 500:
         raise InfluxError("That point is behind the camera, or too near to focus on. Pick one ahead of it.")
     return depth_m, focus_at(scene, camera, depth_m)

@@ -147,7 +147,9 @@ def _key_camera(scene: Scene, camera: Any, match: Match) -> list[str]:
         key_control(scene, camera, "manual_focus", 1)
         data.dof.focus_object = None
     controls.set_distortion(data, None)
-    if values[:, 4:].any():
+    if not take.model.perspective:
+        data[controls.MODEL] = take.model.name
+    if values[:, 4:].any() or not take.model.perspective:
         for name, line in zip(controls.add_keyed_distortion(data), values.T[4:], strict=True):
             key(name, line)
     controls.free_shifts(data)
@@ -194,7 +196,7 @@ def take_notes(match: Match) -> Iterator[str]:
             f"Bridged {len(take.bridged):,} of {len(frames):,} frames that have no intrinsics: "
             f"{_named(frames[take.bridged])}"
         )
-    if take.intrinsics[:, 4:].any() and not HAS_CUSTOM_CAMERAS:
+    if (take.intrinsics[:, 4:].any() or not take.model.perspective) and not HAS_CUSTOM_CAMERAS:
         yield "Rendering distortion needs Blender 4.5 or later. To render here, load the file without it."
 
 

@@ -41,8 +41,8 @@ def rack_focus(
     """Pull focus from one object to another, evenly in blur."""
     move = begin_move(scene, frames, ease_back_s, FOCUS)
     start, end = (
-        _in_view(move, first_object, slice(1))[0, 2],
-        _in_view(move, second_object, slice(-1, None))[0, 2],
+        _depths(move, _in_view(move, first_object, slice(1)))[0],
+        _depths(move, _in_view(move, second_object, slice(-1, None)))[0],
     )
     weight = progress(move.last - move.first + 1)
     return move.key_focus(1 / ((1 - weight) / start + weight / end))
@@ -51,7 +51,7 @@ def rack_focus(
 def follow_focus(scene: Scene, target: Object, frames: tuple[int, int], ease_back_s: float = 0) -> Notes:
     """Keep one object in focus."""
     move = begin_move(scene, frames, ease_back_s, FOCUS)
-    return move.key_focus(_in_view(move, target)[:, 2], at_rest=False)
+    return move.key_focus(_depths(move, _in_view(move, target)), at_rest=False)
 
 
 def crash_zoom(scene: Scene, lfl_mm: float, frames: tuple[int, int], ease_back_s: float = 0) -> Notes:
@@ -89,9 +89,9 @@ def _dolly_zoom(
         points = _twin_dolly_points(move, twin, start, lfl)
     else:
         points = dolly_points(start, lens, lfl, move.during("breathing"))
-    nearest = np.maximum(lfl / 500, camera.data.clip_start * unit_m)
+    nearest, depths = np.maximum(lfl / 500, camera.data.clip_start * unit_m), _depths(move, points)
     move.refuse(
-        ~((points[:, 2] > nearest) & (points[:, 2] < camera.data.clip_end * unit_m)),
+        ~((depths > nearest) & (depths < camera.data.clip_end * unit_m)),
         f"At frame {{}} {subject.name} would be too near to focus on, or clipped. Zoom less far.",
     )
     centres = _centres(move, subject)
@@ -116,11 +116,15 @@ def _dolly_zoom(
             notes.append(
                 f"After the move, the camera meets a surface at frame {move.first + crossed.argmax()}"
             )
-    return (*notes, *move.key_focus(points[:, 2]))
+    return (*notes, *move.key_focus(depths))
 
 
 def _centres(move: Move, obj: Object) -> Floats:
     return bounds_over(move.scene, obj, range(move.first, move.last + 1)).mean(axis=1)
+
+
+def _depths(move: Move, points: Floats) -> Floats:
+    return move.labels[0].camera.model.depth(points)
 
 
 def _in_view(move: Move, obj: Object, part: slice = slice(None)) -> Floats:
@@ -128,7 +132,7 @@ def _in_view(move: Move, obj: Object, part: slice = slice(None)) -> Floats:
     T = move.during("T")
     points = np.einsum("nij,ni->nj", T[:, :3, :3], _centres(move, obj) - T[:, :3, 3])[part]
     too_near = np.zeros(len(T), bool)
-    too_near[part] = points[:, 2] < move.during("LFL")[part] / 500
+    too_near[part] = _depths(move, points) < move.during("LFL")[part] / 500
     move.refuse(
         too_near,
         f"At frame {{}} {obj.name} is behind the camera, or too near to focus on. Choose other frames.",

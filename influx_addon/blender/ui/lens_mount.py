@@ -25,11 +25,14 @@ _PLAIN_F_NUMBER = 2.8
 _ZOOM = controls.path("lfl")
 
 
-def mount_lens(scene: Any, profile: RealLens | None) -> list[str]:
-    """Take a real lens, or the thin one, into the settings and onto the camera. Returns notes."""
+def mount_lens(scene: Any, profile: RealLens | None, model: str = "perspective") -> list[str]:
+    """Take a real lens, or the thin one of this `model`, into the settings and onto the camera. Returns notes."""
     refuse_nla(scene)
     write_values(
-        scene, {"lens.profile": profile, **implied_by(profile)} if profile else {"lens.profile": "thin"}
+        scene,
+        {"lens.profile": profile, **implied_by(profile)}
+        if profile
+        else {"lens.profile": "thin", "lens.model": model},
     )
     if not has_camera(scene):
         return []

@@ -4,12 +4,19 @@ import math
 from typing import Any
 
 from ...dataset.labels import Label
+from ...optics.cameras import Camera
+from ...optics.intrinsics import field_of_view_deg
 from ...optics.thin_lens import PINHOLE_F_NUMBER, sharp_dioptres
 from ..rig.readback import read_label
 
 
 def label_now(context: Any) -> Label:
     return read_label(context.scene, context.evaluated_depsgraph_get())
+
+
+def shown_camera(label: Label) -> Camera:
+    """A perspective lens as the viewport has it, undistorted. No pinhole stands for a fisheye."""
+    return label.camera.pinhole() if label.camera.model.perspective else label.camera
 
 
 def sharp_range_m(label: Label) -> tuple[float, float]:
@@ -34,11 +41,9 @@ def metres(distance_m: float) -> str:
 
 
 def readout(label: Label) -> dict[str, str]:
-    """Each line's name and text. The field of view is that of K, before distortion."""
+    """Each line's name and text. A perspective lens's field of view is that of K, before distortion."""
     (fx, _, cx), (_, fy, cy) = label.K[:2]
-    height, width = label.HW
-    across = math.degrees(math.atan(cx / fx) + math.atan((width - cx) / fx))
-    down = math.degrees(math.atan(cy / fy) + math.atan((height - cy) / fy))
+    across, down = field_of_view_deg(shown_camera(label))
     lines = {
         "CFL": f"{label.CFL:.2f} mm",
         "Focus": metres(label.focus_distance),
@@ -52,4 +57,6 @@ def readout(label: Label) -> dict[str, str]:
     }
     if label.distortion.any():
         lines["k1, k2"] = f"{label.distortion[0]:+.4f}, {label.distortion[1]:+.4f}"
+        if not label.camera.model.perspective:
+            lines["k3, k4"] = f"{label.distortion[2]:+.5f}, {label.distortion[3]:+.5f}"
     return lines

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import Bools
 from ...io.figures import new_figure, save_figure
+from ...optics.cameras import pixel_centres
 from .fitting import WHAT_TO_SHOOT, Calibration
 
 _CELLS = 6
@@ -18,8 +19,8 @@ _PARTS = (
 
 
 def covered_cells(result: Calibration) -> Bools:
-    """Which cells of a 6 × 6 grid on the frame hold a corner, or have their middle on the board."""
-    covered = np.zeros((_CELLS, _CELLS), bool)
+    """Which cells of a 6 × 6 grid on the frame hold a corner, have their middle on the board, or are unlit."""
+    covered = ~result.camera.in_image_circle(pixel_centres((_CELLS, _CELLS)) / _CELLS * result.camera.size)
     for view in result.views:
         places = ((view.pixels + 0.5) * _CELLS / result.camera.size).astype(np.float32)
         covered[tuple(np.clip(places.astype(int), 0, _CELLS - 1).T[::-1])] = True
@@ -40,8 +41,9 @@ def advice(result: Calibration) -> list[str]:
             f"Distortion is extrapolated where the board never was. Add views at the {', '.join(bare)}."
         )
     if result.camera.folds():
+        holds = "--hold k2" if result.model.perspective else "--hold k3 --hold k4"
         notes.append(
-            "The fitted distortion folds inside the frame. Add views in its corners, or use --hold k2."
+            f"The fitted distortion folds inside the frame. Add views in its corners, or use {holds}."
         )
     if (result.sigma[2:4] > 0.01 * result.width).any():
         notes.append(

@@ -9,24 +9,26 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Size, length
 from ...errors import InfluxError
-from ...optics.cameras import Camera, intrinsic_matrix
-from ...optics.lut import INTRINSICS
+from ...optics.cameras import Camera
+from ...optics.intrinsics import camera_from
+from ...optics.models import OPENCV, OPENCV_FISHEYE, CameraModel
+from ...optics.models.opencv_fisheye import image_radius
+from .solvers import Problem, Residual, Solution, equidistant_guess, errors_px, find_pose, lens_terms, solve
 from .views import View
 
-# What can be held: OpenCV's flag, and the values that it takes out of the fit.
-_HOLDS = {
-    "aspect": (cv2.CALIB_FIX_ASPECT_RATIO, ["fy"]),
-    "centre": (cv2.CALIB_FIX_PRINCIPAL_POINT, ["cx", "cy"]),
-    "k1": (cv2.CALIB_FIX_K1, ["k1"]),
-    "k2": (cv2.CALIB_FIX_K2, ["k2"]),
-    "tangential": (cv2.CALIB_ZERO_TANGENT_DIST, ["p1", "p2"]),
-}
 _MIN_VIEWS = 3
 _MIN_CORNERS = 12
 _MIN_TILT_DEG = 8
 _MAX_FOCAL_SIGMA = 0.05
 _MAX_RMS_OF_DIAGONAL = 0.002
 _ROUNDS = 6
+# An equidistant lens of 100° across the diagonal.
+_MIN_FISHEYE_RADIUS = 0.87
+_MIN_GUESSED_RADIUS = 0.7
+# In focal lengths: 0.79 if equidistant, 0.83 if stereographic, and 1 if rectilinear.
+_MAX_RADIUS_AT_45_DEG = 0.87
+_CLEARLY_BETTER, _AS_GOOD = 0.85, 1.05
+_MISS = 4
 WHAT_TO_SHOOT = (
     "Shoot 10 or more views with the board large in the frame, and tilted by 20° to 45° to the left, "
     "to the right, up and down."
@@ -39,7 +41,7 @@ class Calibration:
     width: int
     height: int
     values: Floats
-    """In the order of `INTRINSICS`, with pixel centres at +0.5."""
+    """fx, fy, cx, cy and the model's coefficients, with pixel centres at +0.5."""
     sigma: Floats
     views: tuple[View, ...]
     """The views that were fitted, less their outlying corners."""
@@ -48,10 +50,11 @@ class Calibration:
     """(views, 3): the board's normal in each, in the camera's frame and pointing away from it."""
     rejected_views: tuple[str, ...]
     rejected_corners: int
+    model: CameraModel
 
     @property
     def camera(self) -> Camera:
-        return Camera(intrinsic_matrix(*self.values[:4]), self.values[4:], (self.width, self.height))
+        return camera_from(self.values, (self.width, self.height), self.model)
 
     @property
     def rms_px(self) -> float:
@@ -67,7 +70,8 @@ class Calibration:
             "width": self.width,
             "height": self.height,
             **self.camera.parameters(),
-            "sigma": dict(zip(INTRINSICS, self.sigma.tolist(), strict=True)),
+            "model": self.model.name,
+            "sigma": dict(zip(self.camera.parameters(), self.sigma.tolist(), strict=True)),
             "rms_px": self.rms_px,
             "views": len(self.views),
             "corners": sum(map(len, self.errors_px)),
@@ -76,62 +80,85 @@ class Calibration:
         }
 
 
-@dataclass(frozen=True)
-class _Solution:
-    K: Any
-    distortion: Any
-    poses: list[tuple[Any, Any]]
-
-    def residuals(self, views: Sequence[View]) -> list[tuple[Floats, Floats]]:
-        """For each view, (corners, 2) misses in pixels, and their derivatives by the pose and then `INTRINSICS`."""
-        results: Any = (
-            cv2.projectPoints(_in_space(view), *pose, self.K, self.distortion)
-            for view, pose in zip(views, self.poses, strict=True)
-        )
-        return [
-            (pixels.reshape(-1, 2) - view.pixels, jacobian[:, : 6 + len(INTRINSICS)])
-            for view, (pixels, jacobian) in zip(views, results, strict=True)
-        ]
-
-
 def fit_views(
-    views: Sequence[View], size: Size, hold: Collection[str] = (), pixel_aspect: float = 1.0
+    views: Sequence[View],
+    size: Size,
+    hold: Collection[str] = (),
+    pixel_aspect: float = 1.0,
+    model: str = "auto",
 ) -> Calibration:
-    """Fit, drop the corners and views that disagree, and fit again. Refuses what leaves the focal length open.
+    """Refuses what leaves the focal length open. `model` is perspective, fisheye, or auto for the evidence's.
 
     `pixel_aspect` is the fy over fx at which `aspect` is held.
     """
-    offered = views
-    views = [view for view in map(_homography_inliers, views) if _spans_an_area(view)]
-    flags = cv2.CALIB_FIX_K3 | cv2.CALIB_USE_LU | sum(_HOLDS[name][0] for name in set(hold))
-    solution, kept = None, views
+    problem = Problem(size, OPENCV_FISHEYE if model == "fisheye" else OPENCV, hold, pixel_aspect)
+    if model != "auto":
+        return _fit(views, problem)
+    try:
+        perspective = _fit(views, problem)
+    except InfluxError:
+        if fisheye := _as_fisheye(views, problem):
+            return fisheye
+        raise
+    if _half_diagonal(perspective.camera) > _MIN_GUESSED_RADIUS and (fisheye := _as_fisheye(views, problem)):
+        margin = _AS_GOOD if perspective.camera.folds() else _CLEARLY_BETTER
+        cap_px = _MISS * float(np.median(np.concatenate(fisheye.errors_px)))
+        if _capped_error(fisheye, views, cap_px) < margin * _capped_error(perspective, views, cap_px):
+            return fisheye
+    return perspective
+
+
+def _half_diagonal(camera: Camera) -> float:
+    """In focal lengths."""
+    return float(length(camera.size / camera.focal_px)) / 2
+
+
+def _as_fisheye(views: Sequence[View], problem: Problem) -> Calibration | None:
+    """Four radial terms also fit a narrow lens or a rectilinear one, which is no reason to call it a fisheye."""
+    problem, usable = replace(problem, model=OPENCV_FISHEYE), [view for view in views if _spans_an_area(view)]
+    if not usable or _half_diagonal(equidistant_guess(usable, problem)) < _MIN_GUESSED_RADIUS:
+        return None
+    try:
+        result = _fit(views, problem)
+    except InfluxError:
+        return None
+    bends = image_radius(np.radians(45), result.camera.distortion) < _MAX_RADIUS_AT_45_DEG
+    return result if bends and _half_diagonal(result.camera) > _MIN_FISHEYE_RADIUS else None
+
+
+def _capped_error(result: Calibration, offered: Sequence[View], cap_px: float) -> float:
+    """The RMS over all corners, with those left out at the cap, so that a fit gains nothing by dropping any."""
+    errors, count = np.concatenate(result.errors_px), sum(len(view.pixels) for view in offered)
+    return float(
+        np.sqrt((np.sum(np.minimum(errors, cap_px) ** 2) + (count - len(errors)) * cap_px**2) / count)
+    )
+
+
+def _fit(offered: Sequence[View], problem: Problem) -> Calibration:
+    """Fit, drop the corners and views that disagree, and fit again."""
+    pairs = [(view, core) for view in offered if _spans_an_area(core := _homography_inliers(view))]
+    solution, kept = None, [core for _, core in pairs]
     for _ in range(_ROUNDS):
-        fitted, solution = kept, _solve(kept, size, flags, solution, pixel_aspect)
-        kept = _inliers(views, solution)
+        fitted, solution = kept, _solved(kept, problem, solution)
+        kept = _inliers(pairs, solution.camera)
         counts = {view.name: len(view.pixels) for view in fitted}
         if {view.name: len(view.pixels) for view in kept} == counts:
             break
     assert solution is not None
     residuals = solution.residuals(fitted)
-    normals = np.array([cv2.Rodrigues(turn)[0][:, 2] for turn, _ in solution.poses])
-
-    (fx, _, cx), (_, fy, cy), _ = solution.K
     result = Calibration(
-        *size,
-        values=np.array([fx, fy, cx + 0.5, cy + 0.5, *solution.distortion.ravel()[:4]]),
-        sigma=_sigma(residuals, hold, pixel_aspect),
+        *problem.size,
+        values=solution.values + np.array([0, 0, 0.5, 0.5, 0, 0, 0, 0]),
+        sigma=_sigma(residuals, problem.basis),
         views=tuple(fitted),
         errors_px=tuple(length(misses) for misses, _ in residuals),
-        normals=normals * np.sign(normals[:, 2:]),
+        normals=np.array([turn[:, 2] * np.sign(turn[:, 2] @ shift) for turn, shift in solution.poses]),
         rejected_views=tuple(view.name for view in offered if view.name not in counts),
         rejected_corners=sum(len(view.pixels) - counts[view.name] for view in offered if view.name in counts),
+        model=problem.model,
     )
     _check(result)
     return result
-
-
-def _in_space(view: View) -> Floats:
-    return np.column_stack([view.board, np.zeros(len(view.board))])
 
 
 def _only(view: View, keep: Bools) -> View:
@@ -143,45 +170,29 @@ def _spans_an_area(view: View) -> bool:
 
 
 def _homography_inliers(view: View) -> View:
-    """Less its misread tags, which lie farther from a plain perspective than any distortion would put them."""
+    """The corners near a plain perspective: no misread tag, and not the rim of a board that a fisheye bends."""
     reach_px = 0.06 * float(length(np.ptp(view.pixels, axis=0)))
     homography, inliers = cv2.findHomography(view.board, view.pixels, cv2.RANSAC, reach_px)
     return _only(view, np.zeros(len(view.board), bool) if homography is None else inliers.ravel() > 0)
 
 
-def _solve(
-    views: Sequence[View], size: Size, flags: int, start: _Solution | None, pixel_aspect: float
-) -> _Solution:
+def _solved(views: Sequence[View], problem: Problem, start: Solution | None) -> Solution:
     if len(views) < _MIN_VIEWS:
         raise InfluxError(
             f"The focal length needs {_MIN_VIEWS} different, usable views of the board, and this has "
             f"{len(views)}. {WHAT_TO_SHOOT}"
         )
-    points = [_in_space(view).astype(np.float32) for view in views]
-    pixels = [view.pixels.astype(np.float32) for view in views]
-    guess: Any = np.diag([1.0, pixel_aspect, 1.0]), np.zeros(5)
-    if start:
-        guess, flags = (start.K.copy(), start.distortion.copy()), flags | cv2.CALIB_USE_INTRINSIC_GUESS
-    settled = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 100, 1e-9)
-    try:
-        rms, K, distortion, turns, shifts = cv2.calibrateCamera(
-            points, pixels, size, guess[0], guess[1], flags=flags, criteria=settled
-        )
-    except cv2.error:
-        rms = np.nan
-    if not np.isfinite(rms):
+    if (solution := solve(views, problem, start)) is None:
         raise InfluxError(f"These views do not determine the focal length. {WHAT_TO_SHOOT}")
-    return _Solution(K, distortion, list(zip(turns, shifts, strict=True)))
+    return solution
 
 
-def _inliers(views: Sequence[View], solution: _Solution) -> list[View]:
-    """All views are judged anew, so that what an outlier had pushed out comes back."""
-    errors = []
-    for view in views:
-        close = view
+def _inliers(pairs: Sequence[tuple[View, View]], camera: Camera) -> list[View]:
+    """All views are judged anew, so that what an outlier had pushed out comes back. Each has its safest corners."""
+    views, errors = [view for view, _ in pairs], []
+    for view, close in pairs:
         for _ in range(2):
-            pose = cv2.solvePnP(_in_space(close), close.pixels, solution.K, solution.distortion)[1:]
-            error = length(replace(solution, poses=[pose]).residuals([view])[0][0])
+            error = errors_px(camera, find_pose(camera, close), view)
             close = _only(view, ~(error > 3 * np.median(error)))
         errors.append(np.nan_to_num(error, nan=np.inf))
     medians = np.array([np.median(error) for error in errors])
@@ -195,40 +206,28 @@ def _inliers(views: Sequence[View], solution: _Solution) -> list[View]:
     return [view for view in kept if _spans_an_area(view)]
 
 
-def _sigma(residuals: Sequence[tuple[Floats, Floats]], hold: Collection[str], pixel_aspect: float) -> Floats:
+def _sigma(residuals: Sequence[Residual], basis: Floats) -> Floats:
     """The larger of two standard deviations: from the corners' scatter, and from leaving each view out.
 
     The first takes errors as independent, which those of a bent board or a rolling shutter are not.
     """
-    basis = np.eye(len(INTRINSICS))
-    basis[1, 0] = pixel_aspect * ("aspect" in hold)
-    held = {name for each in hold for name in _HOLDS[each][1]}
-    basis = basis[:, [name not in held for name in INTRINSICS]]
-    information, gradients = [], []
-    for misses, jacobian in residuals:
-        pose, lens = np.linalg.qr(jacobian[:, :6])[0], jacobian[:, 6:] @ basis
-        # What a change of the lens does to the corners that no change of the pose can undo.
-        lens -= pose @ (pose.T @ lens)
-        information.append(lens.T @ lens)
-        gradients.append(lens.T @ misses.ravel())
+    information, gradients = lens_terms(residuals, basis)
     total, count = np.sum(information, axis=0), len(residuals)
     squares = np.concatenate([misses.ravel() for misses, _ in residuals]) ** 2
     variance = max(squares.sum() / (len(squares) - 6 * count - len(total)), 0.01**2)
     try:
         scatter = np.abs(np.diag(basis @ np.linalg.inv(total) @ basis.T)) * variance
-        moves = (
-            np.linalg.solve(total - np.array(information), np.array(gradients)[..., None])[..., 0] @ basis.T
-        )
+        moves = np.linalg.solve(total - information, gradients[..., None])[..., 0] @ basis.T
     except np.linalg.LinAlgError:
-        return np.full(len(INTRINSICS), np.inf)
+        return np.full(len(basis), np.inf)
     return np.sqrt(np.maximum(scatter, (count - 1) * moves.var(axis=0)))
 
 
 def _check(result: Calibration) -> None:
     if result.rms_px > _MAX_RMS_OF_DIAGONAL * np.hypot(result.width, result.height):
         raise InfluxError(
-            f"No one lens fits these views: corners miss by {result.rms_px:.1f} px. {_STEADY} "
-            "A fisheye needs another model."
+            f"No one lens fits these views: corners miss by {result.rms_px:.1f} px. {_STEADY}"
+            + " If it is a fisheye, give --model fisheye." * result.model.perspective
         )
     if 2 * len(result.rejected_views) > len(result.views):
         total = len(result.rejected_views) + len(result.views)

@@ -18,7 +18,7 @@ from ...dataset.replacing import replacing_video
 from ...errors import InfluxError, name_list
 from ...io.atomic import write_text
 from ...io.outputs import check_writable, output_files
-from ...optics.lut import INTRINSICS
+from ...motion.fisheye_lens import with_fisheye_prime
 from ...preset.usage import ignored_settings
 from ...progress import Progress
 from ..argument_types import PAGES_MM
@@ -71,7 +71,11 @@ def _calibrate(arguments: Namespace, plot: Path | None, progress: Progress) -> N
     size = footage.width, footage.height
     chosen = choose_views(views, size, arguments.views)
     progress.note(f"Found {board} in {len(views)} of {footage.count} pictures, and chose {len(chosen)}")
-    result = fit_views(chosen, size, arguments.hold, footage.pixel_aspect)
+    result = fit_views(chosen, size, arguments.hold, footage.pixel_aspect, arguments.model)
+    if arguments.model == "auto" and not result.model.perspective:
+        progress.note(
+            "These views show a fisheye. For k1, k2, p1 and p2 all the same, give --model perspective."
+        )
     if result.rejected_views:
         progress.note(f"Left out, as at odds with the rest or too sparse: {name_list(result.rejected_views)}")
     for note in advice(result):
@@ -89,16 +93,19 @@ def _calibrate(arguments: Namespace, plot: Path | None, progress: Progress) -> N
 def _table(result: Calibration) -> str:
     rows = [
         f"{name}  {value:10.{places}f} ± {sigma:.{places}f}"
-        for name, value, sigma in zip(INTRINSICS, result.values, result.sigma, strict=True)
+        for name, value, sigma in zip(result.camera.parameters(), result.values, result.sigma, strict=True)
         for places in [2 if name[0] in "fc" else 5]
     ]
-    summary = f"{result.width}×{result.height} px, {len(result.views)} views, RMS {result.rms_px:.3f} px"
+    kind = "" if result.model.perspective else "fisheye, "
+    summary = (
+        f"{result.width}×{result.height} px, {kind}{len(result.views)} views, RMS {result.rms_px:.3f} px"
+    )
     return "\n".join([summary, *rows])
 
 
 def simulate(arguments: Namespace, _: Progress) -> None:
     preset, grid = sweep_preset(arguments.preset, preset_overrides(arguments)), AprilGrid(*arguments.tags)
-    zoom, folder = preset.zoom, arguments.out
+    zoom, folder = with_fisheye_prime(preset).zoom, arguments.out
     zoom_mm = arguments.zoom_mm or zoom.min_mm
     if not zoom.min_mm <= zoom_mm <= zoom.max_mm:
         raise InfluxError(

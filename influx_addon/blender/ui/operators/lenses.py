@@ -33,7 +33,8 @@ def _search_items() -> list[tuple[str, str, str]]:
 
 
 def _kind(profile: LensProfile) -> str:
-    return "prime" if profile.min_mm == profile.max_mm else "zoom"
+    kind = "prime" if profile.min_mm == profile.max_mm else "zoom"
+    return kind if profile.model.perspective else f"{profile.projection} fisheye {kind}"
 
 
 def _describe(profile: LensProfile) -> str:
@@ -51,6 +52,9 @@ class _MountsLens(EditOperator):
         if name == "thin":
             self.say("WARNING", *mount_lens(scene, None))
             return "The lens is an ideal thin lens"
+        if name == "fisheye":
+            self.say("WARNING", *mount_lens(scene, None, name))
+            return "The lens is an ideal fisheye, which shows in Render Clip"
         profile = {each.name: each for each in bundled_lenses().values()}.get(name) or lensfun_profile(name)
         self.say("WARNING", *mount_lens(scene, profile))
         return _describe(profile)
@@ -62,7 +66,9 @@ class INFLUX_OT_choose_lens(_MountsLens):
     bl_idname = "influx.choose_lens"
     bl_label = "Choose Lens"
 
-    name: props.StringProperty(name="Lens", description="A lens of Lensfun's, or thin", default="thin")
+    name: props.StringProperty(
+        name="Lens", description="A lens of Lensfun's, thin or fisheye", default="thin"
+    )
 
     def act(self, context: Any) -> str:
         return self.choose(context.scene, self.name)
@@ -133,6 +139,7 @@ class INFLUX_MT_lenses(Menu):
             layout.operator("influx.search_lens", text=f"Search {count:,} Lenses...", icon="VIEWZOOM")
             layout.separator()
         layout.operator("influx.choose_lens", text="Ideal Lens").name = "thin"
+        layout.operator("influx.choose_lens", text="Ideal Fisheye").name = "fisheye"
         draw_bundled_lenses(layout)
         layout.separator()
         layout.operator("influx.load_lut", text="Measured LUT...", icon="FILEBROWSER")

@@ -125,6 +125,8 @@ def _draw_viewfinder(context: Any, label: Label, scale: float) -> None:
         for name, text in viewfinder_texts(label).items():
             _write(text, name, left, bottom)
             left += blf.dimensions(0, text)[0] + 18 * scale
+        if not label.camera.model.perspective:
+            _write("Fisheye: Render Clip sees wider than this view", "path", left, bottom)
 
 
 def _pixel(context: Any, place: Floats) -> Any:

@@ -12,7 +12,7 @@ from ....errors import InfluxError
 from ...scene import keys
 from ...scene.timeline import metres_per_unit
 from ...shot.path_keys import rejected_views
-from ..readout import is_pinhole, metres, sharp_range_m
+from ..readout import is_pinhole, metres, sharp_range_m, shown_camera
 from ..selection import CUBE
 from ..settings import read_value
 
@@ -20,10 +20,8 @@ _MAX_PATH_POINTS = 300
 _MAX_REJECTED = 200
 _MARK_M = 0.05
 _AIMS = ("TRACK_TO", "DAMPED_TRACK", "LOCKED_TRACK", "COPY_ROTATION", "LIMIT_ROTATION")
-_RING = np.array([[0, 1], [1, 2], [2, 3], [3, 0]])
+_FISHEYE_CELLS = 16
 _FACE = np.array([[0, 1, 2], [0, 2, 3]])
-_STRUTS = np.array([[corner, corner + 4] for corner in range(4)])
-_SIDES = np.array([[a, b, b + 4, a, b + 4, a + 4] for a, b in _RING])
 _CUBE_EDGES = np.array([[a, a | bit] for a in range(8) for bit in (1, 2, 4) if not a & bit])
 
 
@@ -55,7 +53,7 @@ def guides_of(scene: Any, label: Label) -> Guides:
 
 
 def frame_corners(label: Label, depth_m: float, unit_m: float) -> Floats:
-    """The picture's corners at a depth, clockwise from its top left."""
+    """The corners of Blender's camera view at a depth, clockwise from its top left."""
     width, height = label.size
     corners = np.array([[0, 0, 1], [width, 0, 1], [width, height, 1], [0, height, 1]])
     return (label.T[:3, 3] + corners @ np.linalg.inv(label.K).T @ label.T[:3, :3].T * depth_m) / unit_m
@@ -67,26 +65,47 @@ def veils_of(scene: Any, label: Label) -> Guides:
     if not is_pinhole(label.f_number):
         for name, depth_m in zip(("near", "far"), sharp_range_m(label), strict=True):
             if data.clip_start < depth_m / unit_m < data.clip_end:
-                guides.faces[name] = frame_corners(label, depth_m, unit_m)[_FACE]
+                guides.faces[name] = _triangles((label.T[:3, 3] + _ray_mesh(label) * depth_m) / unit_m)
     return guides
 
 
 def _add_planes(guides: Guides, label: Label, unit_m: float) -> None:
-    def plane(depth_m: float) -> Floats:
-        return frame_corners(label, depth_m, unit_m)
-
+    rays, eye = _ray_mesh(label) / unit_m, label.T[:3, 3] / unit_m
+    outline = np.concatenate([rays[0, :-1], rays[:-1, -1], rays[-1, :0:-1], rays[:0:-1, 0], rays[:1, 0]])
+    corners = outline[: -1 : len(rays) - 1]
     depths = {"near": label.near, "focus": label.focus_distance, "far": label.far}
     for corner, (name, depth_m) in zip((3, 0, 1), depths.items(), strict=True):
-        guides.lines[name] = plane(depth_m)[_RING]
-        guides.texts[name] = f"{name.title()} {metres(depth_m)}", plane(depth_m)[corner]
-    guides.faces["focus"] = plane(label.focus_distance)[_FACE]
+        guides.lines[name] = _strip(eye + outline * depth_m)
+        guides.texts[name] = f"{name.title()} {metres(depth_m)}", eye + corners[corner] * depth_m
+    guides.faces["focus"] = _triangles(eye + rays * label.focus_distance)
     end_m = max(depths.values())
-    guides.lines["frustum"] = np.concatenate([plane(0), plane(end_m)])[_STRUTS]
+    guides.lines["frustum"] = eye + corners[:, None] * [[0], [end_m]]
+    if not label.camera.model.perspective:
+        # An outline alone does not show that the focus lies on a sphere.
+        middle = len(rays) // 2
+        arcs = [_strip(eye + arc * label.focus_distance) for arc in (rays[middle], rays[:, middle])]
+        guides.lines["focus"] = np.concatenate([guides.lines["focus"], *arcs])
     if not is_pinhole(label.f_number):
         first_m, last_m = sharp_range_m(label)
-        ends = np.concatenate([plane(first_m), plane(min(last_m, 1.25 * end_m))])
-        guides.lines["sharp"] = ends[np.concatenate([_RING, _STRUTS, _RING + 4])]
-        guides.faces["sharp"] = ends[_SIDES.reshape(-1, 3)]
+        ends = np.array([[first_m], [min(last_m, 1.25 * end_m)]])
+        sides = eye + outline * ends[..., None]
+        guides.lines["sharp"] = np.concatenate(
+            [_strip(sides[0]), eye + corners[:, None] * ends, _strip(sides[1])]
+        )
+        guides.faces["sharp"] = _triangles(sides)
+
+
+def _ray_mesh(label: Label) -> Floats:
+    """From the camera to a square grid over the picture at a depth of 1: a plane, or a fisheye's part of a sphere."""
+    camera = shown_camera(label)
+    shares = np.linspace(0, 1, 2 if camera.model.perspective else _FISHEYE_CELLS + 1)
+    pixels = np.stack(np.meshgrid(shares, shares), axis=-1) * camera.size
+    return camera.unproject(camera.into_image_circle(pixels)) @ label.T[:3, :3].T
+
+
+def _triangles(mesh: Floats) -> Floats:
+    quads = np.stack([mesh[:-1, :-1], mesh[:-1, 1:], mesh[1:, 1:], mesh[1:, :-1]], axis=2)
+    return quads[:, :, _FACE].reshape(-1, 3, 3)
 
 
 def _path(scene: Any) -> Floats:
