@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InfluxError
+from ..optics.sensor.control import Ambient
 from ..passes import STORED
 from . import layout
 from .completeness import IMAGES, LITTER, SIDECARS, FileKind, file_kinds, file_names, first_missing
 from .provenance import place_of
-from .record import read_record
+from .record import frame_rate, read_record
+from .sensor_labels import ambient_of
 
 SPLITS = ("train", "val", "test")
 SHARES = (80, 10, 10)
@@ -35,6 +37,10 @@ class Video:
     distorted: bool
     """Its preset asked for a lens that distorts."""
     shares: tuple[int, ...] = SHARES
+    fps: float = frame_rate({})
+    ambient: Ambient = Ambient()
+    has_sensor: bool = False
+    """Its frames were rendered through one."""
 
     @property
     def split(self) -> str:
@@ -116,9 +122,10 @@ def _read_video(folder: Path, name: str) -> Video:
         scene, distorted = folder.resolve().name, False
         shares: tuple[int, ...] = SHARES
         asked: list[FileKind] = []
+        filming = frame_rate({}), Ambient(), False
         frames = max(count(layout.IMAGE, ".png"), count(layout.CAMVIEW, ".npz"))
     else:
-        scene, frames, distorted, shares, asked = _summarise(folder, record)
+        scene, frames, distorted, shares, asked, filming = _summarise(folder, record)
     if count(layout.IMAGE, ".exr") and not count(layout.IMAGE, ".png"):
         raise InfluxError(f"{folder} has only EXR images, and the loader reads PNG. Render it as PNG.")
 
@@ -132,16 +139,17 @@ def _read_video(folder: Path, name: str) -> Video:
     ):
         way_out = "Extract it again." if released else "Render it to the end."
         raise InfluxError(f"{folder} is unfinished: it lacks {file}. {way_out}")
-    return Video(folder, name, scene, frames, tuple(present), released, distorted, shares)
+    return Video(folder, name, scene, frames, tuple(present), released, distorted, shares, *filming)
 
 
 def _summarise(
     folder: Path, record: dict[str, Any]
-) -> tuple[str, int, bool, tuple[int, ...], list[FileKind]]:
-    """The scene's fingerprint, the frames, whether the lens distorts, the splits' shares and the files."""
+) -> tuple[str, int, bool, tuple[int, ...], list[FileKind], tuple[float, Ambient, bool]]:
+    """The fingerprint, frames, whether the lens distorts, splits' shares, files, and what a sensor needs."""
     try:
         train, val, test = map(int, record.get("batch", {}).get("splits", SHARES))
         scene, frames = place_of(record), int(record["frames"])
-        return scene, frames, distorts(record["preset"]), (train, val, test), file_kinds(record)
+        filming = frame_rate(record), ambient_of(record), "sensor" in record
+        return scene, frames, distorts(record["preset"]), (train, val, test), file_kinds(record), filming
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InfluxError(f"{folder / layout.RECORD} is damaged ({error!r}). Render it again.") from None

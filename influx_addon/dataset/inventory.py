@@ -17,13 +17,12 @@ from .catalog import video_folders
 from .completeness import IMAGES, SIDECARS, FileKind, file_kinds, file_names, video_files
 from .frame_files import read_png
 from .labels import Label
-from .record import read_record
+from .record import frame_rate, read_record
 from .sidecars import DAMAGE, as_label, read_bytes, read_sidecar
 
 _MAX_FRAMES = 100_000
 _MAX_RECORD_BYTES = 2**24
 _RECORD_DAMAGE: tuple[type[Exception], ...] = (*DAMAGE, InfluxError)
-_RELEASED_FPS = 24.0
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def take_inventory(folder: Path) -> Inventory:
     try:
         read_bytes(path, _MAX_RECORD_BYTES)
         record = read_record(folder) or {}
-        frames, fps = record["frames"], float(record["preset"].get("video", {}).get("fps", _RELEASED_FPS))
+        frames, fps = record["frames"], frame_rate(record)
         if not (type(frames) is int and 1 <= frames <= _MAX_FRAMES and 0.1 <= fps <= 1000):
             raise ValueError("its number of frames or its frame rate is out of range")
         # A render notes its device and exposure before it writes any pixels.
@@ -135,4 +134,4 @@ def _without_record(folder: Path, files: dict[str, set[str]]) -> Inventory:
         if (match := re.fullmatch(rf"{kind}_1_0_(\d{{4,5}})_0\.(png|npz)", name))
     )
     passes = [(each.folder, each.suffix) for each in STORED.values() if files.get(each.folder)]
-    return Inventory(folder, {}, max([1, *numbers]), _RELEASED_FPS, (SIDECARS, IMAGES, *passes), files)
+    return Inventory(folder, {}, max([1, *numbers]), frame_rate({}), (SIDECARS, IMAGES, *passes), files)

@@ -23,6 +23,7 @@ from .sidecars import checksum
 
 FORMAT = 1
 _MAX_BYTES = 2**26
+_RELEASED_FPS = 24.0
 
 
 class DifferentVideo(InfluxError):
@@ -40,6 +41,11 @@ def read_record(
         if record["format"] == FORMAT and all(isinstance(record[key], dict) for key in sections):
             return record
     raise InfluxError(f"{path} is not a record of format {FORMAT}. Choose another folder.")
+
+
+def frame_rate(record: dict[str, Any]) -> float:
+    """InFlux++ Synth's for an empty record."""
+    return float(record.get("preset", {}).get("video", {}).get("fps", _RELEASED_FPS))
 
 
 def write_record(folder: Path, record: dict[str, Any], name: str = layout.RECORD) -> None:

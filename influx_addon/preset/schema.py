@@ -59,6 +59,66 @@ class Sensor:
     width_mm: Pair = _setting(
         32, Span(low=1, high=300, unit="mm"), "Sensor Width", "Size of the sensor along the image's width"
     )
+    shot_noise: Pair = _setting(
+        0, Span(low=0, high=0.2), "Shot Noise", "The noise of white at a gain of 1, as a share of white"
+    )
+    read_noise: Pair = _setting(
+        0, Span(low=0, high=0.05), "Read Noise", "The noise of black at a gain of 1, as a share of white"
+    )
+    max_gain: Pair = _setting(
+        32, Span(low=1, high=1024), "Most Gain", "Dim light is amplified by up to this, and its noise with it"
+    )
+    exposure_bias: Pair = _setting(
+        0,
+        Span(low=-8, high=8, unit="stops"),
+        "Exposure Bias",
+        "Added to the exposure, however that was found",
+    )
+    auto_exposure: Pair = _setting(
+        0, Span(low=0, high=0.99), "Auto Exposure", "Share of each frame's metering error that is corrected"
+    )
+    auto_white_balance: Pair = _setting(
+        0, Span(low=0, high=0.99), "Auto White Balance", "Share of each frame's colour cast that is corrected"
+    )
+    lag_s: Pair = _setting(
+        0.5, Span(low=0, high=60, unit="s"), "Lag", "Time in which those two follow 63% of a change"
+    )
+    warmth: Pair = _setting(
+        0, Span(low=-2, high=2, unit="stops"), "Warmth", "Error of the white balance: red over blue"
+    )
+    tint: Pair = _setting(
+        0, Span(low=-1, high=1, unit="stops"), "Tint", "Error of the white balance: magenta over green"
+    )
+    glare: Pair = _setting(
+        0, Span(low=0, high=0.5), "Glare", "Share of the light that is scattered into a wide halo"
+    )
+    tone_curve: str | tuple[str, ...] = _setting(
+        "scene",
+        DrawnChoice(
+            options={"scene": "The scene's view transform", "camera": "sRGB with a shoulder, as cameras have"}
+        ),
+        "Tone Curve",
+        "How light becomes the picture's levels",
+    )
+    headroom: Pair = _setting(
+        2,
+        Span(low=0, high=8, unit="stops"),
+        "Headroom",
+        "How far above white the camera's tone curve clips; 0 is plain sRGB",
+    )
+    contrast: Pair = _setting(
+        1, Span(low=0.25, high=3), "Contrast", "Power to which light is raised, about middle grey"
+    )
+    saturation: Pair = _setting(
+        1, Span(low=0, high=3), "Saturation", "Multiplies each colour's distance from grey"
+    )
+    sharpening: Pair = _setting(0, Span(low=0, high=5), "Sharpening", "Amount of an unsharp mask")
+    jpeg_quality: Pair = _setting(
+        100,
+        Span(low=1, high=100, whole=True),
+        "JPEG Quality",
+        "Frames look as if they had been JPEGs of this quality; 100 is no compression",
+    )
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from .relations import fisheye_views_deg
 from .schema import SETTINGS, Preset
+from .sensor import PROCESSING
 
 Job = Literal["video", "multicam", "board"]
 
@@ -51,7 +52,25 @@ _OVERRIDES = (
     _Override(
         "lens.animation is keep",
         lambda preset: preset.lens.animation == "keep",
-        _keys("sensor.*", "zoom.*", "focus.*", "lens.*", but="lens.animation"),
+        _keys("sensor.*", "zoom.*", "focus.*", "lens.*", but="lens.animation") - _keys(*PROCESSING),
+    ),
+    _Override(
+        "the sensor has no noise",
+        lambda preset: not any(preset.sensor.shot_noise + preset.sensor.read_noise),
+        _keys("sensor.max_gain"),
+        ("video", "board"),
+    ),
+    _Override(
+        "neither exposure nor white balance is automatic",
+        lambda preset: not any(preset.sensor.auto_exposure + preset.sensor.auto_white_balance),
+        _keys("sensor.lag_s"),
+        ("video", "board"),
+    ),
+    _Override(
+        "sensor.tone_curve is scene",
+        lambda preset: preset.sensor.tone_curve == "scene",
+        _keys("sensor.headroom"),
+        ("video", "board"),
     ),
     _Override(
         "path.style is keep",

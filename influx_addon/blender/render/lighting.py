@@ -11,6 +11,7 @@ from ...dataset.labels import Label, column
 from ...errors import InfluxError
 from ...motion.geometry.enclosure import surroundings
 from ...motion.geometry.rays import UP, Surfaces
+from ...optics.sensor.control import MIDDLE_GREY, log_average
 from ...preset.schema import Preset
 from ...progress import Progress
 from ..changes import Changes
@@ -24,7 +25,6 @@ from ..worlds.sky import fair_sky
 from .renderer import Renderer
 
 PROBE_SAMPLES = 4
-_MIDDLE_GREY = 0.18
 _METERED_FRAMES = 6
 _PROBE_WIDTH = 48
 _CLOSED_SKY_SHARE = 0.05
@@ -99,11 +99,11 @@ def find_exposure(
 
     The meter's frames are also those by which a `take` is judged.
     """
-    scene = renderer.scene
-    if metered or preset.render.exposure is not None:
+    scene, fixed = renderer.scene, preset.draw("render.exposure")
+    if metered or fixed is not None:
         keys.mute(changes, scene, "view_settings.exposure")
     if not metered:
-        return scene.view_settings.exposure if preset.render.exposure is None else preset.render.exposure
+        return scene.view_settings.exposure if fixed is None else fixed
 
     def probes(seed: int = 0) -> Floats:
         return np.array(probe_renders(renderer, labels, seed, renderer.linear_pixels))
@@ -114,8 +114,8 @@ def find_exposure(
         stops = meter_exposure(frames := probes())
     if stops is not None and (darker := _DARKER_STOPS.get(Conditions.of(scene).time_of_day)):
         stops = round(stops - darker[_is_indoors(labels, surfaces())], 2)
-    if preset.render.exposure is not None:
-        stops = preset.render.exposure
+    if fixed is not None:
+        stops = fixed
     if take:
         take.judge(scene_name(scene), frames, stops or 0, lambda: probes(1))
     if stops is None:
@@ -146,13 +146,12 @@ def meter_exposure(frames: Floats) -> float | None:
         # Noise would drag a mean of logarithms down, so pixels are pooled first.
         pooled = (frame @ [0.2126, 0.7152, 0.0722]).reshape(len(frame) // 4, 4, -1, 4).mean(axis=(1, 3))
         if (pooled > 1e-7).mean() > 0.02:
-            lit = pooled[pooled > 1e-7]
-            levels.append(np.log2(np.maximum(lit, 0.1 * lit.mean())).mean())
+            levels.append(log_average(pooled[pooled > 1e-7]))
     if not levels:
         return None
     # Between the typical and the darkest frame, since a view transform spares highlights more than shadows.
     return round(
-        float(np.clip(np.log2(_MIDDLE_GREY) - 0.75 * np.mean(levels) - 0.25 * min(levels), -32, 32)), 2
+        float(np.clip(np.log2(MIDDLE_GREY) - 0.75 * np.mean(levels) - 0.25 * min(levels), -32, 32)), 2
     )
 
 

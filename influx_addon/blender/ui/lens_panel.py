@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...errors import InfluxError
+from ...preset.sensor import PROCESSING
 from ..rig import controls
 from ..scene import keys
 from ..scene.splicing import uses_nla
@@ -29,6 +30,9 @@ def draw_lens_panel(layout: Any, context: Any) -> None:
         draw_setting(layout, scene, _APERTURE)
     if body := subpanel(layout, "Character"):
         _character(body, context, data)
+    if body := subpanel(layout, "Sensor and Processing"):
+        draw_setting(body.column(), scene, *PROCESSING)
+        paragraph(body, context, "These show only in Render Clip's PNGs and its movie.")
     if has_camera(scene) and (body := subpanel(layout, "This Frame")):
         _readout(body, context)
     if body := subpanel(layout, "Random Zoom and Focus"):
@@ -100,7 +104,7 @@ def _character(layout: Any, context: Any, data: Any) -> None:
     if data:
         layout.menu("INFLUX_MT_vary", icon="ARROW_LEFTRIGHT")
     layout.separator()
-    draw_section(layout, scene, "sensor")
+    draw_section(layout, scene, "sensor", but=PROCESSING)
     draw_section(layout, scene, "lens", but=[*DIALS, "lens.profile"])
     layout.operator("influx.key_lens", text="Apply Lens", icon="CAMERA_DATA").parts = {"glass"}
     paragraph(layout, context, "Distortion, chromatic aberration and vignetting show only in Render Clip.")

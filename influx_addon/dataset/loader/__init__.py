@@ -13,15 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...errors import InfluxError
+from ...optics.sensor.control import Ambient, Capture
 from ...passes import STORED
 from ...passes.declaration import Frame
+from ...preset.sensor import draw_sensor
 from ..catalog import SPLITS, Video, find_videos, stable_hash
 from ..labels import Label, cameras_of
 from .augmentation import Augmentation, Warp, fit_picture, uncrop
-from .frames import pass_reader, read_image, read_labels
+from .frames import pass_reader, read_image, read_labels, rendered_capture
 from .real_frames import find_real_videos
+from .sensor import TYPICAL_SENSOR, film, sensor_preset
 
-__all__ = ["Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
+__all__ = ["TYPICAL_SENSOR", "Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
 
 Sample = dict[str, Any]
 
@@ -32,6 +35,7 @@ class _Dataset:
     def __init__(self, counts: list[int], augment: Augmentation | None, rays: bool, seed: int) -> None:
         self._starts, self._seed = np.cumsum([0, *counts]), _integer("seed", seed, least=0)
         self._augment, self._rays, self._epoch = augment or Augmentation(), rays, _SharedNumber(0)
+        self._sensor = sensor_preset(self._augment.sensor)
 
     def set_epoch(self, epoch: int) -> None:
         """Give every sample a new draw of the augmentation. It reaches workers that are already running."""
@@ -66,6 +70,15 @@ class _Dataset:
             "focus_distance": labels.focus_distance,
             "frame": number,
         } | ({"rays": warp.rays()} if self._rays else {})
+
+    def _film(self, name: str, frames: list[Sample], fps: float, ambient: Ambient) -> None:
+        """Put the frames through a sensor. It comes after the warp, which would smooth its noise and its blocks."""
+        numbers = np.array([frame["frame"] for frame in frames])
+        rng = self._rng(name, int(numbers[0]), 2)
+        model = draw_sensor(self._sensor.changed({"video.seed": int(rng.integers(2**63))}))
+        filmed = film([frame["image"] for frame in frames], numbers / fps, ambient, model, rng)
+        for frame, (image, capture) in zip(frames, filmed, strict=True):
+            frame.update(capture.arrays(), image=image)
 
 
 class VideoDataset(_Dataset):
@@ -122,6 +135,12 @@ class VideoDataset(_Dataset):
             self._picture(read_image(video, number, label), number, label, warp)
             for number, label, warp in zip(numbers, labels, warps, strict=True)
         ]
+        if self._augment.sensor:
+            if self._augment.sensor_again or not video.has_sensor:
+                self._film(video.name, frames, video.fps, video.ambient)
+            else:
+                for frame in frames:
+                    frame |= (rendered_capture(video, frame["frame"]) or Capture()).arrays()
         # Also those that the video lacks, since a batch can only be stacked if its samples have the same keys.
         for name in self.passes:
             read = pass_reader(video, name, size := labels[0].size)
@@ -177,7 +196,12 @@ class RealDataset(_Dataset):
         video = self.videos[which]
         number, (image, labels) = int(video.numbers[place]), video.read(place)
         (warp,) = self._warps(video.name, number, [labels], distorted=True)
-        return self._picture(image, number, labels, warp) | {"video": video.name}
+        frame = self._picture(image, number, labels, warp) | {"video": video.name}
+        if self._augment.sensor:
+            frame |= Capture().arrays()
+            if self._augment.sensor_again:
+                self._film(video.name, [frame], 1, Ambient())
+        return frame
 
 
 class _SharedNumber:

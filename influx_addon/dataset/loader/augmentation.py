@@ -4,6 +4,7 @@ Each frame keeps its pose and gets a new K and new coefficients. Its pixels are 
 camera's rays, which makes the labels true by construction.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
@@ -19,6 +20,7 @@ from ...optics.cameras import Camera, frame_outline, intrinsic_matrix
 from ...optics.models import OPENCV
 from ...optics.paper_distortion import draw_shifts
 from ...optics.ray_map import ray_map
+from .sensor import sensor_preset
 
 _OUTLINE_POINTS = 64
 _MAX_DRAWS = 50
@@ -37,8 +39,13 @@ class Augmentation:
     """How far the crop may lie off the frame's centre, as a share of the crop's size. It moves cx and cy."""
     size: Size | None = None
     """The result's width and height, or None for the video's. The crop takes this shape."""
+    sensor: bool | Mapping[str, Any] = False
+    """Draw a sensor: True for `TYPICAL_SENSOR`, or settings as in a preset's `sensor` section."""
+    sensor_again: bool = False
+    """Draw one also for frames that have been through one, in the renderer or in a real camera."""
 
     def __post_init__(self) -> None:
+        sensor_preset(self.sensor)
         if not 0 < self.min_crop <= 1:
             raise InfluxError(f"min_crop is {self.min_crop}. Give a share above 0 and up to 1.")
         if not self.max_offset >= 0:

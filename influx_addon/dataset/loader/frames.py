@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...arrays import Size
+from ...optics.sensor.control import Capture
 from ...passes import STORED
 from ...passes.declaration import Array, Values
 from ...passes.files import as_stored
@@ -18,12 +19,18 @@ from ..frame_files import read_png
 from ..inventory import readable
 from ..labels import Label
 from ..pass_files import read_values, values_path
+from ..sensor_labels import read_capture
 from ..sidecars import as_label, read_sidecar
 
 
 def read_labels(video: Video, number: int) -> Label:
     with readable(layout.frame_path(video.path, layout.CAMVIEW, number, ".npz")) as path:
         return as_label(read_sidecar(path))
+
+
+def rendered_capture(video: Video, number: int) -> Capture | None:
+    with readable(layout.frame_path(video.path, layout.CAMVIEW, number, ".npz")) as path:
+        return read_capture(path)
 
 
 def read_image(video: Video, number: int, labels: Label) -> NDArray[Any]:

@@ -1,0 +1,56 @@
+"""A frame's way through the camera, in order."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...arrays import Floats
+from . import jpeg
+from .control import Capture
+from .pyramid import with_glare
+from .response import quantise, respond, tone_curve
+
+Picture = NDArray[np.uint8]
+
+
+class Kernels:
+    """The steps on 8-bit RGB, in numpy. A caller that has an image library may put faster ones in their place."""
+
+    def mix_channels(self, image: Picture, matrix: Floats) -> Picture:
+        planes = np.moveaxis(image, -1, 0).astype(np.float32, order="C")
+        return np.dstack(list(quantise(np.einsum("ij,jyx->iyx", matrix, planes))))
+
+    def unsharp_mask(self, image: Picture, amount: float) -> Picture:
+        """Add `amount` times what a 3×3 binomial blur takes away."""
+        rows = np.pad(image, ((1, 1), (1, 1), (0, 0)), "edge").astype(np.int16)
+        rows = rows[:-2] + 2 * rows[1:-1] + rows[2:]
+        detail = 16 * image.astype(np.int16) - (rows[:, :-2] + 2 * rows[:, 1:-1] + rows[:, 2:])
+        return quantise(image + np.float32(amount / 16) * detail)
+
+    def jpeg(self, image: Picture, quality: int) -> Picture:
+        return jpeg.compressed(image, quality)
+
+
+def develop(
+    light: Floats, capture: Capture, rng: np.random.Generator, view_transform: Callable[[Floats], Picture]
+) -> Picture:
+    """Exposed linear light as the camera would save it. `view_transform` serves if it has no curve of its own."""
+    if capture.glare:
+        light = with_glare(light, capture.glare)
+    deviates = rng.standard_normal(light.shape, np.float32) if any(capture.noise) else None
+    signal = respond(light, capture, deviates)
+    shown = quantise(tone_curve(signal, capture.headroom)) if capture.camera_curve else view_transform(signal)
+    return finish(shown, capture, Kernels())
+
+
+def finish(image: Picture, capture: Capture, kernels: Kernels) -> Picture:
+    """What follows the tone curve."""
+    if capture.saturation != 1:
+        matrix = capture.saturation * np.eye(3, dtype=np.float32) + (1 - capture.saturation) * jpeg.LUMA
+        image = kernels.mix_channels(image, matrix)
+    if capture.sharpening:
+        image = kernels.unsharp_mask(image, capture.sharpening)
+    if capture.jpeg_quality < 100:
+        image = kernels.jpeg(image, capture.jpeg_quality)
+    return image
