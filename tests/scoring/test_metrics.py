@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from influx_addon.optics.cameras import pixel_grid
+from influx_addon.optics.models import OPENCV, OPENCV_FISHEYE
 from influx_addon.optics.models.opencv import undistort
 from influx_addon.scoring.metrics import endpoint_counts, endpoint_errors, percent_errors
 
@@ -63,3 +64,14 @@ def test_endpoint_errors_agree_with_opencv_on_any_lens(seed):
     landed = cv2.projectPoints(np.insert(rays, 2, 1, axis=1), none, none, K, np.array(distortion))[0][:, 0]
     errors = endpoint_errors(truth[None], estimate[None], pixels)[0]
     np.testing.assert_allclose(errors, np.hypot(*(landed - pixels.T).T), rtol=2e-3, atol=0.05)
+
+
+def test_a_pinhole_misses_what_a_fisheye_sees_past_90_degrees_and_the_black_corners_do_not_count():
+    # At f = 400 these are rays at 1, 1.75 and 1.95 rad, and the image circle ends at 1.92.
+    truth, pixels = camera(400), along_x(400, 700, 780)
+    for model, focal, expected in (
+        (OPENCV, 400, [400 * (np.tan(1) - 1), np.inf, np.nan]),
+        (OPENCV_FISHEYE, 440, [40, 70, np.nan]),
+    ):
+        errors = endpoint_errors(truth, camera(focal), pixels, models=(OPENCV_FISHEYE, model))
+        np.testing.assert_allclose(errors[0], expected)

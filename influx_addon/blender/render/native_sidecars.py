@@ -98,13 +98,12 @@ def _outcome(scene: Any, depsgraph: Any) -> Label | str:
     if reason := _unsupported_scene(evaluated) or _unsupported_camera(scene.camera.evaluated_get(depsgraph)):
         return reason
     try:
-        label = read_label(scene, depsgraph)
+        label = read_label(scene, depsgraph, model=OPENCV.name)
     except InfluxError as error:
         return str(error)
     blurs = evaluated.render.use_motion_blur and depsgraph.view_layer.use_motion_blur
     shutter = evaluated.render.motion_blur_shutter if blurs else 0.0
-    pinhole = replace(label, distortion=np.zeros(4), model=OPENCV.name)
-    return replace(pinhole, vignetting=0.0, chromatic_aberration=0.0, shutter=shutter)
+    return replace(label, distortion=np.zeros(4), vignetting=0.0, chromatic_aberration=0.0, shutter=shutter)
 
 
 def _output(scene: Scene) -> Path:

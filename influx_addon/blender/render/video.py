@@ -61,7 +61,8 @@ def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, pro
         if any(
             not label.camera.is_pinhole or label.chromatic_aberration or label.vignetting for label in labels
         ):
-            progress.note(f"Blender's own render of {path.name} lacks this lens's distortion and aberrations")
+            lacks = "distortion" if labels[0].camera.model.perspective else "fisheye projection"
+            progress.note(f"Blender's own render of {path.name} lacks this lens's {lacks} and aberrations")
         changes.set(scene.render, engine="CYCLES")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:

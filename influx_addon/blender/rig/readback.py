@@ -10,7 +10,7 @@ from ...arrays import Floats
 from ...dataset.labels import Label
 from ...errors import InfluxError
 from ...optics.cameras import intrinsic_matrix
-from ...optics.models import MODELS, OPENCV
+from ...optics.models import MODELS, OPENCV, CameraModel
 from ...optics.thin_lens import PINHOLE_F_NUMBER, lens_focal_length
 from ..changes import Changes
 from ..scene.keys import order_drivers
@@ -61,14 +61,14 @@ def pose(camera: Object, unit_m: float) -> Floats:
     return T
 
 
-def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None) -> Label:
-    """The current frame's label, with the lens effects that our own render adds."""
+def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None, model: str = "") -> Label:
+    """The current frame's label, with the lens effects that our own render adds. `model` overrides the camera's."""
     obj = (camera or active_camera(scene)).evaluated_get(depsgraph)
     data: Any = obj.data
     if data.type != "PERSP":
         kind = data.bl_rna.properties["type"].enum_items[data.type].name.lower()
         raise InfluxError(f"{obj.name} is {kind}, which K cannot describe. Make it a perspective camera.")
-    if (model := str(data.get(MODEL, OPENCV.name))) not in MODELS:
+    if (model := model or str(data.get(MODEL, OPENCV.name))) not in MODELS:
         raise InfluxError(f"{obj.name} has the camera model {model!r}. Choose from {', '.join(MODELS)}.")
     unit_m, (width, height), aspect = metres_per_unit(scene), frame_size(scene), pixel_aspect(scene)
     sensor_width, sensor_height, shift_unit = fitted_sensor(data, scene)
@@ -76,7 +76,7 @@ def read_label(scene: Scene, depsgraph: Depsgraph, camera: Object | None = None)
     fx = cfl * width / sensor_width
     centre_x = width / 2 - data.shift_x * shift_unit * width
     centre_y = height / 2 + data.shift_y * shift_unit * width * aspect
-    focus = max(_focus_distance(data.dof, T, unit_m, depsgraph), 1e-5)
+    focus = max(_focus_distance(data.dof, MODELS[model], T, unit_m, depsgraph), 1e-5)
     # A control is a double until a key has set it, and a label must not depend on which.
     controls = {name: decimal(data[name]) for name in CONTROLS} if has_controls(data) else {}
     if controls and (twin := twin_on(data)):
@@ -138,14 +138,14 @@ def read_labels(scene: Scene, camera: Object | None = None) -> list[Label]:
     return labels
 
 
-def _focus_distance(dof: Any, T: Floats, unit_m: float, depsgraph: Depsgraph) -> float:
+def _focus_distance(dof: Any, model: CameraModel, T: Floats, unit_m: float, depsgraph: Depsgraph) -> float:
     if dof.focus_object is None:
         return dof.focus_distance * unit_m
     target = dof.focus_object.original.evaluated_get(depsgraph)
     matrix = target.matrix_world
     if target.pose and (bone := target.pose.bones.get(dof.focus_subtarget)):
         matrix = matrix @ bone.matrix
-    return float(abs((np.array(matrix.translation) * unit_m - T[:3, 3]) @ T[:3, 2]))
+    return float(abs(model.depth((np.array(matrix.translation) * unit_m - T[:3, 3]) @ T[:3, :3])))
 
 
 def _snapped(measured: float, control: float | None) -> float:

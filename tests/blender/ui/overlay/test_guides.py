@@ -61,3 +61,18 @@ def test_a_rejected_view_is_marked_where_it_was_and_points_where_it_looked(room)
     *cross, gaze = guides_of(room, label_now(bpy.context)).lines["rejected"]
     assert np.mean(cross, axis=1) == pytest.approx(np.array([[1, 2, 3]] * 3))
     assert gaze == pytest.approx(np.array([[1, 2, 3], [1, 2.2, 3]]))
+
+
+def test_a_fisheye_reads_out_its_whole_view_and_is_focused_on_a_sphere(room):
+    ops.attach_rig()
+    ops.choose_lens(name="fisheye")
+    room.render.resolution_x, room.render.resolution_y, data = 1280, 720, room.camera.data
+    data.sensor_width, data["lfl"], data["breathing"] = 32, 32 / np.radians(200), 0.0
+    data.update_tag()
+    label = label_now(bpy.context)
+    assert readout(label)["Field of View"] == "200.0° × 112.5°"
+    offsets = guides_of(room, label).faces["focus"] - label.T[:3, 3]
+    assert np.linalg.norm(offsets, axis=-1) == pytest.approx(label.focus_distance)
+    assert (offsets @ label.T[:3, 2]).min() < 0
+    ops.choose_lens(name="thin")
+    assert label_now(bpy.context).model == "OPENCV"
