@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import InfluxError
 from ..optics.sensor.control import Ambient
 from ..passes import STORED
@@ -41,6 +43,8 @@ class Video:
     ambient: Ambient = Ambient()
     has_sensor: bool = False
     """Its frames were rendered through one."""
+    rolls: bool = False
+    """Its preset asked for a rolling shutter."""
 
     @property
     def split(self) -> str:
@@ -122,7 +126,7 @@ def _read_video(folder: Path, name: str) -> Video:
         scene, distorted = folder.resolve().name, False
         shares: tuple[int, ...] = SHARES
         asked: list[FileKind] = []
-        filming = frame_rate({}), Ambient(), False
+        filming = frame_rate({}), Ambient(), False, False
         frames = max(count(layout.IMAGE, ".png"), count(layout.CAMVIEW, ".npz"))
     else:
         scene, frames, distorted, shares, asked, filming = _summarise(folder, record)
@@ -144,12 +148,13 @@ def _read_video(folder: Path, name: str) -> Video:
 
 def _summarise(
     folder: Path, record: dict[str, Any]
-) -> tuple[str, int, bool, tuple[int, ...], list[FileKind], tuple[float, Ambient, bool]]:
-    """The fingerprint, frames, whether the lens distorts, splits' shares, files, and what a sensor needs."""
+) -> tuple[str, int, bool, tuple[int, ...], list[FileKind], tuple[float, Ambient, bool, bool]]:
+    """The fingerprint, frames, whether the lens distorts, splits' shares, files, and how it was filmed."""
     try:
         train, val, test = map(int, record.get("batch", {}).get("splits", SHARES))
         scene, frames = place_of(record), int(record["frames"])
-        filming = frame_rate(record), ambient_of(record), "sensor" in record
+        rolls = bool(np.any(record["preset"].get("sensor", {}).get("readout", 0)))
+        filming = frame_rate(record), ambient_of(record), "sensor" in record, rolls
         return scene, frames, distorts(record["preset"]), (train, val, test), file_kinds(record), filming
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InfluxError(f"{folder / layout.RECORD} is damaged ({error!r}). Render it again.") from None

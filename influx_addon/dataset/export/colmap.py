@@ -1,7 +1,11 @@
 """A COLMAP model as text. Its camera axes and pixel centres are ours, and its poses go from world to camera."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
+import numpy as np
+
+from ...arrays import length
 from ...formats.cameras.track import quaternion
 from ...optics.cameras import Camera
 from .folders import Files
@@ -25,7 +29,7 @@ def model_files(views: Mapping[int, tuple[str, Camera]], cloud: Iterable[Point])
         for number, (x, y) in point.track.items():
             track += [number, len(seen[number])]
             seen[number].append(f"{x:.4f} {y:.4f} {identity}")
-        points.append(_line(identity, *point.position_m.tolist(), *point.colour, 0, *track))
+        points.append(_line(identity, *point.position_m.tolist(), *point.colour, _error_px(point, views), *track))
 
     pinhole = all(camera.is_pinhole for _, camera in views.values())
     cameras = ["# CAMERA_ID MODEL WIDTH HEIGHT PARAMS"]
@@ -41,6 +45,16 @@ def model_files(views: Mapping[int, tuple[str, Camera]], cloud: Iterable[Point])
         images += [_line(number, *pose, number, name), _line(*seen[number])]
     for name, lines in (("points3D", points), ("images", images), ("cameras", cameras)):
         yield f"{name}.txt", "".join(f"{line}\n" for line in lines).encode("ascii")
+
+
+def _error_px(point: Point, views: Mapping[int, tuple[str, Camera]]) -> float:
+    """The mean reprojection error that comes of giving a rolling shutter one pose."""
+    misses = [
+        length(replace(camera, T_edges=None).from_world(point.position_m)[0] - pixel)
+        for number, pixel in point.track.items()
+        if (camera := views[number][1]).T_edges is not None
+    ]
+    return round(float(np.nansum(misses)) / len(point.track), 4) if misses else 0
 
 
 def _line(*values: object) -> str:
