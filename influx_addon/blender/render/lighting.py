@@ -11,6 +11,7 @@ from ...dataset.labels import Label, column
 from ...errors import InfluxError
 from ...motion.geometry.enclosure import surroundings
 from ...motion.geometry.rays import UP, Surfaces
+from ...optics.cameras import pixel_centres
 from ...optics.sensor.control import MIDDLE_GREY, log_average
 from ...preset.schema import Preset
 from ...progress import Progress
@@ -135,8 +136,17 @@ def probe_renders(
         changes.set(scene.cycles, samples=PROBE_SAMPLES, use_denoising=False, seed=seed, filter_width=0.01)
         for frame in _sampled(labels)[1]:
             renderer.shoot(labels[frame])
-            frames.append(np.nan_to_num(read()))
+            frames.append(_without_black_corners(np.nan_to_num(read()), labels[frame]))
     return frames
+
+
+def _without_black_corners(probe: Floats, label: Label) -> Floats:
+    """Lit pixels stand in for those outside an image circle, which would pass for contrast and for no noise."""
+    size = probe.shape[1], probe.shape[0]
+    lit = label.camera.in_image_circle(pixel_centres(size) / size * label.size)
+    if lit.any():
+        probe[~lit] = np.resize(probe[lit], probe[~lit].shape)
+    return probe
 
 
 def meter_exposure(frames: Floats) -> float | None:

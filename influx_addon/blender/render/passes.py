@@ -101,7 +101,8 @@ class _Tracer:
             np.stack([channels[f"{name}.{a}"] for a in "XYZ"], -1) for name in ("Position", "Normal")
         )
         position_m = position.astype(float) * metres_per_unit(scene)
-        sky = ~((channels["Depth.Z"] > 0) & (channels["Depth.Z"] < 1e10))
+        lit = label.camera.lit_pixels()
+        sky = ~((channels["Depth.Z"] > 0) & (channels["Depth.Z"] < 1e10) & lit)
         body = np.full(sky.shape, -1, np.int32)
         if follows:
             index, phase = channels[f"{OBJECT_INDEX_PASS}.X"], phase_of(np.nonzero(~sky)[0] + 0.5, len(sky))

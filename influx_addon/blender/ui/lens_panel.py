@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...errors import InfluxError
+from ...optics.models import OPENCV, OPENCV_FISHEYE
 from ...preset.sensor import PROCESSING
 from ..rig import controls
 from ..scene import keys
@@ -21,7 +22,8 @@ def draw_lens_panel(layout: Any, context: Any) -> None:
     scene = context.scene
     data = scene.camera.data if controls.is_rigged(scene.camera) else None
     profile = STORED["lens.profile"].read(scene.influx.lens)
-    name = str(profile.get("name")) if isinstance(profile, dict) else "Ideal Lens"
+    ideal = "Ideal Fisheye" if data and controls.is_fisheye(data) else "Ideal Lens"
+    name = str(profile.get("name")) if isinstance(profile, dict) else ideal
     big_row(layout).menu("INFLUX_MT_lenses", text=name, icon="CAMERA_DATA", translate=False)
     if data:
         _rings(layout, context, data)
@@ -97,17 +99,23 @@ def _character(layout: Any, context: Any, data: Any) -> None:
             draw_setting(column, scene, key)
         elif key != _APERTURE and not (key == "lens.breathing" and controls.TWIN in data):
             _dial(column, scene, data, key)
-    for name in controls.KEYED_DISTORTION if data and controls.has_keyed_distortion(data) else ():
-        row = column.row()
-        row.use_property_decorate = True
-        row.prop(data, controls.path(name), text=name.removeprefix("influx_"))
+    if data and controls.has_keyed_distortion(data):
+        model = OPENCV_FISHEYE if controls.is_fisheye(data) else OPENCV
+        for name, text in zip(controls.KEYED_DISTORTION, model.coefficients, strict=True):
+            row = column.row()
+            row.use_property_decorate = True
+            row.prop(data, controls.path(name), text=text)
     if data:
         layout.menu("INFLUX_MT_vary", icon="ARROW_LEFTRIGHT")
     layout.separator()
     draw_section(layout, scene, "sensor", but=PROCESSING)
     draw_section(layout, scene, "lens", but=[*DIALS, "lens.profile"])
     layout.operator("influx.key_lens", text="Apply Lens", icon="CAMERA_DATA").parts = {"glass"}
-    paragraph(layout, context, "Distortion, chromatic aberration and vignetting show only in Render Clip.")
+    paragraph(
+        layout,
+        context,
+        "A fisheye, distortion, chromatic aberration and vignetting show only in Render Clip.",
+    )
 
 
 def draw_vary_menu(menu: Any, context: Any) -> None:

@@ -158,7 +158,7 @@ class VideoDataset(_Dataset):
             else frames[0]
         )
         has = {f"has_{name}": name in video.passes for name in self.passes}
-        return sample | has | {"video": video.name}
+        return sample | has | {"video": video.name, "model": labels[0].model}
 
     def _numbers(self, video: Video, first: int) -> list[int]:
         """A clip's frames. Near the video's end its last gaps shrink, so that it fits."""
@@ -196,7 +196,7 @@ class RealDataset(_Dataset):
         video = self.videos[which]
         number, (image, labels) = int(video.numbers[place]), video.read(place)
         (warp,) = self._warps(video.name, number, [labels], distorted=True)
-        frame = self._picture(image, number, labels, warp) | {"video": video.name}
+        frame = self._picture(image, number, labels, warp) | {"video": video.name, "model": labels.model}
         if self._augment.sensor:
             frame |= Capture().arrays()
             if self._augment.sensor_again:

@@ -108,7 +108,7 @@ class Warp:
         return self.camera.K @ np.linalg.inv(self._source.K)
 
     def rays(self) -> Floats:
-        """`(H, W, 3)` float32, at depth 1."""
+        """`(H, W, 3)` float32, at depth 1. NaN outside a fisheye's image circle."""
         return cv2.merge(list(self._rays)).astype(np.float32, copy=False)
 
     def image(self, image: NDArray[Any]) -> NDArray[Any]:

@@ -67,7 +67,7 @@ def test_a_point_at_90_degrees_blurs_to_a_disc_that_faces_it(scene, tmp_path):
     add_emitter((0.2, 0, 0), 0.004)
     lens = ("lens.fisheye_view_deg=220", "lens.distortion=none", "lens.f_number=0.5", "focus.distance_m=100")
     settings = mount(
-        scene, *lens, "sensor.width_mm=64", "render.image_format=exr", frames=1, size=(160, 24), samples=512
+        scene, *lens, "sensor.width_mm=64", "render.image_format=exr", frames=1, size=(160, 24), samples=256
     )
     render(scene, settings, tmp_path)
     image, label = pixels(tmp_path)[..., 1], sidecar(tmp_path)
@@ -130,7 +130,7 @@ def test_a_cropped_sample_stays_a_fisheye_whose_rays_are_its_labels(video):
     augment = Augmentation(distort=True, min_crop=0.8, max_offset=0.1, size=(48, 32))
     sample = VideoDataset(video, augment=augment)[0]
     lit, centres = np.isfinite(sample["rays"][..., 0]), np.indices((32, 48))[::-1].transpose(1, 2, 0) + 0.5
-    assert sample["distortion"].tolist() == K.tolist()
+    assert (sample["model"], sample["distortion"].tolist()) == ("OPENCV_FISHEYE", K.tolist())
     assert by_formula(sample["K"], K, sample["rays"][lit]) == pytest.approx(centres[lit], abs=0.01)
 
 

@@ -273,3 +273,14 @@ def test_our_own_opentrackio_loads_as_the_lens_that_it_was_exported_from(room, t
     assert not load(tmp_path / "take.jsonl")
     assert_lens(room, rows)
     assert focus_from_sensor_m(room) == pytest.approx(focus_m, rel=1e-6)
+
+
+def test_a_calibrated_fisheye_is_keyed_as_one_unless_the_plates_are_undistorted(room, load, tmp_path):
+    lens = {"fx": 400, "fy": 400, "cx": 650, "cy": 355, "k1": -0.03, "k2": 0.01, "k3": -0.002, "k4": 0.0001}
+    path = tmp_path / "lens.json"
+    path.write_text(json.dumps({"width": 1280, "height": 720, **lens}), encoding="utf-8")
+    load(path)
+    assert read_labels(room)[0].model == "OPENCV_FISHEYE"
+    assert_lens(room, np.array(list(lens.values())))
+    load(path, use_distortion=False)
+    assert read_labels(room)[0].camera.is_pinhole
