@@ -11,6 +11,7 @@ from typing import Any
 
 from ..dataset import layout
 from ..errors import InfluxError
+from ..preset.schema import DRAWN_AT_ONCE
 from ..progress import Progress
 from .gpus import gpu_slots
 from .jobs import Job
@@ -37,8 +38,9 @@ class Cost:
 def estimate(jobs: Sequence[Job], progress: Progress) -> tuple[list[Cost], int]:
     """The costs on this machine, and its number of GPUs. Nothing that the probes write is kept."""
     alike: dict[tuple[str, int], list[Job]] = {}
+    drawn = dict.fromkeys(("video.seed", *DRAWN_AT_ONCE))
     for job in jobs:
-        alike.setdefault((job.place, hash(job.preset.changed({"video.seed": 0}))), []).append(job)
+        alike.setdefault((job.place, hash(job.preset.changed(drawn))), []).append(job)
     with tempfile.TemporaryDirectory(prefix="influx-probe-") as scratch, WorkerPool() as workers:
         store = BatchStore(Path(scratch))
         slots = gpu_slots(workers, store, jobs, lambda _, note: progress.note(note))

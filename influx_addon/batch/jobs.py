@@ -86,7 +86,7 @@ def _versions(
     presets = [
         version.preset.changed(
             {"video.seed": seed if version.shares_path else stable_hash(f"{seed}/{name}") % _SEEDS}
-        )
+        ).drawn()
         for version, name in zip(versions, names, strict=True)
     ]
     shared = [index for index, version in enumerate(versions) if version.shares_path]

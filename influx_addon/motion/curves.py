@@ -7,6 +7,12 @@ import numpy as np
 
 from ..arrays import Floats, Ints
 
+_HOLD_S = (1.5, 5.0)
+_RAMP_S = (1.0, 3.0)
+_SNAP_S = (0.15, 0.35)
+_SNAPS = 0.3
+_TO_THE_ENDS = 0.06
+
 
 @dataclass(frozen=True)
 class Keys:
@@ -81,6 +87,27 @@ def bounded_walk(
     return np.array(walk)
 
 
+def operated_keys(rng: np.random.Generator, frames: int, fps: float) -> tuple[Ints, Floats]:
+    """Keys in [0, 1] of a control in someone's hand: it is held, and then ramped or snapped to another place.
+
+    Over many draws it spends equal time everywhere.
+    """
+    times, places = [0], [rng.random()]
+    while times[-1] < frames - 1:
+        # The video begins anywhere in a hold.
+        if hold := int(rng.uniform(*_HOLD_S) * fps * (1 if len(times) > 1 else rng.random())):
+            times.append(times[-1] + hold)
+            places.append(places[-1])
+        span = max(1, round(rng.uniform(*(_SNAP_S if rng.random() < _SNAPS else _RAMP_S)) * fps))
+        goal = 1 - abs(1 - abs(places[-1] + rng.choice([-1, 1]) * rng.uniform(0.15, 0.7)))
+        steps = np.unique(np.ceil(np.linspace(0, span, 5)[1:]).astype(int))
+        times += (times[-1] + steps).tolist()
+        places += (places[-1] + (goal - places[-1]) * ease(steps / span)).tolist()
+    # Moves pass through the middle and never through an end, which this makes up for.
+    even = np.array(places)
+    return np.array(times), even - _TO_THE_ENDS * np.sin(2 * np.pi * even) / (2 * np.pi)
+
+
 def smooth(values: Floats, sigma: float, *, hold_ends: bool = False) -> Floats:
     """A Gaussian blur along the first axis. With `hold_ends`, both ends keep their value and their pace."""
     radius = int(3 * sigma)
@@ -103,8 +130,11 @@ def rate_limited(values: Floats, rate: float) -> Floats:
     return (lower_envelope(values) - lower_envelope(-values)) / 2
 
 
-def smooth_noise(rng: np.random.Generator, frames: int, sigma: float) -> Floats:
-    """(frames, 3) smooth noise within ±1 that changes over about `sigma` frames."""
+def smooth_noise(rng: np.random.Generator, frames: int, sigma: float, spread: float = 0.5) -> Floats:
+    """(frames, 3) smooth noise within ±1 that changes over about `sigma` frames.
+
+    It keeps mostly to the middle. With a `spread` of 0.85 it is about even, and with more it keeps to the ends.
+    """
     margin = int(3 * sigma)
     noise = smooth(rng.normal(size=(frames + 2 * margin, 3)), sigma)[margin : margin + frames]
-    return np.tanh(0.5 * noise * np.sqrt(max(1.0, 3.5 * sigma)))
+    return np.tanh(spread * noise * np.sqrt(max(1.0, 3.5 * sigma)))

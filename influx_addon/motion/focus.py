@@ -1,13 +1,15 @@
-"""Near, far, and a random walk on α that prefers to land on surfaces."""
+"""Near, far, a random walk on α that prefers to land on surfaces, and an autofocus."""
 
 from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, length
+from ..optics.cameras import Size, pixel_grid
 from ..optics.thin_lens import reachable_focus
 from ..preset.schema import Preset
 from .curves import Keys, ease, key_times, rate_limited, smooth
+from .view_filter import FINE_RAYS
 
 PERCENTILES = (5, 95)
 _EMPTY_VIEW_M = (1.0, 100.0)
@@ -23,6 +25,13 @@ _STRIDE = 3.5
 _SUBJECT = 2.0
 _SURFACE_OPTIONS = 28
 _EVEN_OPTIONS = 12
+_CENTRE_RAYS = 12
+_INFINITY_M = 1000.0
+_TICK_S = 1 / 120
+_SETTLED_S = 1.2
+_LAG_S = (0.15, 0.5)
+_DRIVE_RAD_S = (8.0, 16.0)
+_HUNTS = 0.3
 
 
 def near_and_far(depth: Floats, fps: float) -> tuple[Floats, Floats]:
@@ -47,6 +56,40 @@ def draw_pull(preset: Preset, subject_m: Floats) -> tuple[Floats, Floats]:
     fps, frames = preset.video.fps, np.arange(len(subject_m))
     start = preset.rng("focus.pull").uniform(0, 0.2) * len(frames)
     return ease((frames - start) / (_PULL_S * fps)), smooth(subject_m, _SMOOTHING_S * fps, hold_ends=True)
+
+
+def centre_depth(depth: Floats, size: Size) -> Floats:
+    """What an autofocus measures in each frame's grid of depths: the nearer part of the picture's middle."""
+    off_centre = length(pixel_grid(size, FINE_RAYS, min_side=3) - np.divide(size, 2))
+    middle = np.sort(depth[:, np.argsort(off_centre, kind="stable")[:_CENTRE_RAYS]], axis=1)
+    return middle[:, _CENTRE_RAYS // 3]
+
+
+def autofocus(rng: np.random.Generator, target_m: Floats, sharp_dioptres: Floats, fps: float) -> Floats:
+    """The focus distance at each frame, of a lens that rests until its target has been soft for a moment.
+
+    Its drive is a spring in dioptres. In a share of the runs it hunts: it sets off the wrong way, and overshoots.
+    """
+    targets = 1 / np.clip(target_m, 1e-3, _INFINITY_M)
+    lag_s, drive = rng.uniform(*_LAG_S), rng.uniform(*_DRIVE_RAD_S)
+    seconds = min(1 / fps, _SETTLED_S)
+    ticks = int(np.ceil(seconds / _TICK_S))
+    tick_s = seconds / ticks
+    focus = aim = float(targets[0])
+    speed, soft_s, damping, reached = 0.0, 0.0, 1.0, []
+    for target, tolerance in zip(targets.tolist(), sharp_dioptres.tolist(), strict=True):
+        for _ in range(ticks):
+            soft_s = soft_s + tick_s if abs(target - aim) > 0.6 * tolerance else 0.0
+            if soft_s > lag_s:
+                hunts = rng.random() < _HUNTS
+                speed -= hunts * 0.7 * drive * (target - focus)
+                aim, soft_s, damping = target, 0.0, 0.35 if hunts else 1.0
+            speed += (drive**2 * (aim - focus) - 2 * damping * drive * speed) * tick_s
+            focus += speed * tick_s
+            if focus < 1 / _INFINITY_M:
+                focus, speed = 1 / _INFINITY_M, 0.0
+        reached.append(focus)
+    return 1 / np.array(reached)
 
 
 def draw_alpha(

@@ -79,6 +79,8 @@ class Follower:
         wish = wishes[best]
         if not self._blocked(wish, frames).any():
             return wish
+        if self.path.style == "tripod":
+            return None
         # A track stays straight, and an orbit stays round for as long as a shorter one may do.
         if start is None and (self.path.style == "dolly" or (self.path.style == "orbit" and modesty < 0.5)):
             return None
@@ -97,7 +99,9 @@ class Follower:
         spans, setback = self.subject.spans(self.half_view)
         wanted = spans / (self.path.subject_size or _DEFAULT_SIZE) + setback
         nearest = length(np.median(self.subject.half_sizes, axis=0)[:2]) + 2 * self.path.clearance_m
-        seconds = 1e3 if self.path.style in ("orbit", "dolly") else max(1.5, np.sqrt(np.ptp(wanted)))
+        seconds = (
+            1e3 if self.path.style in ("orbit", "dolly", "tripod") else max(1.5, np.sqrt(np.ptp(wanted)))
+        )
         return np.exp(smooth(np.log(np.maximum(wanted, nearest)), min(seconds * self.fps, len(wanted))))
 
     def _vantages(self, frame: int, distance: float) -> Floats:
@@ -105,7 +109,9 @@ class Follower:
         space, rng, centre = self.router.space, self.router.rng, self.subject.centres[frame]
         reach = distance * np.exp(rng.normal(size=_VANTAGES) * rng.choice([0.05, 0.4, 1.2], _VANTAGES))
         places = centre + unit(rng.normal(size=(_VANTAGES, 3)) * [1, 1, 0]) * reach[:, None]
-        if space.height_m is None:
+        if space.flies and not self.path.height_m:
+            places[:, 2] += reach * rng.uniform(0.4, 1.2, _VANTAGES)
+        elif space.height_m is None:
             places[:, 2] += reach * rng.uniform(0.05, 0.5, _VANTAGES)
         else:
             places[:, 2] += space.clearance_m
@@ -128,6 +134,8 @@ class Follower:
     ) -> Floats:
         """A route of the style's that passes `vantage` at the index `anchor`, whatever is in its way."""
         rng, count, style = self.router.rng, len(pivots), self.path.style
+        if style == "tripod":
+            return np.tile(vantage, (count, 1))
         spoke = vantage - pivots[anchor]
         radius = max(float(length(spoke[:2])), 1e-6)
         speed = self.router.travelled[-1] / len(self.half_view) * self.fps

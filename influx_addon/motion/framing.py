@@ -16,6 +16,8 @@ _DETAILS = 60
 _JUDGED_FRAMES = 5
 _TURN_RAD_S = 0.3
 _MAX_DOLLY_RAD = 0.9
+_RISE_RAD = {"drone": (0.5, 1.0)}
+_ON_A_MOUNT = ("orbit", "dolly", "tripod")
 _MAX_ACCELERATION_M_S2 = 3.0
 
 
@@ -68,14 +70,18 @@ class Framer:
         flatness = 1 - half[2] / length(half)
         drift = smooth_noise(rng, count, 2 * self.fps)
         rise = (
-            rng.uniform(0.08, 0.35)
+            rng.uniform(*_RISE_RAD.get(style, (0.08, 0.35)))
             + 0.35 * flatness**2
-            + 0.1 * drift[:, 2] * (style not in ("orbit", "dolly"))
+            + 0.1 * drift[:, 2] * (style not in _ON_A_MOUNT)
         )
         width = float(np.mean([half[:2].max(), length(half[:2])]))
         height = half[2] * np.cos(rise) + 0.8 * width * np.sin(rise)
         distance = np.maximum(width / half_view[:, 0], height / half_view[:, 1]) / fill + 0.4 * width
         rate = self.path.speed_m_s / distance.mean() if self.path.speed_m_s else _TURN_RAD_S
+        if style == "tripod":
+            rate = 0
+        elif style == "action" and not self.path.speed_m_s:
+            rate *= 3
         if style == "dolly":
             rate = min(rate, _MAX_DOLLY_RAD * self.fps / count)
         turn = rng.uniform(-np.pi, np.pi) + rng.choice([-1, 1]) * rate * seconds
@@ -89,7 +95,7 @@ class Framer:
         ).distance
         farthest = nearest.max() + 0.7 * room.min()
         cramped, distance = max(0.0, float(1 - farthest / distance.max())), np.minimum(distance, farthest)
-        if style in ("orbit", "dolly"):
+        if style in _ON_A_MOUNT:
             distance = np.full(count, max(1 / np.mean(1 / distance), 1.12 * nearest.max()))
         else:
             easing_s = max(0.5, np.sqrt(np.ptp(distance) / _MAX_ACCELERATION_M_S2))

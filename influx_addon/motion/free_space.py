@@ -23,6 +23,7 @@ _WALLED_SHARE = 0.12
 _ROOFED_SHARE = 0.03
 _STEP_UP_M = 0.2
 _MAX_SLOPE = 0.7
+_MAX_CLIMB = 0.35
 _AMONG_PEOPLE_M = 5.0
 _MIN_WALKED_M = 9.0
 _MAX_MODEL_M = 80.0
@@ -53,6 +54,8 @@ class FreeSpace:
     """The low and high corner of a model that is filmed from outside."""
     watched: Subject | None = None
     """With one, only the places from which it is seen are free."""
+    flies: bool = False
+    """Whether it climbs and sinks gently towards `height_m`, whatever lies below."""
 
     @property
     def size_m(self) -> float:
@@ -100,6 +103,11 @@ class FreeSpace:
         level = np.column_stack([points[:, :2], previous[:, 2]])
         before, after = self.surfaces.cast(np.stack([previous, level]), -UP, frames).distance
         low, high = self.height_m
+        if self.flies:
+            climb = _MAX_CLIMB * length(level - previous)
+            wished = np.clip(points[:, 2] - previous[:, 2], low - after, high - after)
+            level[:, 2] += np.clip(wished, -climb, climb)
+            return level, np.isfinite(after)
         rise = np.clip(before, low, high) - after
         # Indoors a slope would lead onto a chair and from there onto the table.
         walkable = np.abs(rise) < _STEP_UP_M + (not self.indoors) * _MAX_SLOPE * length(level - previous)

@@ -15,7 +15,7 @@ from ..optics.sampled_lens import sample_profile
 from ..optics.thin_lens import Values, sharp_dioptres
 from ..optics.twin import twin_of
 from ..preset.schema import SETTINGS, Preset
-from .curves import Keys, bounded_walk, key_times
+from .curves import Keys, bounded_walk, key_times, operated_keys
 from .fisheye_lens import drawn_fisheye, with_fisheye_prime
 
 
@@ -99,10 +99,13 @@ def narrowest(lenses: Sequence[Optics]) -> Optics:
 
 
 def draw_zoom(preset: Preset) -> Keys:
-    """LFL in mm as a bounded random walk."""
+    """LFL in mm, as a bounded random walk or as an operator sets it."""
     rng, zoom = preset.rng("zoom"), with_fisheye_prime(preset).zoom
     if zoom.min_mm == zoom.max_mm:
         return Keys.eased(np.array([0]), np.array([zoom.min_mm]))
+    if preset.draw("zoom.style") == "operator":
+        times, places = operated_keys(rng, preset.video.frames, preset.video.fps)
+        return Keys.monotone(times, zoom.min_mm * (zoom.max_mm / zoom.min_mm) ** places)
 
     def millimetres(place: Floats | float) -> Floats:
         if zoom.scale == "log":

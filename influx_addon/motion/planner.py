@@ -7,27 +7,23 @@ from functools import partial
 import numpy as np
 
 from ..arrays import Floats, Ints, length
-from ..optics.cameras import bearings
 from ..preset.schema import Preset
-from .curves import ease, fade_out, smooth
-from .following import Follower
-from .framing import Framer
+from .airspace import airspaces
+from .curves import ease, fade_out
+from .drafting import Drafter
 from .free_space import FreeSpace, find_free_space
-from .gaze import GazePlanner, half_view, wrap_angles
+from .gaze import wrap_angles
 from .geometry.rays import Surfaces
 from .lens import Optics, narrowest
 from .path_check import NoPath, PathCheck
-from .routes import Router, arc_lengths
+from .routes import arc_lengths
 from .styles import Style, style_of
 from .subject import Subject
-from .view_filter import COARSE_RAYS, FINE_RAYS
-from .waypoints import through_waypoints
 
 _ATTEMPTS = 24
 _DOORWAY_ATTEMPTS = 6
 _REPAIRS_PER_S = 4
 _NUDGES = 10
-_LEG_S = 5
 _ROUNDS_TO_DETOUR = 8
 _JOIN_S = 1.0
 _JOIN_ACCELERATION_M_S2 = 3.0
@@ -54,10 +50,15 @@ def planners(
     subject: Subject | None = None,
 ) -> Iterator["Planner"]:
     """One for each way to film the scene, the best first. The path must be good through all the `lenses`."""
+    preset = preset.drawn()
     rng, path = preset.rng("path" + "+" * take), preset.path
     style = style_of(path)
-    for space in find_free_space(surfaces, path, style, rng, scene_name):
-        yield Planner(space, preset, style, lenses, scene_name, rng, subject)
+    # A drone's places are found from the ground.
+    lifts = style.flies and not path.waypoints
+    surveyed = replace(path, height_m=None) if lifts else path
+    for found in find_free_space(surfaces, surveyed, style, rng, scene_name):
+        for space in airspaces(found, path.height_m, rng) if lifts else [found]:
+            yield Planner(space, preset, style, lenses, scene_name, rng, subject)
 
 
 def first_plan(ways: Iterable["Planner"], plan: Callable[["Planner"], Plan]) -> Plan:
@@ -82,31 +83,17 @@ class Planner:
         rng: np.random.Generator,
         subject: Subject | None = None,
     ) -> None:
-        optics = narrowest(lenses)
         self.path, self.fps, self.name = preset.path, preset.video.fps, scene_name
-        self.rng, self.style = rng, style
+        self.rng, self.style, self.subject = rng, style, subject
         self._watching = partial(Planner, space, preset, style, lenses, scene_name, rng)
         self.space = space.unbound() if self.path.waypoints else space
-        self.rays = optics.intrinsics.ray_grid(FINE_RAYS)
-        self.half_view = half_view(self.rays)
-        self.frames = np.arange(len(self.rays))
-        self.check, self.subject, self.camera = (
-            PathCheck(self.space, lenses, subject),
-            subject,
-            optics.intrinsics,
+        self.check = PathCheck(self.space, lenses, subject)
+        self.drafter = Drafter(self.space, preset, style, narrowest(lenses), rng, subject)
+        self.frames, self.router, self.follower = (
+            self.drafter.frames,
+            self.drafter.router,
+            self.drafter.follower,
         )
-        self.gazer = GazePlanner(
-            self.space,
-            self.style,
-            space.view_filter.with_margin(0.18),
-            self.rng,
-            optics.intrinsics.ray_grid(COARSE_RAYS),
-            optics.sharp_dioptres,
-            self.fps,
-            forwards=bool(self.path.waypoints),
-        )
-        self.router = Router(replace(self.space, watched=subject), self.rng, self._pace())
-        self.follower = subject and Follower(self.router, subject, self.path, self.camera, self.fps)
         self.rejected: list[Floats] = []
 
     def plan(self, doorways: Sequence[Floats] = ()) -> Plan:
@@ -118,7 +105,7 @@ class Planner:
         for attempt in range(_ATTEMPTS):
             tries_one = doorways and attempt < _DOORWAY_ATTEMPTS
             doorway = doorways[int(self.rng.integers(len(doorways)))] if tries_one else None
-            if (poses := self._draft(attempt / _ATTEMPTS, doorway)) is None:
+            if (poses := self.drafter.whole(attempt / _ATTEMPTS, doorway)) is None:
                 continue
             faults = self._repair(poses, self.frames)
             if not faults.any():
@@ -159,22 +146,12 @@ class Planner:
     def _onward(self, pose: Floats, speed: Floats, frames: Ints) -> Floats:
         """Poses for a run of frames, forwards or backwards in time, that leave `pose` at `speed` per frame."""
         faults, join = self.check.no_route(), max(2, round(_JOIN_S * self.fps))
-        travelled = np.abs(self.router.travelled[frames] - self.router.travelled[frames[0]])
         begun = np.array([pose - speed, pose])[:, :3]
         # The frames that follow from the given pose and speed are asked only to keep their clearance.
         excused = np.arange(len(frames)) < join / 2
         for attempt in range(_ATTEMPTS):
-            if self.follower:
-                positions = self.follower.route(frames, attempt / _ATTEMPTS, begun)
-            else:
-                router = replace(self.router, travelled=travelled * (1 - attempt / _ATTEMPTS))
-                line = router.wander(self.style.doubles_back, _LEG_S * self.style.speed_m_s, begun)[1:]
-                progress = router.travelled * min(1, arc_lengths(line)[-1] / max(router.travelled[-1], 1e-9))
-                positions = router.follow(line, progress, frames, 0.6 * self.fps, np.zeros(0))
-            if positions is None:
+            if (poses := self.drafter.onward(begun, pose[3:5], frames, attempt / _ATTEMPTS)) is None:
                 continue
-            ahead = self._ahead(positions) if frames[1] > frames[0] else self._ahead(positions[::-1])[::-1]
-            poses = self._posed(positions, frames, ahead, pose[None, 3:5])
             # A shorter join strays less from the route, where there is little room.
             surplus = speed - (poses[1] - poses[0])
             # A fade's acceleration peaks at four times the speed that it sheds, over its length.
@@ -193,73 +170,8 @@ class Planner:
         if self.subject or not self.path.waypoints:
             return 0
         return int(
-            (np.abs(wrap_angles(poses[:, 3] - self._ahead(poses[:, :3])[:, 0])) > _BACKWARDS_RAD).sum()
+            (np.abs(wrap_angles(poses[:, 3] - self.drafter.ahead(poses[:, :3])[:, 0])) > _BACKWARDS_RAD).sum()
         )
-
-    def _draft(self, modesty: float, doorway: Floats | None) -> Floats | None:
-        """Poses that are yet to be checked, or None for a route that is too short."""
-        if self.follower and not self.path.waypoints:
-            route = self.follower.route(self.frames, modesty)
-            return (
-                None
-                if route is None
-                else self._shaken(route, self.follower.gaze(route, self.frames), self.frames)
-            )
-        if self.space.subject is not None and not self.path.waypoints:
-            framer = Framer(self.space, self.space.subject, self.path, self.rng, self.gazer.rays, self.fps)
-            return self._shaken(*framer.arc(), self.frames)
-        positions, ahead = self._route(doorway)
-        # The camera must travel, but a cramped scene gets what it has room for.
-        wanted = min(self.router.travelled[-1], self.space.size_m) * 0.5 * (1 - modesty)
-        if length(np.ptp(positions, axis=0)) < wanted and not self.path.waypoints:
-            return None
-        return self._posed(positions, self.frames, ahead, None)
-
-    def _pace(self) -> Floats:
-        """Metres gone by each frame. The camera slows through a long lens, and in a small place."""
-        pace = smooth(np.clip(self.half_view / 0.45, 0.5, 1), 0.5 * self.fps)
-        if self.path.speed_m_s is None:
-            pace = pace * self.style.speed_m_s * min(1, self.space.size_m / 3)
-        else:
-            pace = pace * self.path.speed_m_s / pace.mean()
-        return (np.cumsum(pace) - pace[0]) / self.fps
-
-    def _route(self, doorway: Floats | None) -> tuple[Floats, Floats]:
-        """The position at each frame, and the bearing that the style looks along."""
-        router, subject = self.router, None
-        pins: Floats = np.zeros(0)
-        if self.path.waypoints:
-            line, pins = through_waypoints(np.array(self.path.waypoints), self.router)
-        elif self.path.style == "dolly":
-            line = router.track()
-        elif self.path.style == "orbit":
-            line, subject = router.arc()
-        else:
-            leg_m = _LEG_S * router.travelled[-1] * self.fps / len(self.frames)
-            begun = None if doorway is None else router.up_to_and_through(doorway)
-            line = router.wander(self.style.doubles_back, leg_m, begun)
-        available, wanted = arc_lengths(line)[-1], max(router.travelled[-1], 1e-9)
-        progress = router.travelled * (available / wanted if len(pins) else min(1, available / wanted))
-        sigma = (self.style.smoothing_s or 0.4 * bool(len(pins))) * self.fps
-        positions = router.follow(line, progress, self.frames, sigma, pins)
-        return positions, self._ahead(positions) if subject is None else bearings(subject - positions)
-
-    def _ahead(self, positions: Floats) -> Floats:
-        if len(positions) < 2:
-            return np.zeros((1, 2))
-        return bearings(smooth(np.gradient(positions, axis=0), 0.5 * self.fps)) * [1, 0.5] - [0, 0.12]
-
-    def _posed(self, positions: Floats, frames: Ints, ahead: Floats, ends: Floats | None) -> Floats:
-        if not self.follower:
-            return self._shaken(positions, self.gazer.aim(positions, frames, ahead, ends), frames)
-        gaze = self.follower.gaze(positions, frames)
-        if ends is not None:
-            gaze[:, 0] += ends[0, 0] + wrap_angles(gaze[0, 0] - ends[0, 0]) - gaze[0, 0]
-        return self._shaken(positions, gaze, frames)
-
-    def _shaken(self, positions: Floats, gaze: Floats, frames: Ints) -> Floats:
-        sway, shake = self.style.shake(self.rng, self.half_view[frames], self.fps, self.space.margin_m / 2)
-        return np.column_stack([positions + sway, np.column_stack([gaze, np.zeros(len(gaze))]) + shake])
 
     def _repair(
         self, poses: Floats, frames: Ints, excused: np.ndarray | None = None, *, open_ended: bool = False
@@ -310,10 +222,10 @@ class Planner:
         probes = np.flatnonzero(bad)
         probes = np.unique(probes[[0, len(probes) // 2, -1]])
         middle = probes[len(probes) // 2]
-        reach = min(self.half_view[frames[middle]], 0.4) * 0.3 * (1 + setbacks)
+        reach = min(self.drafter.half_view[frames[middle]], 0.4) * 0.3 * (1 + setbacks)
         turns = self.rng.normal(size=(_NUDGES, 2)) * reach
         gaze = np.tile(poses[middle, 3:5], (_NUDGES // 2, 1))
-        turns[::2] = self.gazer.toward_landmarks(gaze, poses[middle, :3], reach)
+        turns[::2] = self.drafter.gazer.toward_landmarks(gaze, poses[middle, :3], reach)
         turns *= np.minimum(1, 3 * reach / (length(turns) + 1e-9))[:, None]
         options = np.tile(poses, (_NUDGES, 1, 1))
         options[..., 3:5] += turns[:, None] * weight
@@ -322,6 +234,17 @@ class Planner:
 
     def _detour(self, poses: Floats, frames: Ints) -> Floats | None:
         """A new route and gaze between the two ends of a stretch, which it joins smoothly."""
+        if (positions := self._other_route(poses, frames)) is None:
+            return None
+        ahead = self.drafter.ahead(positions)
+        change = self.drafter.posed(positions, frames, ahead, poses[[0, -1], 3:5]) - poses
+        if abs(change[-1, 3]) > np.pi:
+            return None
+        return poses + self._blend(len(frames)) * change
+
+    def _other_route(self, poses: Floats, frames: Ints) -> Floats | None:
+        if self.style.stands:
+            return poses[:, :3]
         start, end = poses[0, :3], poses[-1, :3]
         aside = max(0.25 * arc_lengths(poses[:, :3])[-1], 0.5 * self.space.clearance_m)
         vias = poses[len(poses) // 2, :3] + self.rng.normal(size=(12, 3)) * aside * [1, 1, 0.2]
@@ -334,11 +257,7 @@ class Planner:
         line = np.concatenate([legs[0], legs[1][1:]])
         progress = np.linspace(0, arc_lengths(line)[-1], len(frames))
         sigma = min(0.6 * self.fps, len(frames) / 6)
-        positions = self.router.follow(line, progress, frames, sigma, np.zeros(0))
-        change = self._posed(positions, frames, self._ahead(positions), poses[[0, -1], 3:5]) - poses
-        if abs(change[-1, 3]) > np.pi:
-            return None
-        return poses + self._blend(len(frames)) * change
+        return self.router.follow(line, progress, frames, sigma, np.zeros(0))
 
     def _blend(self, count: int) -> Floats:
         """(count, 1) weights that ease from 0 at both ends to 1 between them."""

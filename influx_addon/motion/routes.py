@@ -1,4 +1,4 @@
-"""Where the camera goes: random trees (RRT) through free space, straight tracks and arcs."""
+"""Where the camera goes: random trees (RRT) through free space, straight tracks, arcs and waypoints."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,12 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length, unit
+from ..errors import InfluxError
 from .curves import smooth
 from .free_space import FreeSpace
-from .geometry.rays import UP
+from .geometry.enclosure import ring
+from .geometry.rays import UP, in_sight
 
 _BATCH = 24
 _ROUNDS_TO_EXPLORE = 10
+_ROUNDS_TO_WAYPOINT = 150
+_SPOTS = 5
 _TRACKS = 40
 _TRACK_POINTS = 24
 
@@ -68,6 +72,15 @@ class Router:
             gone += arc_lengths(leg)[-1]
         return legs
 
+    def spot(self) -> Floats:
+        """(1, 3): a station that nothing runs into, and more likely one with room around it."""
+        spots = self.space.draw_starts(self.rng, _SPOTS)
+        frames = np.unique(np.linspace(0, len(self.travelled) - 1, 60).astype(int))
+        free = [self.space.fits(spots, int(frame), 0) for frame in frames]
+        room = self.space.surfaces.cast(spots[:, None], ring(12), 0).distance
+        merit = np.log(np.minimum(room, 20)).mean(axis=1) + 0.3 * self.rng.gumbel(size=_SPOTS)
+        return spots[[np.argmax(merit + 10 * np.all(free, axis=0))]]
+
     def track(self) -> Floats:
         """One of the longest straight, level lines."""
         starts = self.space.draw_starts(self.rng, _TRACKS)
@@ -104,17 +117,12 @@ class Router:
 
         They still pass through `pins`, which are places on the line given by their metres along it.
         """
-        lengths = arc_lengths(line)
-
-        def at(metres: Floats) -> Floats:
-            return np.column_stack([np.interp(metres, lengths, axis) for axis in line.T])
-
-        raw = at(progress)
+        raw = _along(line, progress)
         rounded = smooth(raw, sigma, hold_ends=True)
         if len(pins) and len(frames) > 1:
             when = np.unique(np.abs(progress - pins[:, None]).argmin(axis=1), return_index=True)
             pull = np.exp(-0.5 * ((np.arange(len(raw))[:, None] - when[0]) / max(sigma, 1)) ** 2)
-            miss = at(pins[when[1]]) - rounded[when[0]]
+            miss = _along(line, pins[when[1]]) - rounded[when[0]]
             rounded = rounded + pull @ np.linalg.lstsq(pull[when[0]], miss, rcond=1e-4)[0]
         positions = rounded
         for narrower in (sigma / 2, sigma / 4, sigma / 8):
@@ -124,6 +132,17 @@ class Router:
             weight = np.minimum(3 * smooth(smooth(tight * 1.0, narrower) ** 0.3, narrower), 1)[:, None]
             positions = positions + weight * (smooth(raw, narrower, hold_ends=True) - positions)
         return positions
+
+    def without_shortcuts(self, line: Floats, progress: Floats, frames: Ints) -> Floats:
+        """`progress`, held back where frames lie so far apart that the step between two would cut a corner."""
+        kept = [progress[0]]
+        for frame, step in zip(frames[1:], np.diff(progress), strict=True):
+            metres = kept[-1] + step * np.linspace(1, 0, 9)
+            places = _along(line, metres)
+            free = in_sight(self.space.surfaces, places[-1], places[:-1], frame)
+            free &= self.space.fits(places[:-1], frame, self.space.margin_m / 2)
+            kept.append(metres[np.argmax(free) if free.any() else -2])
+        return np.array(kept)
 
     def frames_at(self, metres: Floats) -> Ints:
         return np.minimum(np.searchsorted(self.travelled, metres), len(self.travelled) - 1)
@@ -201,9 +220,47 @@ class Router:
         return line[kept]
 
 
+def through_waypoints(points: Floats, router: Router) -> tuple[Floats, Floats]:
+    """A polyline through the points, and the metres along it at which each lies."""
+    space, subject = replace(router.space, watched=None), router.space.watched
+    if len(points) < 2:
+        raise InfluxError("path.waypoints needs at least two points")
+    usable = space.fits(points, 0, 0) & space.outside_solids(points, 0)
+    if not usable.all():
+        raise InfluxError(
+            f"Waypoint {np.argmin(usable) + 1} is inside a solid, outside path.box or within "
+            f"{space.clearance_m:g} m of a surface. Move it, or lower path.clearance_m."
+        )
+    if subject:
+        # Whether it is seen depends on when the camera comes by.
+        router = replace(
+            router, travelled=router.travelled * arc_lengths(points)[-1] / max(router.travelled[-1], 1e-9)
+        )
+        when = router.frames_at(arc_lengths(points))
+        if not (seen := subject.seen_from(space.surfaces, points, when)).all():
+            raise InfluxError(
+                f"{subject.name} is hidden from waypoint {np.argmin(seen) + 1}. "
+                "Move that, or change path.look_at."
+            )
+    legs = router.through(list(points), _ROUNDS_TO_WAYPOINT)
+    if len(legs) < len(points) - 1:
+        sight = f" and {subject.name} in view" if subject else ""
+        raise InfluxError(
+            f"No way with {space.clearance_m:g} m clearance{sight} leads from waypoint {len(legs) + 1} to "
+            f"waypoint {len(legs) + 2}. Add one between them, or lower path.clearance_m."
+        )
+    pins = np.cumsum([0, *(arc_lengths(leg)[-1] for leg in legs)])
+    return np.concatenate([points[:1], *(leg[1:] for leg in legs)]), pins
+
+
 def arc_lengths(line: Floats) -> Floats:
     """Metres along a polyline at each of its points."""
     return np.concatenate([[0], np.cumsum(length(np.diff(line, axis=0)))])
+
+
+def _along(line: Floats, metres: Floats) -> Floats:
+    lengths = arc_lengths(line)
+    return np.column_stack([np.interp(metres, lengths, axis) for axis in line.T])
 
 
 def _branch(nodes: Floats, parents: Ints, end: int) -> Floats:

@@ -95,6 +95,26 @@ class Span(Number):
 
 
 @dataclass(frozen=True, kw_only=True)
+class DrawnNumber(Number):
+    """A number, which is held as one, or a tuple: of two to draw between, or of more to draw from."""
+
+    def _parse(self, value: Any) -> Any:
+        listed = value if isinstance(value, list | tuple) else [value]
+        if not 0 < len(listed) <= MAX_DRAWN_FROM:
+            raise _wrong(value, self.describe())
+        numbers = tuple(Number._parse(self, number) for number in listed)
+        if len(numbers) == 2:
+            Span(low=self.low, high=self.high).parse(numbers)
+        return numbers[0] if len(set(numbers)) == 1 else numbers
+
+    def _dump(self, value: Any) -> Any:
+        return list(value) if isinstance(value, tuple) else value
+
+    def describe(self) -> str:
+        return f"{super().describe()}, a pair to draw between, or a longer list to draw from"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Choice(Kind):
     options: Mapping[str, str]
     """Each word, and what it does."""
@@ -141,6 +161,17 @@ class DrawnChoice(Choice):
 
     def describe(self) -> str:
         return f"{super().describe()}, or a list of up to {MAX_DRAWN_FROM} to draw from"
+
+
+@dataclass(frozen=True, kw_only=True)
+class DrawnStyle(DrawnChoice):
+    """Most often one word. `keep` leaves nothing to draw, so it is never one of a list."""
+
+    def _parse(self, value: Any) -> Any:
+        words = super()._parse(value)
+        if isinstance(words, tuple) and "keep" in words:
+            raise ValueError("lists keep, which cannot be drawn. Give it alone, or leave it out.")
+        return words
 
 
 @dataclass(frozen=True)

@@ -69,8 +69,10 @@ def check(preset: Preset, places: Mapping[str, str] | None = None) -> Preset:
                 raise refuse(
                     f"{profile.name} is measured, so {key} must stay {value[0]:g}", key, "lens.profile"
                 )
-    if preset.path.waypoints and preset.path.style == "orbit":
-        raise refuse("an orbit cannot follow path.waypoints. Choose another path.style.", "path.waypoints")
+    styles = preset.path.style if isinstance(preset.path.style, tuple) else (preset.path.style,)
+    for style, name in (("orbit", "an orbit"), ("tripod", "a tripod")):
+        if preset.path.waypoints and style in styles:
+            raise refuse(f"{name} cannot follow path.waypoints. Choose another path.style.", "path.waypoints")
     return preset
 
 

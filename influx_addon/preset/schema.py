@@ -13,6 +13,8 @@ from .kinds import (
     Choices,
     Distortion,
     DrawnChoice,
+    DrawnNumber,
+    DrawnStyle,
     Flag,
     Kind,
     Number,
@@ -34,6 +36,9 @@ def _setting(default: Any, kind: Kind, label: str, help: str) -> Any:
 NOISE_LEVELS = {"draft": 0.15, "standard": 0.04, "reference": 0.01}
 """RMS noise of a pixel as a share of white, by `render.quality`."""
 
+DRAWN_AT_ONCE = ("video.fps", "zoom.style", "focus.style", "path.style", "path.speed_m_s", "render.exposure")
+"""Settings that are drawn before a video is begun, so that its record holds what was drawn."""
+
 _PIXELS = Number(low=4, high=16384, unit="px", whole=True)
 _FOCAL = Number(low=1, high=2000, unit="mm")
 _SHARE = Number(low=0, high=1)
@@ -43,7 +48,7 @@ _SPACING = Span(low=0.05, high=600, unit="s")
 @dataclass(frozen=True)
 class Video:
     frames: int = _setting(240, Number(low=1, high=100_000, whole=True), "Frames", "Length of the video")
-    fps: float = _setting(24, Number(low=0.1, high=1000, unit="fps"), "Frame Rate", "Frames per second")
+    fps: float = _setting(24, DrawnNumber(low=0.1, high=1000, unit="fps"), "Frame Rate", "Frames per second")
     width: int = _setting(1280, _PIXELS, "Width", "Width of each frame")
     height: int = _setting(720, _PIXELS, "Height", "Height of each frame")
     pixel_aspect: float = _setting(
@@ -75,10 +80,10 @@ class Sensor:
         "Added to the exposure, however that was found",
     )
     auto_exposure: Pair = _setting(
-        0, Span(low=0, high=0.99), "Auto Exposure", "Share of each frame's metering error that is corrected"
+        0, Span(low=0, high=1), "Auto Exposure", "Share of each frame's metering error that is corrected"
     )
     auto_white_balance: Pair = _setting(
-        0, Span(low=0, high=0.99), "Auto White Balance", "Share of each frame's colour cast that is corrected"
+        0, Span(low=0, high=1), "Auto White Balance", "Share of each frame's colour cast that is corrected"
     )
     lag_s: Pair = _setting(
         0.5, Span(low=0, high=60, unit="s"), "Lag", "Time in which those two follow 63% of a change"
@@ -123,6 +128,17 @@ class Sensor:
 
 @dataclass(frozen=True)
 class Zoom:
+    style: str | tuple[str, ...] = _setting(
+        "walk",
+        DrawnStyle(
+            options={
+                "walk": "A random walk that never rests",
+                "operator": "Holds, ramps and snaps, with equal time per doubling",
+            }
+        ),
+        "Style",
+        "How the lens zooms",
+    )
     min_mm: float = _setting(8, _FOCAL, "Widest", "Shortest lens focal length (LFL)")
     max_mm: float = _setting(100, _FOCAL, "Longest", "Longest lens focal length (LFL)")
     max_step_mm: float = _setting(
@@ -139,6 +155,17 @@ class Zoom:
 
 @dataclass(frozen=True)
 class Focus:
+    style: str | tuple[str, ...] = _setting(
+        "walk",
+        DrawnStyle(
+            options={
+                "walk": "A random walk on α, from surface to surface",
+                "autofocus": "Follows the subject or the middle of the picture, late, and now and then hunts",
+            }
+        ),
+        "Style",
+        "How the lens focuses",
+    )
     min_alpha: float = _setting(0, _SHARE, "Nearest α", "Lowest focus fraction; 0 is the nearest surface")
     max_alpha: float = _setting(1, _SHARE, "Farthest α", "Highest focus fraction; 1 is the farthest surface")
     max_step: float = _setting(0.4, _SHARE, "Largest Step", "Most that α changes from key to key")
@@ -233,15 +260,18 @@ class Lens:
 
 @dataclass(frozen=True)
 class CameraPath:
-    style: str = _setting(
+    style: str | tuple[str, ...] = _setting(
         "handheld",
-        Choice(
+        DrawnStyle(
             options={
                 "handheld": "Carried slowly, looking around, with a slight shake",
                 "walking": "Worn by someone who walks and mostly looks ahead",
                 "vehicle": "Low, fast and steady, looking along its route",
                 "dolly": "A straight, level track",
                 "orbit": "An arc around a subject",
+                "tripod": "Pans, tilts and holds from one spot",
+                "drone": "High and smooth, often looking down",
+                "action": "Fast, rolling and shaking",
                 "keep": "The scene's own camera and its animation",
             }
         ),
@@ -253,7 +283,7 @@ class CameraPath:
     )
     speed_m_s: float | None = _setting(
         None,
-        Number(low=0.001, high=100, unit="m/s", optional=True),
+        DrawnNumber(low=0.001, high=100, unit="m/s", optional=True),
         "Speed",
         "Mean speed, where there is room for it; otherwise it follows the style and the zoom",
     )
@@ -262,6 +292,24 @@ class CameraPath:
         Span(low=0.01, high=1000, unit="m", optional=True),
         "Height",
         "Height over the floor; otherwise it follows the style",
+    )
+    pitch_deg: Pair | None = _setting(
+        None,
+        Span(low=-88, high=88, unit="degrees", optional=True),
+        "Pitch",
+        "Range over which the camera tilts, where below 0 is down; otherwise it follows the style",
+    )
+    roll_deg: Pair | None = _setting(
+        None,
+        Span(low=-180, high=180, unit="degrees", optional=True),
+        "Roll",
+        "Range within which the camera rolls, most often near its middle; otherwise it follows the style",
+    )
+    roving: bool = _setting(
+        False,
+        Flag(),
+        "Roving Gaze",
+        "Keep turning to new views, and to far ones through a long lens, as tripod, drone and action always do",
     )
     max_sky: float = _setting(0.5, _SHARE, "Most Sky", "Largest share of a view that may be sky")
     max_flat: float = _setting(0.9, _SHARE, "Most Flat", "Largest share of a view that one plane may fill")
@@ -428,7 +476,7 @@ class Render:
     )
     exposure: float | None = _setting(
         None,
-        Number(low=-32, high=32, unit="stops", optional=True),
+        DrawnNumber(low=-32, high=32, unit="stops", optional=True),
         "Exposure",
         "Fixed exposure; otherwise it is metered on a planned path and kept on the scene's own",
     )
@@ -537,7 +585,13 @@ class Preset:
             return int(rng.integers(low, high + 1)) if kind.whole else float(rng.uniform(low, high))
         if isinstance(kind, DrawnChoice) and isinstance(held, tuple):
             return held[rng.integers(len(held))]
+        if isinstance(kind, DrawnNumber) and isinstance(held, tuple):
+            return round(float(rng.uniform(*held)), 3) if len(held) == 2 else held[rng.integers(len(held))]
         return held
+
+    def drawn(self) -> "Preset":
+        """One video's preset, in which each setting of `DRAWN_AT_ONCE` is a single value."""
+        return self.changed({key: self.draw(key) for key in DRAWN_AT_ONCE})
 
 
 @dataclass(frozen=True)

@@ -88,9 +88,15 @@ _OVERRIDES = (
         _keys("path.shake"),
     ),
     _Override(
+        "a tripod or a drone has no shake until path.shake_style is set",
+        lambda preset: preset.path.style in ("tripod", "drone") and preset.path.shake_style is None,
+        _keys("path.shake"),
+    ),
+    _Override("path.style is tripod", lambda preset: preset.path.style == "tripod", _keys("path.speed_m_s")),
+    _Override(
         "path.look_at is set",
         lambda preset: preset.path.look_at is not None,
-        _keys("path.max_sky", "path.max_flat"),
+        _keys("path.max_sky", "path.max_flat", "path.pitch_deg", "path.roving"),
     ),
     _Override(
         "path.look_at is not set",
@@ -120,6 +126,16 @@ _OVERRIDES = (
         "zoom.min_mm equals zoom.max_mm",
         lambda preset: preset.zoom.min_mm == preset.zoom.max_mm,
         _keys("zoom.*") - _keys("zoom.m??_mm"),
+    ),
+    _Override(
+        "zoom.style is operator",
+        lambda preset: preset.zoom.style == "operator",
+        _keys("zoom.max_step_mm", "zoom.scale", "zoom.key_spacing_s"),
+    ),
+    _Override(
+        "focus.style is autofocus",
+        lambda preset: preset.focus.style == "autofocus",
+        _keys("focus.m??_alpha", "focus.max_step", "focus.key_spacing_s"),
     ),
     _Override(
         "render.quality is reference",

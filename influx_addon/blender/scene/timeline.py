@@ -108,7 +108,7 @@ def scene_values(scene: Scene) -> dict[str, Any]:
 
 def set_scene_values(scene: Scene, preset: Preset) -> None:
     """Give the scene the preset's length, rate, size and unit. What already agrees is left as it is."""
-    video, render, now = preset.video, scene.render, scene_values(scene)
+    video, render, now = preset.drawn().video, scene.render, scene_values(scene)
     scene.frame_end = scene.frame_start + video.frames - 1
     if now["video.fps"] != video.fps:
         render.fps = max(1, round(video.fps))

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 
 from ...arrays import Floats
 from ...dataset.labels import Label, column
-from ...motion.focus import draw_alpha, draw_pull, near_and_far
+from ...motion.focus import autofocus, centre_depth, draw_alpha, draw_pull, near_and_far
 from ...motion.geometry.rays import Surfaces
 from ...motion.lens import DrawnLens, draw_lens, draw_zoom
 from ...motion.subject import Subject
@@ -19,7 +19,7 @@ from ..rig.camera_rig import cast_view_rays, key_control, refuse_nla, rigged_cam
 from ..rig.readback import fitted_sensor, read_labels
 from ..rig.twin_drivers import set_twin
 from ..scene import keys
-from ..scene.timeline import frame_rate, metres_per_unit, time_step, update_depsgraph
+from ..scene.timeline import frame_rate, frame_size, metres_per_unit, time_step, update_depsgraph
 from .subjects import find_subject, is_following
 
 LENS_PARTS = ("glass", "zoom", "focus")
@@ -122,10 +122,18 @@ def _key_focus(
         cfl = camera_focal_length(lfl, reachable_focus(near, lfl), column(labels, "breathing").clip(0, 2))
         sharp = sharp_dioptres(lfl, cfl, column(labels, "f_number"), column(labels, "sensor_mm")[:, 0])
         subject_m = subject.depths(surfaces, column(labels, "T")) if subject else None
-        alpha = draw_alpha(preset, depth, near, far, lfl, sharp, subject_m)
-        keys.write_keys(camera.data, controls.path("alpha"), scene.frame_start, alpha, time_step(scene))
-        key_control(scene, camera, "manual_focus", 0)
-        if subject_m is not None and is_following(camera):
-            for name, values in zip(("manual_focus", "focus_m"), draw_pull(preset, subject_m), strict=True):
-                key_control(scene, camera, name, values)
+        if preset.draw("focus.style") == "autofocus":
+            target_m = centre_depth(depth, frame_size(scene)) if subject_m is None else subject_m
+            key_control(
+                scene, camera, "focus_m", autofocus(preset.rng("focus"), target_m, sharp, frame_rate(scene))
+            )
+        else:
+            alpha = draw_alpha(preset, depth, near, far, lfl, sharp, subject_m)
+            keys.write_keys(camera.data, controls.path("alpha"), scene.frame_start, alpha, time_step(scene))
+            key_control(scene, camera, "manual_focus", 0)
+            if subject_m is not None and is_following(camera):
+                for name, values in zip(
+                    ("manual_focus", "focus_m"), draw_pull(preset, subject_m), strict=True
+                ):
+                    key_control(scene, camera, name, values)
     authorship.mark_generated(camera, "focus")

@@ -107,7 +107,7 @@ def _following(
     surfaces: Surfaces, preset: Preset, take: int, ways: Callable[[Subject], Iterator[Planner]]
 ) -> tuple[int, Plan] | None:
     """In a share of the shots that have people: one of them, and a path that follows them if there is one."""
-    if not isinstance(surfaces, Peopled) or preset.path.waypoints or preset.path.style == "vehicle":
+    if not isinstance(surfaces, Peopled) or preset.path.waypoints or preset.draw("path.style") == "vehicle":
         return None
     if (person := surfaces.draw_followed(preset.rng("people.followed" + "+" * take))) is None:
         return None

@@ -30,6 +30,7 @@ def set_up_shot(
     Presets that are given the same `sharing` get one path, which fits the lens of each in it.
     """
     check_assets(scene)
+    preset = preset.drawn()
     for note in ignored_settings(preset, "video"):
         progress.note(note)
     if bpy.app.autoexec_fail:

@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bpy import props
@@ -154,6 +154,63 @@ class DrawnChoiceField(ChoicesField):
         super()._write(group, words)
 
 
+class DrawnStyleField(ChoiceField):
+    """One word from a menu or, while it varies, buttons for the words to draw from."""
+
+    @property
+    def _pool(self) -> DrawnChoiceField:
+        options = {word: does for word, does in self.kind.options.items() if word != "keep"}
+        kind = kinds.DrawnChoice(options=options)
+        return _Pool(replace(self.setting, kind=kind))
+
+    def _properties(self) -> dict[str, Any]:
+        name, pool, default = self.name, self._pool, self.setting.default
+
+        def stop_varying(group: Any, _: Any) -> None:
+            setattr(group, f"vary_{name}", False)
+
+        def start_varying(group: Any, _: Any) -> None:
+            if getattr(group, f"vary_{name}"):
+                if getattr(group, name) == "keep":
+                    setattr(group, name, default)
+                    setattr(group, f"vary_{name}", True)
+                pool.write(group, getattr(group, name))
+
+        menu = props.EnumProperty(
+            **self._words(), items=_items(self.kind.options), default=default, update=stop_varying
+        )
+        vary = props.BoolProperty(
+            name="Vary",
+            description="Draw this setting at random from several",
+            options=set(),
+            update=start_varying,
+        )
+        return {name: menu, f"vary_{name}": vary, **pool.properties()}
+
+    def _read(self, group: Any) -> Any:
+        return self._pool.read(group) if getattr(group, f"vary_{self.name}") else getattr(group, self.name)
+
+    def _write(self, group: Any, data: Any) -> None:
+        setattr(group, self.name, data if isinstance(data, str) else data[0])
+        if not isinstance(data, str):
+            setattr(group, f"vary_{self.name}", True)
+            self._pool.write(group, data)
+
+    def _draw(self, layout: Any, group: Any, text: str) -> None:
+        row = layout.row(align=True)
+        if getattr(group, f"vary_{self.name}"):
+            self._pool.draw(row, group)
+        else:
+            row.prop(group, self.name, text=text)
+        row.prop(group, f"vary_{self.name}", text="", icon="ARROW_LEFTRIGHT")
+
+
+class _Pool(DrawnChoiceField):
+    @property
+    def name(self) -> str:
+        return f"{super().name}_pool"
+
+
 class NumberField(FlagField):
     def _limits(self) -> dict[str, Any]:
         kind = self.kind
@@ -164,7 +221,9 @@ class NumberField(FlagField):
             "precision": 4 if fine else 2,
             "step": 0.01 if fine else 10,
             "unit": _NATIVE_UNITS.get(self.unit, "NONE"),
-            "subtype": "FACTOR" if (kind.low, kind.high) == (0, 1) else "NONE",
+            "subtype": "FACTOR"
+            if (kind.low, kind.high) == (0, 1) and not isinstance(kind, kinds.Span)
+            else "NONE",
         }
         return self._words() | {"min": kind.low, "max": kind.high, **style}
 
@@ -184,6 +243,42 @@ class NumberField(FlagField):
 
     def _read(self, group: Any) -> Any:
         return self._plain(getattr(group, self.name))
+
+
+class DrawnNumberField(NumberField):
+    """One number or, while it varies, a typed list of them."""
+
+    def _properties(self) -> dict[str, Any]:
+        name = self.name
+
+        def begin_list(group: Any, _: Any) -> None:
+            setattr(group, f"{name}_list", ", ".join([f"{getattr(group, name):g}"] * 2))
+
+        words = "Draw this setting at random: between two numbers, or from three or more"
+        return {
+            **super()._properties(),
+            f"{name}_list": props.StringProperty(**self._words()),
+            f"vary_{name}": props.BoolProperty(
+                name="Range", description=words, options=set(), update=begin_list
+            ),
+        }
+
+    def _read(self, group: Any) -> Any:
+        if getattr(group, f"vary_{self.name}"):
+            return getattr(group, f"{self.name}_list").strip("[] ").replace(",", " ").split()
+        return super()._read(group)
+
+    def _write(self, group: Any, data: Any) -> None:
+        varies = isinstance(data, list)
+        setattr(group, self.name, data[0] if varies else data)
+        setattr(group, f"vary_{self.name}", varies)
+        if varies:
+            setattr(group, f"{self.name}_list", ", ".join(map(str, data)))
+
+    def _draw(self, layout: Any, group: Any, text: str) -> None:
+        row = layout.row(align=True)
+        row.prop(group, f"{self.name}_list" if getattr(group, f"vary_{self.name}") else self.name, text=text)
+        row.prop(group, f"vary_{self.name}", text="", icon="ARROW_LEFTRIGHT")
 
 
 class SpanField(NumberField):
@@ -343,7 +438,9 @@ _BY_KIND: dict[type, type[Field]] = {
     kinds.Choice: ChoiceField,
     kinds.Choices: ChoicesField,
     kinds.DrawnChoice: DrawnChoiceField,
+    kinds.DrawnStyle: DrawnStyleField,
     kinds.Number: NumberField,
+    kinds.DrawnNumber: DrawnNumberField,
     kinds.Span: SpanField,
     kinds.Distortion: DistortionField,
     kinds.Points: PointsField,

@@ -31,7 +31,7 @@ def sweep_preset(name: str, overrides: Sequence[str]) -> Preset:
     """A preset's camera, with the length and the sampling of a sweep unless `overrides` say otherwise."""
     return build_preset(
         [*preset_layers(name), BundledLayer(override_entries(_SETTINGS)), override_entries(overrides)]
-    )
+    ).drawn()
 
 
 def viewing_distance_m(camera: Camera, screen_m: tuple[float, float]) -> float:

@@ -19,7 +19,7 @@ _MAX_PIXELS = 4096
 
 
 def render_multicam(arguments: Namespace, _: Progress) -> None:
-    preset = load_preset(arguments.preset, preset_overrides(arguments))
+    preset = load_preset(arguments.preset, preset_overrides(arguments)).drawn()
     _check(preset)
     if arguments.overwrite:
         check_writable(arguments.out)

@@ -25,7 +25,7 @@ from ..terminal import quiet_blender
 
 
 def make_video(arguments: Namespace, _: Progress) -> None:
-    preset = load_preset(arguments.preset, preset_overrides(arguments))
+    preset = load_preset(arguments.preset, preset_overrides(arguments)).drawn()
     folder, blend = arguments.out, getattr(arguments, "save_blend", None)
     # All that can be refused without Blender is refused before it loads.
     if preset.lens.animation == "random":

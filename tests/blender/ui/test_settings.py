@@ -145,3 +145,15 @@ def test_look_at_holds_an_object_through_a_rename_or_a_point(room):
     assert read_preset(room).path.look_at == (0.5, 1, 1.5)
     ops.look_at_cursor(clear=True)
     assert read_preset(room).path.look_at is None
+
+
+def test_styles_and_speeds_to_draw_from_pass_through_the_panel_until_one_is_chosen(scene):
+    drawn = {"path.style": ("tripod", "drone", "drone"), "path.speed_m_s": (0.1, 2.5)}
+    write_values(scene, drawn)
+    assert {key: read_value(scene, key) for key in drawn} == drawn
+    path = scene.influx.path
+    path.style, path.vary_speed_m_s = "keep", False
+    assert [read_value(scene, key) for key in drawn] == ["keep", 0.1]
+    path.vary_style = True
+    path.style_pool |= {"action"}
+    assert (path.style, read_value(scene, "path.style")) == ("handheld", ("handheld", "action"))
