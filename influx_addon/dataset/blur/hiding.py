@@ -27,9 +27,18 @@ _CELLS = 4
 
 
 def write_hidden(
-    source: Path, faces: Sequence[Floats], out: Path, progress: Progress, *, keep_audio: bool
+    source: Path,
+    faces: Sequence[Floats],
+    stamps: Sequence[int],
+    out: Path,
+    progress: Progress,
+    *,
+    keep_audio: bool,
 ) -> None:
     """No tag and no other stream of the source is copied, so neither its place nor its date."""
+    # Real files repeat a stamp now and then, but the times of decoding must rise.
+    numbers = np.arange(len(stamps))
+    decoded = (np.minimum.accumulate((np.array(stamps) - numbers)[::-1])[::-1] + numbers).tolist()
     with open_container(source) as movie:
         video = movie.streams.video[0]
         with h264_stream(out, video.guessed_rate or 30, _CRF, **_OPTIONS) as stream:
@@ -39,19 +48,17 @@ def write_hidden(
             held: list[Any] = []
             frames = _frames(movie, sounds, held)
             _take_settings(stream, video, first := next(frames))
-            durations = {}
+            timing = {}
             for number, (frame, boxes) in enumerate(zip(chain([first], frames), faces, strict=True)):
                 if (frame.width, frame.height) != (first.width, first.height):
                     raise InfluxError(f"{source.name} changes its size at frame {number}. Cut it there.")
                 hidden = _hidden(frame, _as_stored(boxes, frame), stream.codec_context.pix_fmt)
-                # An AVI's stamps follow the order of decoding, not that of showing.
-                if frame.pts is None or movie.format.name == "avi":
-                    hidden.pts = round(number / (video.guessed_rate or 30) / video.time_base)
-                hidden.time_base, durations[hidden.pts] = video.time_base, frame.duration
+                hidden.pts, hidden.time_base = decoded[number], video.time_base
+                timing[hidden.pts] = stamps[number], frame.duration
                 for packet in chain(
                     stream.encode(hidden), stream.encode() if number + 1 == len(faces) else ()
                 ):
-                    packet.duration = durations.pop(packet.pts, 0)
+                    packet.pts, packet.duration = timing.pop(packet.pts)
                     held.append(packet)
                 stream.container.mux(held)
                 held.clear()
