@@ -4,7 +4,8 @@
 
 Both sides read the sidecar, decode the PNG, draw a lens and distort the picture. The paper's way then is
 `cv2.undistortPoints` on every pixel and `cv2.remap`. It leaves black borders and makes no rays, while the
-loader crops the borders away and is timed with and without rays. Files come from the system's cache.
+loader crops the borders away and is timed with and without rays, and with every effect of the
+sensor. Files come from the system's cache.
 Without VIDEO, the frames are smooth noise with grain, whose PNG is about the size of InFlux++ Synth's.
 """
 
@@ -64,17 +65,19 @@ def measure(video: Path, rng: np.random.Generator) -> bool:
     with_rays, without = (
         VideoDataset(video, augment=distort, passes=(), rays=rays) for rays in (True, False)
     )
+    filmed = VideoDataset(video, augment=Augmentation(distort=True, sensor=True), passes=())
     ways: dict[str, Callable[[int], object]] = {
         "paper's way": lambda index: papers_way(video, index, rng),
         "loader": with_rays.__getitem__,
         "loader, no rays": without.__getitem__,
+        "loader, sensor": filmed.__getitem__,
         "PNG decoding alone": lambda index: decode(video, index),
     }
     count = min(len(with_rays), FRAMES)
     rates: dict[str, list[float]] = {name: [] for name in ways}
     for epoch in range(ROUNDS):
-        with_rays.set_epoch(epoch)
-        without.set_epoch(epoch)
+        for dataset in (with_rays, without, filmed):
+            dataset.set_epoch(epoch)
         for name, load in ways.items():
             start = time.process_time()
             for index in range(count):
@@ -84,7 +87,7 @@ def measure(video: Path, rng: np.random.Generator) -> bool:
     ratio = {name: value / rate["paper's way"] for name, value in rate.items()}
     for name in ways:
         print(f"{name:20}{rate[name]:6.1f} samples/s{ratio[name]:6.1f}×")
-    return ratio["loader"] >= TARGET
+    return min(ratio["loader"], ratio["loader, sensor"]) >= TARGET
 
 
 def main() -> int:

@@ -63,9 +63,9 @@ class Label:
         unsaid = ("model",) * (self.model == OPENCV.name) + ROLLING_KEYS * (not self.readout)
         return {f.name: np.asarray(getattr(self, f.name)) for f in fields(self) if f.name not in unsaid}
 
-    def save(self, path: Path) -> None:
+    def save(self, path: Path, **further: Any) -> None:
         with atomic_write(path) as partial, partial.open("wb") as file:
-            np.savez(file, **self.arrays())
+            np.savez(file, **self.arrays(), **further)
 
 
 def column(labels: Sequence[Label], name: str) -> Floats:

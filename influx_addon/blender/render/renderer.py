@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ from ..scene.keys import order_drivers
 from ..scene.timeline import metres_per_unit, set_frame, shot_cameras, view_layer
 from ..versions import choose_file_format, without_pixel_jitter
 from . import osl_camera
+from .developing import Develop
 from .device import choose_device
 from .overrides import disable_unlabelled_effects
 from .rolling_shutter import RollingShutter
@@ -152,27 +154,49 @@ class Renderer:
         self._save(_result(), path, "OPEN_EXR_MULTILAYER", color_depth="32", exr_codec="NONE")
         return read_channels(path)
 
-    def linear_pixels(self) -> Floats:
+    def linear_pixels(self, names: str = "RGB") -> Floats:
         channels = self.passes()
-        return np.stack([channels[f"Combined.{name}"] for name in "RGB"], axis=-1)
+        return np.stack([channels[f"Combined.{name}"] for name in names], axis=-1)
 
-    def save_frame(self, label: Label, png: Path, exr: Path | None = None) -> None:
-        """Write the last render with its lens's aberrations. The PNG comes last, while the next frame renders."""
+    def save_frame(
+        self,
+        label: Label,
+        sidecar: Path,
+        png: Path,
+        exr: Path | None = None,
+        *,
+        pixels: Floats | None = None,
+        sensor: Develop | None = None,
+    ) -> None:
+        """Write linear `pixels`, by default the last render's, through the lens's aberrations and the sensor.
+
+        The EXR holds the light that reaches the sensor. The PNG comes last, while the next frame renders.
+        """
+        aberrations = label.chromatic_aberration, label.vignetting
+        if pixels is None and (sensor or any(aberrations)):
+            pixels = self.linear_pixels("RGBA" if self._alpha else "RGB")
+        if pixels is not None and any(aberrations):
+            pixels = np.dstack([apply_aberrations(pixels[..., :3], label.K, *aberrations), pixels[..., 3:]])
         with Changes() as changes:
-            image = _result()
-            if label.chromatic_aberration or label.vignetting:
-                pixels = apply_aberrations(
-                    self.linear_pixels(), label.K, label.chromatic_aberration, label.vignetting
+            image = cache(lambda: _result() if pixels is None else _linear_image(changes, pixels))
+            if sensor and pixels is not None:
+                shown, capture = sensor(
+                    pixels[..., :3],
+                    self.scene.view_settings.exposure,
+                    lambda linear: self.shown_pixels(_linear_image(changes, linear)),
                 )
-                if self._alpha:
-                    pixels = np.dstack([pixels, self.passes()["Combined.A"]])
-                image = _linear_image(changes, pixels)
+                label.save(sidecar, **capture.arrays())
+            else:
+                shown = self.shown_pixels(image())
+                label.save(sidecar)
             if exr:
                 with atomic_write(exr) as partial:
                     mode = "RGBA" if self._alpha else "RGB"
-                    self._save(image, partial, "OPEN_EXR", color_mode=mode, color_depth="32", exr_codec="ZIP")
+                    self._save(
+                        image(), partial, "OPEN_EXR", color_mode=mode, color_depth="32", exr_codec="ZIP"
+                    )
                     strip_timings(partial)
-            self.writer.write(write_png, png, self.shown_pixels(image))
+            self.writer.write(write_png, png, shown)
 
     def shown_pixels(self, image: Any = None) -> NDArray[np.uint8]:
         """An image, by default the last render, through the scene's exposure and view transform."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -20,6 +21,7 @@ from ...io.outputs import existing, protect_inputs
 from ...io.signatures import is_preview
 from ...motion.geometry.rays import Surfaces
 from ...preset.schema import Preset
+from ...preset.sensor import draw_sensor, has_sensor
 from ...progress import Progress
 from ..changes import Changes
 from ..rig.camera_rig import has_planned_path, surfaces_for
@@ -34,6 +36,7 @@ from ..worlds.conditions import Conditions
 from . import lighting
 from .bake import bake_materials
 from .bake.flat_subdivision import skip_flat_subdivision
+from .developing import frame_sensor, stored_capture
 from .overrides import mattes_hash
 from .passes import missing_passes, render_passes
 from .quality import sample_count
@@ -63,6 +66,8 @@ def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, pro
         ):
             lacks = "distortion" if labels[0].camera.model.perspective else "fisheye projection"
             progress.note(f"Blender's own render of {path.name} lacks this lens's {lacks} and aberrations")
+        if has_sensor(preset):
+            progress.note(f"Blender's own render of {path.name} lacks the sensor's noise and processing")
         changes.set(scene.render, engine="CYCLES")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -91,7 +96,7 @@ def render_video(
         identity = _identity(scene, preset)
         renderer = Renderer(changes, scene, settings, labels)
         record = changes.enter_context(_claim(preset, folder, labels, identity, take))
-        frames = _missing_frames(labels, folder, frame_kinds)
+        frames = _missing_frames(labels, folder, frame_kinds, has_sensor(preset))
         passes = missing_passes(folder, settings.passes, len(labels))
         if frames or passes:
             note_run(record, software(bpy.app.version_string), renderer.device)
@@ -120,6 +125,8 @@ def render_video(
             # A resumed video is metered again, which decides whether it needs lamps. It then goes on as it
             # began, even on a device that measures otherwise.
             changes.set(scene.view_settings, exposure=record.setdefault("exposure", stops))
+            if has_sensor(preset):
+                record["sensor"] = asdict(draw_sensor(preset))
             record["samples"] = record.get("samples") or sample_count(renderer, labels, settings)
             write_record(folder, record)
             renderer.use_samples(record["samples"])
@@ -136,9 +143,8 @@ def render_video(
         for number, planned in frames.items():
             label = renderer.shoot(planned)
             note_rendered(folder, record, number, label)
-            sidecar, *images = _files(folder, frame_kinds, number)
-            label.save(sidecar)
-            renderer.save_frame(label, *images)
+            sensor = frame_sensor(preset, folder, record, number)
+            renderer.save_frame(label, *_files(folder, frame_kinds, number), sensor=sensor)
             tick()
     return len(frames)
 
@@ -184,9 +190,15 @@ def _files(folder: Path, kinds: Sequence[FileKind], number: int) -> list[Path]:
     return [layout.frame_path(folder, kind, number, suffix) for kind, suffix in kinds]
 
 
-def _missing_frames(labels: Sequence[Label], folder: Path, kinds: Sequence[FileKind]) -> dict[int, Label]:
+def _missing_frames(
+    labels: Sequence[Label], folder: Path, kinds: Sequence[FileKind], with_sensor: bool = False
+) -> dict[int, Label]:
+    """A sidecar that only `plan` wrote does not say what the sensor did, which the next frame needs."""
     return {
-        n: label for n, label in enumerate(labels, 1) if not all(map(Path.exists, _files(folder, kinds, n)))
+        n: label
+        for n, label in enumerate(labels, 1)
+        if not all(map(Path.exists, _files(folder, kinds, n)))
+        or (with_sensor and not stored_capture(folder, n))
     }
 
 

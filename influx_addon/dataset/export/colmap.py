@@ -29,7 +29,9 @@ def model_files(views: Mapping[int, tuple[str, Camera]], cloud: Iterable[Point])
         for number, (x, y) in point.track.items():
             track += [number, len(seen[number])]
             seen[number].append(f"{x:.4f} {y:.4f} {identity}")
-        points.append(_line(identity, *point.position_m.tolist(), *point.colour, _error_px(point, views), *track))
+        points.append(
+            _line(identity, *point.position_m.tolist(), *point.colour, _error_px(point, views), *track)
+        )
 
     pinhole = all(camera.is_pinhole for _, camera in views.values())
     cameras = ["# CAMERA_ID MODEL WIDTH HEIGHT PARAMS"]
