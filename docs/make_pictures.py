@@ -27,6 +27,7 @@ from influx_addon.progress import Progress
 EFFECTS = {
     "barrel": "lens.distortion={k1: -0.22, k2: 0.04}",
     "pincushion": "lens.distortion={k1: 0.25}",
+    "fisheye": "lens={model: fisheye, fisheye_view_deg: 200}",
     "decentring": "lens.decentring=0.05",
     "chromatic-aberration": "lens.chromatic_aberration=0.008",
     "vignetting": "lens.vignetting=0.8",

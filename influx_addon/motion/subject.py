@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints, dot, length, unit
-from ..optics.cameras import bearings
+from ..optics.cameras import Camera, bearings
 from .curves import smooth
 from .geometry.enclosure import ring
 from .geometry.rays import UP, Surfaces
@@ -67,12 +67,15 @@ class Subject:
     def seen_from(self, surfaces: Surfaces, eyes: Floats, frames: Ints) -> Bools:
         return self.shown(surfaces, eyes, frames) > 0.5
 
-    def depths(self, surfaces: Surfaces, T: Floats) -> Floats:
-        """The planar depth of its near side from each frame's pose."""
+    def depths(self, surfaces: Surfaces, cameras: Camera) -> Floats:
+        """The depth of its near side from each frame's camera."""
+        T = cameras.pose_at()
         toward = self.centres - T[:, :3, 3]
         front = surfaces.cast(T[:, :3, 3], unit(toward), np.arange(len(T))).distance
         reach = np.clip(front, length(toward) - length(self.half_sizes), length(toward))
-        return np.maximum(reach * dot(unit(toward), T[:, :3, 2]), 1e-3)
+        return np.maximum(
+            reach * cameras.model.depth(np.einsum("nij,ni->nj", T[:, :3, :3], unit(toward))), 1e-3
+        )
 
     def spans(self, half_view: Floats) -> tuple[Floats, float]:
         """From how far its outline fills each frame of (frames, 2) slopes, and how far that is from its centre."""

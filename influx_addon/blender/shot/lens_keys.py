@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...arrays import Floats
-from ...dataset.labels import Label, column
+from ...dataset.labels import Label, cameras_of, column
 from ...motion.focus import autofocus, centre_depth, draw_alpha, draw_pull, near_and_far
 from ...motion.geometry.rays import Surfaces
 from ...motion.lens import DrawnLens, draw_lens, draw_zoom
@@ -121,7 +121,7 @@ def _key_focus(
         lfl = column(labels, "LFL")
         cfl = camera_focal_length(lfl, reachable_focus(near, lfl), column(labels, "breathing").clip(0, 2))
         sharp = sharp_dioptres(lfl, cfl, column(labels, "f_number"), column(labels, "sensor_mm")[:, 0])
-        subject_m = subject.depths(surfaces, column(labels, "T")) if subject else None
+        subject_m = subject.depths(surfaces, cameras_of(labels)) if subject else None
         if preset.draw("focus.style") == "autofocus":
             target_m = centre_depth(depth, frame_size(scene)) if subject_m is None else subject_m
             key_control(
