@@ -60,8 +60,8 @@ class Geometry:
     """(rows, 3, 4), from the mesh's own space to the world in metres."""
     ends: Floats | None = None
     """(rows, 2, 3, 4): the matrices as a rolling shutter's readout begins and ends."""
-    lag: float = 0.0
-    """The phase by which the renderer takes all bodies late."""
+    reach: float = 1.0
+    """The phase at which the second of the `ends` holds, as the first does at its negative."""
 
     @cached_property
     def sweeps(self) -> Bools:
@@ -74,7 +74,7 @@ class Geometry:
         if self.ends is not None and sweeps.any():
             used, which = np.unique(rows[sweeps], return_inverse=True)
             matrix[sweeps] = matrices_between(
-                self.matrix[used], self.ends[used], which, phase[sweeps] + self.lag
+                self.matrix[used], self.ends[used], which, phase[sweeps] / self.reach
             )
         return matrix
 

@@ -64,6 +64,12 @@ class Sensor:
     width_mm: Pair = _setting(
         32, Span(low=1, high=300, unit="mm"), "Sensor Width", "Size of the sensor along the image's width"
     )
+    readout: Pair = _setting(
+        0,
+        Span(low=0, high=1, unit="frames"),
+        "Readout",
+        "Rolling shutter: the time from the first row to the last; 0 is a global shutter",
+    )
     shot_noise: Pair = _setting(
         0, Span(low=0, high=0.2), "Shot Noise", "The noise of white at a gain of 1, as a share of white"
     )

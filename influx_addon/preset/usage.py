@@ -52,7 +52,8 @@ _OVERRIDES = (
     _Override(
         "lens.animation is keep",
         lambda preset: preset.lens.animation == "keep",
-        _keys("sensor.*", "zoom.*", "focus.*", "lens.*", but="lens.animation") - _keys(*PROCESSING),
+        _keys("sensor.*", "zoom.*", "focus.*", "lens.*", but="lens.animation")
+        - _keys("sensor.readout", *PROCESSING),
     ),
     _Override(
         "the sensor has no noise",

@@ -16,7 +16,7 @@ from ...motion.geometry.bvh import Bvh
 from ...passes.bodies import Body, Geometry, groups
 from ..changes import Changes
 from .meshes import RenderedMesh, read_mesh, through_readout
-from .rolling_shutter import cycles_lag
+from .rolling_shutter import sharp_reach
 
 CLASS_PROPERTY = "influx_class"
 _MAX_PASS_INDEX = 32767
@@ -88,7 +88,7 @@ class GeometryReader:
         self._meshes, (self.geometry, self._pass_index) = meshes, samples[0]
         if label.readout:
             first, last = (samples.get(side, samples[0])[0] for side in (-1, 1))
-            self.geometry = _through_readout(first, self.geometry, last, cycles_lag(label))
+            self.geometry = _through_readout(first, self.geometry, last, sharp_reach(label))
 
     def _read(self, depsgraph: Any, meshes: dict[int, RenderedMesh]) -> tuple[Geometry, Ints]:
         """Also returns each row's pass index, and adds to `meshes`."""
@@ -185,7 +185,7 @@ class GeometryReader:
         return np.where(np.abs(back - points_m).max(axis=1, initial=0) <= reach_m, distance, np.inf)
 
 
-def _through_readout(first: Any, middle: Any, last: Any, lag: float) -> Geometry:
+def _through_readout(first: Any, middle: Any, last: Any, reach: float) -> Geometry:
     """The middle geometry with its motion. A body that is missing at an end stays in place, as in Cycles."""
     meshes = [*middle.meshes, *first.meshes, *last.meshes]
     matrices, numbers = np.stack([middle.matrix] * 2, axis=1), np.stack([middle.mesh] * 3, axis=1)
@@ -196,8 +196,8 @@ def _through_readout(first: Any, middle: Any, last: Any, lag: float) -> Geometry
         matrices[rows >= 0, side] = end.matrix[rows[rows >= 0]]
         numbers[rows >= 0, 2 * side] = start + end.mesh[rows[rows >= 0]]
     used, which = np.unique(numbers, axis=0, return_inverse=True)
-    swept = [through_readout([meshes[number] for number in three], lag) for three in used.tolist()]
-    return replace(middle, meshes=swept, mesh=which.ravel(), ends=matrices, lag=lag)
+    swept = [through_readout([meshes[number] for number in three], reach) for three in used.tolist()]
+    return replace(middle, meshes=swept, mesh=which.ravel(), ends=matrices, reach=reach)
 
 
 def _name(obj: Any, parent: Any) -> str:

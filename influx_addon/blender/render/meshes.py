@@ -56,10 +56,12 @@ class RenderedMesh:
 class FlexingMesh(RenderedMesh):
     """It deforms while a rolling shutter reads out: each vertex goes straight from one sample to the next."""
 
-    def __init__(self, first: RenderedMesh, middle: RenderedMesh, last: RenderedMesh, lag: float) -> None:
+    def __init__(
+        self, first: RenderedMesh, middle: RenderedMesh, last: RenderedMesh, end_phase: float
+    ) -> None:
         content = _digest(*(str(mesh.content).encode() for mesh in (first, middle, last)))
         super().__init__(middle.vertices, middle.triangles, content, middle.topology, flexes=True)
-        self._moves, self._lag = np.array([first.vertices, last.vertices], float) - middle.vertices, lag
+        self._moves, self._end = np.array([first.vertices, last.vertices], float) - middle.vertices, end_phase
         self._slices: dict[int, RenderedMesh] = {0: middle}
 
     @cached_property
@@ -68,14 +70,14 @@ class FlexingMesh(RenderedMesh):
         return np.array([np.nanmin(places, axis=0), np.nanmax(places, axis=0)])
 
     def vertices_at(self, corners: Ints, phase: Floats) -> Floats:
-        time = (phase + self._lag)[:, None]
+        time = phase[:, None] / self._end
         return self.vertices[corners] + np.abs(time)[..., None] * self._moves[(time > 0).astype(int), corners]
 
     def nearest(self, points: Floats, reach: Floats, phase: Floats) -> tuple[Ints, Floats]:
         """Searched in the mesh of a nearby time, which is off by a small part of a triangle."""
         count, slack = self._slicing
         corners, distance = np.zeros((len(points), 3), int), np.full(len(points), np.inf)
-        for index, group in groups(np.rint((phase + self._lag) * count).astype(int)):
+        for index, group in groups(np.rint(phase / self._end * count).astype(int)):
             if index not in self._slices:
                 vertices = self.vertices + abs(index) / count * self._moves[int(index > 0)]
                 self._slices[index] = RenderedMesh(
@@ -96,11 +98,11 @@ class FlexingMesh(RenderedMesh):
         return count, farthest / max(2 * count, 0.5)
 
 
-def through_readout(samples: Sequence[RenderedMesh], lag: float) -> RenderedMesh:
+def through_readout(samples: Sequence[RenderedMesh], end_phase: float) -> RenderedMesh:
     """One mesh from its first, middle and last sample. Like Cycles, it ignores a sample that is meshed otherwise."""
     first, middle, last = (mesh if mesh.topology == samples[1].topology else samples[1] for mesh in samples)
     still = first.content == middle.content == last.content
-    return middle if still else FlexingMesh(first, middle, last, lag)
+    return middle if still else FlexingMesh(first, middle, last, end_phase)
 
 
 def read_mesh(obj: Any, known: dict[int, RenderedMesh]) -> RenderedMesh | None:

@@ -1,7 +1,10 @@
 """Cycles' rolling shutter, which gives each row of pixels its own time, held to the labels' poses.
 
 Cycles samples the scene at three times: as the first row opens, at the frame, and as the last row closes. Left
-alone, the camera would cut the corner between the labelled poses under motion blur, and would be half a row late.
+alone, the camera would cut the corner between the labelled poses under motion blur.
+
+Cycles also takes a row's time from its lower edge, which is half a row late. So a sharp frame is exposed for one
+row's time by a shutter that is open only at its very start, and a blurred frame's camera is set back instead.
 """
 
 from typing import Any
@@ -19,6 +22,8 @@ from ..scene import keys
 from ..scene.timeline import metres_per_unit, shot_cameras, time_step, view_layer
 
 _CHANNELS = [("location", axis) for axis in range(3)] + [("rotation_quaternion", axis) for axis in range(4)]
+_OPEN, _SHUT_AT_ONCE = (1, 1), (0.002, 0)
+"""The last point of the shutter's curve."""
 
 
 class RollingShutter:
@@ -27,6 +32,7 @@ class RollingShutter:
     def __init__(self, changes: Changes, scene: Any) -> None:
         self._scene = scene
         changes.set(scene.cycles, rolling_shutter_type="TOP")
+        _own_shutter_curve(changes, scene.render.motion_blur_shutter_curve)
         changes.set(view_layer(scene), use_motion_blur=True)
         # Passes follow movers by the same three samples.
         for obj in bpy.data.objects:
@@ -50,15 +56,17 @@ class RollingShutter:
         """Set the present frame's render up until `changes` are undone. It blurs if the scene's motion blur is on."""
         scene = self._scene
         blur = label.shutter if scene.render.use_motion_blur else 0.0
-        span = label.readout + blur
+        span = label.readout + blur if blur else label.readout * sharp_reach(label)
+        scene.render.motion_blur_shutter_curve.curves[0].points[1].location = _OPEN if blur else _SHUT_AT_ONCE
+        scene.render.motion_blur_shutter_curve.update()
         changes.set(scene.render, use_motion_blur=True, motion_blur_shutter=span)
-        changes.set(scene.cycles, rolling_shutter_duration=blur / span)
+        changes.set(scene.cycles, rolling_shutter_duration=1 - label.readout / span)
         # What is parented to the camera keeps its size.
         self._carrier.scale = scene.camera.evaluated_get(view_layer(scene).depsgraph).matrix_world.to_scale()
         frames = (label.scene_frame + span * np.array([-1, -0.25, 0.25])) * time_step(scene)
         values = [
             [*T[:3, 3] / metres_per_unit(scene), *Matrix((T[:3, :3] @ BLENDER_AXES).tolist()).to_quaternion()]
-            for T in _sampled_poses(label, span)
+            for T in _sampled_poses(label, blur)
         ]
         for curve, channel in zip(self._curves, np.transpose(values), strict=True):
             curve.keyframe_points.foreach_set(
@@ -69,16 +77,34 @@ class RollingShutter:
         changes.set(self._constraints[scene.camera], influence=1)
 
 
-def cycles_lag(label: Label) -> float:
-    """The phase of half a row. Cycles takes each row's time from its lower edge, and not from its centre."""
-    return 1 / label.HW[0]
+def sharp_reach(label: Label) -> float:
+    """The phase of Cycles' last sample in a frame with no motion blur. That of its first is the negative."""
+    return 1 + 1 / label.HW[0]
 
 
-def _sampled_poses(label: Label, span: float) -> Floats:
+def _sampled_poses(label: Label, blur: float) -> Floats:
     """The poses to give Cycles at its three times."""
-    camera, reach, late = label.camera, span / label.readout, cycles_lag(label)
-    assert camera.T_edges is not None
-    motion = ReadoutMotion.between(label.T, camera.T_edges)
+    motion = ReadoutMotion.between(label.T, np.array([label.T_top, label.T_bottom]))
+    reach, late = (1 + blur / label.readout, 1 / label.HW[0]) if blur else (sharp_reach(label), 0)
     first, above, below, last = motion.matrix(np.array([-reach - late, -late / 2, late / 2, reach - late]))
-    # The two halves meet half a row from where Cycles' do, so the middle sample lies between what each would have.
+    # Half a row before the middle, the two halves' motions lie apart, so that sample is between them.
     return label.T @ np.array([first, above @ np.linalg.inv(below), last])
+
+
+def _own_shutter_curve(changes: Changes, mapping: Any) -> None:
+    """Leave the curve with two points: one that is fully open at its start, and one to be placed."""
+    points = mapping.curves[0].points
+
+    def draw(places: list[tuple[Any, str]]) -> None:
+        while len(points) > 2:
+            points.remove(points[1])
+        points[0].location, points[1].location = places[0][0], places[-1][0]
+        for location, _ in places[1:-1]:
+            points.new(*location)
+        for point, (_, handle) in zip(points, places, strict=True):
+            point.handle_type = handle
+        mapping.update()
+
+    changes.callback(draw, [(point.location[:], point.handle_type) for point in points])
+    changes.set(mapping, extend="HORIZONTAL")
+    draw([((0, 1), "VECTOR"), (_OPEN, "VECTOR")])

@@ -26,6 +26,7 @@ from ...progress import Progress
 from ..changes import Changes
 from ..rig.camera_rig import has_planned_path, surfaces_for
 from ..rig.readback import read_labels
+from ..rig.row_poses import with_rolling_shutter
 from ..scene.external_files import files_read
 from ..scene.fingerprint import scene_identity
 from ..scene.opening import check_assets
@@ -46,7 +47,7 @@ from .renderer import Renderer, remove_camera_shear
 def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAKE) -> list[Label]:
     """Write every frame's sidecar and no pixels. A later render of the same video fills the folder."""
     with Changes() as changes:
-        labels = _final_labels(changes, scene)
+        labels = _final_labels(changes, scene, preset)
     with _claim(preset, folder, labels, _identity(scene, preset), take):
         for number, label in _missing_frames(labels, folder, [SIDECARS]).items():
             label.save(*_files(folder, [SIDECARS], number))
@@ -57,7 +58,7 @@ def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, pro
     """Save the rigged scene for Cycles, with the light that a render would add."""
     protect_inputs(path, existing(files_read()))
     with Changes() as changes:
-        labels = _final_labels(changes, scene)
+        labels = _final_labels(changes, scene, preset)
         planned = has_planned_path(active_camera(scene))
         for note in lighting.light_if_unlit(changes, scene, preset, labels, lambda: surfaces, planned):
             progress.note(note)
@@ -68,6 +69,8 @@ def save_blend(scene: Scene, preset: Preset, surfaces: Surfaces, path: Path, pro
             progress.note(f"Blender's own render of {path.name} lacks this lens's {lacks} and aberrations")
         if has_sensor(preset):
             progress.note(f"Blender's own render of {path.name} lacks the sensor's noise and processing")
+        if labels[0].readout:
+            progress.note(f"Blender's own render of {path.name} lacks the rolling shutter")
         changes.set(scene.render, engine="CYCLES")
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -92,7 +95,7 @@ def render_video(
     settings = preset.render
     frame_kinds = [SIDECARS, *image_kinds(settings.image_format)]
     with Changes() as changes:
-        labels = _final_labels(changes, scene)
+        labels = _final_labels(changes, scene, preset)
         identity = _identity(scene, preset)
         renderer = Renderer(changes, scene, settings, labels)
         record = changes.enter_context(_claim(preset, folder, labels, identity, take))
@@ -156,7 +159,7 @@ def _remove_preview(path: Path, progress: Progress) -> None:
         progress.note(f"{path} is yours, so it stays. Move it and run again to get this video's movie.")
 
 
-def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
+def _final_labels(changes: Changes, scene: Scene, preset: Preset) -> list[Label]:
     remove_camera_shear(changes, scene)
     labels = read_labels(scene)
     if folding := cameras_of(labels).folding_frames():
@@ -165,7 +168,7 @@ def _final_labels(changes: Changes, scene: Scene) -> list[Label]:
             f"The distortion folds the picture over itself at frame {label.scene_frame} ({label.LFL:.3g} mm). "
             "Weaken it, or zoom in."
         )
-    return labels
+    return with_rolling_shutter(scene, labels, preset.draw("sensor.readout"))
 
 
 def _identity(scene: Scene, preset: Preset) -> dict[str, Any]:

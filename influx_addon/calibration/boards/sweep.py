@@ -18,6 +18,7 @@ _SETTINGS = (
     "video.frames=24",
     "render={samples: 8, denoise: no, exposure: 0, bake: never}",
     "lens.motion_blur=0",
+    "sensor.readout=0",
     "path.style=keep",
 )
 # Floor left, floor right, balcony right and balcony left: degrees to the right of the screen's axis, and above.
