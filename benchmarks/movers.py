@@ -80,7 +80,9 @@ def measure(scene: Any, labels: list[Label], surfaces: Any) -> dict[str, float]:
         lfl, cfl, focus, f_number = (
             column(labels, key) for key in ("LFL", "CFL", "focus_distance", "f_number")
         )
-        blur_mm = lfl / f_number * cfl / 1000 * np.abs(1 / subject.depths(surfaces, T) - 1 / focus)
+        blur_mm = (
+            lfl / f_number * cfl / 1000 * np.abs(1 / subject.depths(surfaces, cameras_of(labels)) - 1 / focus)
+        )
         sharp = 100 * np.mean(blur_mm * 1280 / labels[0].sensor_mm[0] < 3)
     return {
         "followed sharp %": sharp,
