@@ -41,16 +41,19 @@ _FRAMES_HEADROOM = 3.0
 _LIGHT = light_of_levels(_FRAMES_HEADROOM)
 _QUANTILES = np.array([NormalDist().inv_cdf((rank + 0.5) / 64) for rank in range(64)], np.float32)
 _DEVIATES = _QUANTILES / _QUANTILES.std()
-_BAND_VALUES = 2**16
+_QUANTILE_BITS = len(_DEVIATES) - 1 << 8
+_BAND_VALUES = 3 * 2**14
 
 
 class _OpenCvKernels(Kernels):
+    """In place, since fresh memory for a frame costs as much as a filter does."""
+
     def mix_channels(self, image: Any, matrix: Floats) -> Any:
-        return cv2.transform(image, matrix)
+        return cv2.transform(image, matrix, dst=image)
 
     def unsharp_mask(self, image: Any, amount: float) -> Any:
         blurred = cv2.GaussianBlur(image, (3, 3), 0, borderType=cv2.BORDER_REPLICATE)
-        return cv2.addWeighted(image, 1 + amount, blurred, -amount, 0, dst=blurred)
+        return cv2.addWeighted(image, 1 + amount, blurred, -amount, 0, dst=image)
 
     def jpeg(self, image: Any, quality: int) -> Any:
         options = [cv2.IMWRITE_JPEG_QUALITY, quality]
@@ -77,17 +80,17 @@ def sensor_preset(settings: bool | Mapping[str, Any]) -> Preset:
 def film(
     images: Sequence[Picture], times_s: Floats, ambient: Ambient, model: SensorModel, rng: np.random.Generator
 ) -> Iterator[tuple[Picture, Capture]]:
-    """A clip through one camera that has settled at its start."""
+    """A clip through one camera that has settled at its start. The images are overwritten."""
     capture = None
     for image, elapsed_s in zip(images, np.diff(times_s, prepend=times_s[0]), strict=True):
+        image = np.ascontiguousarray(image)
         small = _thumbnail(image)
         light = _LIGHT.take(small)
         capture = model.capture(light, ambient, capture, elapsed_s)
         if capture.glare:
-            change = tone_curve(with_glare(light, capture.glare), _FRAMES_HEADROOM) - small
-            spread = cv2.resize(quantise(change + 128), image.shape[1::-1])
-            image = cv2.addWeighted(image, 1, spread, 1, -128, dst=spread)  # type: ignore[assignment]
-        yield finish(_responded(image, capture, rng), capture, _OpenCvKernels()), capture
+            _add_smooth(image, tone_curve(with_glare(light, capture.glare), _FRAMES_HEADROOM) - small)
+        _respond(image, capture, rng)
+        yield finish(image, capture, _OpenCvKernels()), capture
 
 
 def _thumbnail(image: Any) -> Any:
@@ -96,20 +99,25 @@ def _thumbnail(image: Any) -> Any:
     return image
 
 
-def _responded(image: Picture, capture: Capture, rng: np.random.Generator) -> Picture:
+def _add_smooth(image: Picture, change: Floats) -> None:
+    cv2.addWeighted(image, 1, cv2.resize(quantise(change + 128), image.shape[1::-1]), 1, -128, dst=image)
+
+
+def _respond(image: Picture, capture: Capture, rng: np.random.Generator) -> None:
     """One look-up for each value, by its channel, a random quantile of the noise and its level."""
-    light = np.broadcast_to(_LIGHT[:, None], (256, 3))
-    signal = respond(light, capture, _DEVIATES[:, None, None])
+    signal = respond(np.repeat(_LIGHT[:, None], 3, axis=1), capture, _DEVIATES[:, None, None])
     levels = tone_curve(signal, capture.headroom if capture.camera_curve else _FRAMES_HEADROOM)
     table = quantise(levels).transpose(2, 0, 1).ravel()
-    height, width, _ = image.shape
-    rows, result = image.reshape(height, -1), np.empty((height, 3 * width), np.uint8)
-    channels = np.tile(np.arange(3, dtype=np.uint8) * len(_DEVIATES), width)
-    # In bands that stay in the processor's cache.
-    step = max(1, _BAND_VALUES // len(channels))
-    for start in range(0, height, step):
-        band = rows[start : start + step]
-        random = rng.bit_generator.random_raw(band.size // 8 + 1).view(np.uint8)[: band.size]
-        high = random.reshape(band.shape) & (len(_DEVIATES) - 1) | channels
-        table.take(cv2.merge([band, high]).view("<u2")[..., 0], out=result[start : start + step], mode="wrap")
-    return result.reshape(image.shape)
+    values = image.reshape(-1)
+    # In bands that stay in the processor's cache. The XOR of two windows into random pools is as good as new
+    # numbers, pair by pair, and far cheaper.
+    step = min(_BAND_VALUES, len(values))
+    first, second = rng.bit_generator.random_raw((2, step // 2 + 1)).view(np.uint16) & _QUANTILE_BITS
+    for channel in range(3):
+        first[channel::3] |= channel * len(_DEVIATES) << 8
+    starts = range(0, len(values), step)
+    for start, (a, b) in zip(starts, 3 * rng.integers(step // 3, size=(len(starts), 2)), strict=True):
+        band = values[start : start + step]
+        index = first[a : a + len(band)] ^ second[b : b + len(band)]
+        index |= band
+        table.take(index, out=band, mode="wrap")

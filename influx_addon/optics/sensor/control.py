@@ -12,6 +12,7 @@ LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
 _MAX_CORRECTION_STOPS = 6.0
 _MAX_BALANCE_STOPS = 1.0
 _METERED_SIDE = 45
+_MIN_LIT_SHARE = 0.25
 _BLACK = 1e-7
 
 
@@ -80,11 +81,14 @@ class SensorModel:
         The camera goes on from `last`, `elapsed_s` ago, and without it has settled.
         """
         step = max(1, min(light.shape[:2]) // _METERED_SIDE)
-        metered = np.maximum(light[step // 2 :: step, step // 2 :: step], _BLACK)
+        points = light[step // 2 :: step, step // 2 :: step].reshape(-1, 3)
+        # What is quite black lies outside a fisheye's image circle, or in a void.
+        lit = points @ LUMINANCE > 0
+        metered = np.maximum(points[lit] if lit.mean() > _MIN_LIT_SHARE else points, _BLACK)
         error = np.log2(MIDDLE_GREY) + ambient.key - log_average(metered @ LUMINANCE)
         exposure = self.exposure_bias + self.auto_exposure * _limited(error, _MAX_CORRECTION_STOPS)
         # Grey world, with lamps counted as no more than white.
-        cast = np.log2(np.minimum(metered, 1).mean(axis=(0, 1), dtype=float))
+        cast = np.log2(np.minimum(metered, 1).mean(axis=0, dtype=float))
         balance = self.auto_white_balance * _limited(cast[1] - cast, _MAX_BALANCE_STOPS)
         balance = balance + np.array([self.warmth / 2, -self.tint, -self.warmth / 2])
         if last and self.lag_s:

@@ -77,7 +77,7 @@ def test_no_draw_moves_a_blob(tmp_path, size):
 def test_in_a_clip_exposure_and_white_balance_lag_behind_the_light(tmp_path):
     before, after = 118, (70, 60, 50)
     folder = video_of(tmp_path, [flat(before), *[flat(after)] * 6], preset={"video": {"fps": 10}})
-    clip = load(folder, {"auto_exposure": 0.99, "auto_white_balance": 0.99, "lag_s": 0.3}, clip=7)[0]
+    clip = load(folder, {"auto_exposure": 1, "auto_white_balance": 1, "lag_s": 0.3}, clip=7)[0]
     followed, light = 1 - np.exp(-np.arange(7) / 3), srgb_light(after)
     needed = np.log2(0.18 / (light @ [0.2126, 0.7152, 0.0722]))
     assert clip["sensor_exposure"] == pytest.approx(needed * followed, abs=0.02)
