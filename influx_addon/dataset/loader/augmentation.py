@@ -23,6 +23,7 @@ from ...optics.ray_map import ray_map
 from .sensor import sensor_preset
 
 _OUTLINE_POINTS = 64
+_BAND_PX = 2**16
 _MAX_DRAWS = 50
 _MAX_SIDE_PX = 32766  # cv2.remap's limit
 
@@ -126,7 +127,7 @@ class Warp:
 
     def source_pixels(self) -> Floats:
         """`(H, W, 2)`: where each new pixel's centre lies in the source."""
-        return np.moveaxis(self._lookup, 0, -1).astype(float) + 0.5
+        return np.moveaxis(self._lookup(slice(None)), 0, -1).astype(float) + 0.5
 
     def move(self, pixels: Floats) -> Floats:
         """Where places in the source come to lie. NaN where the new lens does not image them."""
@@ -136,21 +137,28 @@ class Warp:
         return np.where(self.camera.sees(points)[..., None], self.camera.project(points), np.nan)
 
     def _sample(self, values: NDArray[Any], interpolation: int) -> NDArray[Any]:
-        # Lookups stay inside the source, but its outermost half pixel has no neighbour to blend with.
-        x, y = self._lookup
-        return cv2.remap(values, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE)
+        """In bands, whose lookups stay in the processor's cache."""
+        (width, height), values = self.camera.size, np.ascontiguousarray(values)
+        step, bands = max(1, _BAND_PX // width), []
+        for top in range(0, height, step):
+            x, y = self._lookup(slice(top, top + step))
+            # Lookups stay inside the source, but its outermost half pixel has no neighbour to blend with.
+            bands.append(cv2.remap(values, x, y, interpolation, borderMode=cv2.BORDER_REPLICATE))
+        return np.concatenate(bands)
 
     @cached_property
     def _rays(self) -> Floats:
         return ray_map(self.camera)
 
     @cached_property
-    def _lookup(self) -> Floats:
-        """`(2, H, W)`: each new pixel's place in the source, with centres at whole numbers for cv2.remap."""
+    def _source_plane(self) -> Floats:
         # Under one lens the distortion cancels. Otherwise the source is a pinhole.
-        planes = ray_map(self.camera.pinhole()) if self._same_lens else self._rays
+        return ray_map(self.camera.pinhole()) if self._same_lens else self._rays
+
+    def _lookup(self, rows: slice) -> Floats:
+        """`(2, rows, W)`: each new pixel's place in the source, with centres at whole numbers for cv2.remap."""
         K = self._source.K.astype(np.float32)
-        lookup = planes[:2] * K.diagonal()[:2, None, None]
+        lookup = self._source_plane[:2, rows] * K.diagonal()[:2, None, None]
         lookup += K[:2, 2, None, None] - 0.5
         return lookup
 
