@@ -1,4 +1,4 @@
-"""What distortion, the aberrations and the passes add to the CPU time of a frame.
+"""What distortion, the aberrations, a rolling shutter and the passes add to the CPU time of a frame.
 
 python benchmarks/overheads.py [SCENE] [--set KEY=VALUE] [--rounds N] [--only WORD]
 """
@@ -24,7 +24,7 @@ PASSES = {
     "Depth and normals": ("depth", "normal"),
     "Flow, instances and tracks": ("flow", "instance", "tracks"),
 }
-CASES = ("Plain", "Distortion", "Chromatic aberration and vignetting", *PASSES)
+CASES = ("Plain", "Distortion", "Chromatic aberration and vignetting", "Rolling shutter", *PASSES)
 # Too weak to change what is in view, which would change the time for another reason.
 SLIGHT = LensProfile("", "", 32, 0, ((50, -0.02, 0.002, 1e-4, 1e-4),))
 
@@ -67,7 +67,9 @@ def main() -> None:
                 (1e-3, 0.3) if "vignetting" in case else (0.0, 0.0)
             )
             watch, folder = Stopwatch(), Path(scratch, f"{case} {turn}")
-            render_video(scene, preset.changed({"render.passes": PASSES.get(case, ())}), folder, watch)
+            readout = (0.6 * (case == "Rolling shutter"),) * 2
+            changed = preset.changed({"render.passes": PASSES.get(case, ()), "sensor.readout": readout})
+            render_video(scene, changed, folder, watch)
             times[case] = min(watch.seconds, times.get(case, watch.seconds), key=Counter.total)
             record = read_record(folder) or {}
             preset = preset.changed({"render.samples": record["samples"]})

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from influx_addon.arrays import Floats
 from influx_addon.dataset.footage import open_footage
-from influx_addon.optics.cameras import Camera, bearings, frame_outline, intrinsic_matrix, pixel_centres, rotations
+from influx_addon.optics.cameras import (
+    Camera,
+    bearings,
+    frame_outline,
+    intrinsic_matrix,
+    pixel_centres,
+    rotations,
+)
 from influx_addon.progress import Progress
 
 SIZE = (112, 63)
@@ -65,7 +72,9 @@ class Photos:
     def draw_turn(self, rng: np.random.Generator, view: Camera) -> Floats:
         reach = np.arctan(self.K[:2, 2] / self.K[0, 0])
         for shrink in np.linspace(1, 0, _MAX_DRAWS):
-            if self._holds(view, turn := _AHEAD.T @ rotations(np.array([*rng.uniform(-reach, reach) * shrink, 0]))):
+            if self._holds(
+                view, turn := _AHEAD.T @ rotations(np.array([*rng.uniform(-reach, reach) * shrink, 0]))
+            ):
                 break
         return turn
 
@@ -100,7 +109,9 @@ def cut_views(data: Path, part: str) -> Pictures:
 
 def _view(focal: float, supersampling: int = 1) -> Camera:
     width, height = (supersampling * side for side in SIZE)
-    return Camera(intrinsic_matrix(focal * width, focal * width, width / 2, height / 2), np.zeros(4), (width, height))
+    return Camera(
+        intrinsic_matrix(focal * width, focal * width, width / 2, height / 2), np.zeros(4), (width, height)
+    )
 
 
 def _cut(scene: Panorama | Photos, focal: float, rng: np.random.Generator) -> Grey:
@@ -120,13 +131,16 @@ def _cut(scene: Panorama | Photos, focal: float, rng: np.random.Generator) -> Gr
 def _scenes(data: Path) -> dict[str, dict[str, Panorama | Photos]]:
     """Every third panorama and photo is for validation, and so is the office."""
     panoramas = {
-        f"panoramas/{path.stem}": Panorama(_read(path)) for path in sorted(data.glob("photos/panoramas/*.jpg"))
+        f"panoramas/{path.stem}": Panorama(_read(path))
+        for path in sorted(data.glob("photos/panoramas/*.jpg"))
     }
     with (data / "photos/cameras/truth.csv").open() as file:
         photos = {
             f"photos/{row['file']}": Photos(
                 _read(data / "photos/cameras" / row["file"]),
-                intrinsic_matrix(*[float(row["focal_px"])] * 2, int(row["width"]) / 2, int(row["height"]) / 2),
+                intrinsic_matrix(
+                    *[float(row["focal_px"])] * 2, int(row["width"]) / 2, int(row["height"]) / 2
+                ),
             )
             for row in csv.DictReader(file)
         }
@@ -135,7 +149,9 @@ def _scenes(data: Path) -> dict[str, dict[str, Panorama | Photos]]:
     # As published, plus half a pixel where pixel centres lie at whole numbers there.
     parts: dict[str, dict[str, Panorama | Photos]] = {
         "validation": {
-            "photos/tum": Photos(_read(*sorted(office.glob("*.jpg"))), intrinsic_matrix(535.4, 539.2, 320.6, 248.1))
+            "photos/tum": Photos(
+                _read(*sorted(office.glob("*.jpg"))), intrinsic_matrix(535.4, 539.2, 320.6, 248.1)
+            )
         },
         "test": {
             "photos/fountain": Photos(

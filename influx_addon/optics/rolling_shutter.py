@@ -9,10 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, dot, length, unit
+from ..arrays import Floats, length, unit
 
-_MAX_STEPS = 40
-_TOLERANCE = 1e-8
+_SECANT_STEPS, _MAX_STEPS = 8, 30
+_LAST_STEP = 1e-5
+"""The error that is left after a secant step of this size is about its square."""
 
 
 @dataclass(frozen=True)
@@ -48,17 +49,17 @@ class ReadoutMotion:
         return rotated(points - shift, axis, -angle)
 
     def _at(self, phase: Floats) -> tuple[Floats, Floats, Floats]:
-        phase = np.asarray(phase)[..., None]
+        above, share = np.less(phase, 0), np.abs(phase)[..., None]
         axis, angle, shift = (
-            np.where(phase < 0, both[..., 0, :], both[..., 1, :])
+            _vectors(*(np.where(above, *halves) for halves in np.moveaxis(both, (-1, -2), (0, 1))))
             for both in (self.axis, self.angle, self.shift)
         )
-        return axis, angle * np.abs(phase), shift * np.abs(phase)
+        return axis, angle * share, shift * share
 
 
 def phase_of(rows: Floats, height: int) -> Floats:
     """Rows beyond an edge have that edge's phase, and NaN has the middle's."""
-    return np.nan_to_num(np.clip(np.asarray(rows) * (2 / height) - 1, -1, 1))
+    return np.where(np.isnan(rows), 0, np.clip(np.multiply(rows, 2 / height) - 1, -1, 1))
 
 
 def solve_phase(lands_at: Callable[[Floats], Floats]) -> Floats:
@@ -70,17 +71,18 @@ def solve_phase(lands_at: Callable[[Floats], Floats]) -> Floats:
     before = np.zeros(())
     phase = miss_before = lands_at(before)
     low, high = np.where(phase > 0, 0.0, -1.0), np.where(phase > 0, 1.0, 0.0)
-    for _ in range(_MAX_STEPS):
+    for step in range(_MAX_STEPS):
         miss = lands_at(phase) - phase
         low, high = np.where(miss > 0, phase, low), np.where(miss < 0, phase, high)
-        settled = (np.abs(miss) < _TOLERANCE) | (high - low < _TOLERANCE)
-        if settled.all():
-            break
+        settled = (np.abs(miss) < _LAST_STEP) | (high - low < _LAST_STEP)
         with np.errstate(all="ignore"):
             secant = np.clip(phase - miss * (phase - before) / (miss - miss_before), -1, 1)
         sound = (low <= secant) & (secant <= high) & (secant != before) & (secant != phase)
+        sound &= np.where(settled, np.abs(secant - phase) < 10 * _LAST_STEP, step < _SECANT_STEPS)
         before, miss_before = phase, miss
-        phase = np.where(settled, phase, np.where(sound, secant, (low + high) / 2))
+        phase = np.where(sound, secant, np.where(settled, phase, (low + high) / 2))
+        if settled.all():
+            break
     return phase
 
 
@@ -93,6 +95,16 @@ def axis_angle(rotation: Floats) -> tuple[Floats, Floats]:
 
 def rotated(points: Floats, axis: Floats, angle: Floats) -> Floats:
     """Rodrigues' formula."""
-    cos = np.cos(angle)
-    along = dot(axis, points)[..., None] * (1 - cos)
-    return points * cos + np.cross(axis, points) * np.sin(angle) + axis * along
+    (x, y, z), (a, b, c) = np.moveaxis(points, -1, 0), np.moveaxis(axis, -1, 0)
+    cos, sin = np.cos(angle[..., 0]), np.sin(angle[..., 0])
+    along = (a * x + b * y + c * z) * (1 - cos)
+    return _vectors(
+        x * cos + (b * z - c * y) * sin + a * along,
+        y * cos + (c * x - a * z) * sin + b * along,
+        z * cos + (a * y - b * x) * sin + c * along,
+    )
+
+
+def _vectors(*coordinates: Floats) -> Floats:
+    """With each coordinate contiguous in memory, which is several times as fast."""
+    return np.moveaxis(np.array(coordinates), 0, -1)

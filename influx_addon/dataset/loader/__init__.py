@@ -22,6 +22,7 @@ from ..labels import Label, cameras_of
 from .augmentation import Augmentation, Warp, fit_picture, uncrop
 from .frames import pass_reader, read_image, read_labels, rendered_capture
 from .real_frames import find_real_videos
+from .row_poses import row_poses
 from .sensor import TYPICAL_SENSOR, film, sensor_preset
 
 __all__ = ["TYPICAL_SENSOR", "Augmentation", "RealDataset", "VideoDataset", "fit_picture", "uncrop"]
@@ -113,6 +114,7 @@ class VideoDataset(_Dataset):
         videos = find_videos(Path(root).expanduser().absolute())
         # Chosen before the split, so that every split has the same keys.
         self.passes = _choose_passes(videos, passes)
+        self._rolls = any(video.rolls for video in videos)
         self.videos = _choose_split(videos, split)
         counts = [len(range(0, video.frames - self._length + 1, self._stride)) for video in self.videos]
         super().__init__(counts, augment, rays, seed)
@@ -130,9 +132,11 @@ class VideoDataset(_Dataset):
         if len({frame.size for frame in labels}) > 1:
             raise InfluxError(f"The frames of {video.path} differ in size. Render or extract it again.")
 
-        warps = self._warps(video.name, first, labels, video.distorted)
+        # A new lens would bend a rolling shutter's rows, which then had no one pose each.
+        warps = self._warps(video.name, first, labels, video.distorted or bool(labels[0].readout))
         frames = [
             self._picture(read_image(video, number, label), number, label, warp)
+            | (row_poses(label, warp) if self._rolls else {})
             for number, label, warp in zip(numbers, labels, warps, strict=True)
         ]
         if self._augment.sensor:

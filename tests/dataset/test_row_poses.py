@@ -1,4 +1,4 @@
-"""A rendered rolling shutter through verify, the exports, the report and the loader."""
+"""A rendered rolling shutter through verify, the exports and the loader."""
 
 import csv
 import json
@@ -7,7 +7,9 @@ import shutil
 import numpy as np
 import pytest
 from rolling_truth import row_pose
-from room_videos import command, edit, frame_file, read, seal
+from room_videos import command, edit, frame_file, read, seal, write_room
+
+from influx_addon.dataset.loader import Augmentation, VideoDataset
 
 FRAMES, SIZE = 4, (96, 54)
 
@@ -111,3 +113,28 @@ def test_a_colmap_point_s_error_is_what_pycolmap_finds_under_the_middle_row_s_po
     model.update_point_3d_errors()
     assert stated == pytest.approx([point.error for point in model.points3D.values()], abs=1e-3)
     assert np.mean(stated) > 0.5
+
+
+def test_a_cropped_sample_s_rows_keep_their_poses(rendered):
+    augment = Augmentation(distort=True, min_crop=0.5, max_offset=0.5, size=(60, 30))
+    for sample in VideoDataset(rendered, augment=augment):
+        label, to_source = read(rendered, sample["frame"]), np.linalg.inv(sample["crop"])
+        poses = [sample["T_top"], sample["T"], sample["T_bottom"], *sample["T_rows"]]
+        rows = [(to_source @ [0, row, 1])[1] for row in (0, 15, 30, *(np.arange(30) + 0.5))]
+        assert np.array(poses) == pytest.approx(np.array([row_pose(label, row) for row in rows]))
+        assert sample["readout"] == pytest.approx(label["readout"] * (rows[2] - rows[0]) / SIZE[1])
+        assert not sample["distortion"].any()
+        normals = np.einsum("hij,hwj->hwi", sample["T_rows"][:, :3, :3], sample["normal"])
+        assert np.sort(np.abs(normals), axis=-1)[..., 1].max() < 2e-3
+
+
+def test_rolling_and_global_videos_give_samples_that_stack(video):
+    write_room(video.with_name("global"), size=SIZE)
+    data = VideoDataset(video.parent, clip=2, passes=())
+    frozen, rolling = data[0], data[-1]
+    assert {key: np.shape(value) for key, value in frozen.items()} == {
+        key: np.shape(value) for key, value in rolling.items()
+    }
+    assert (frozen["T_rows"] == frozen["T"][:, None]).all()
+    assert not frozen["readout"].any()
+    assert rolling["T_top"][0] == pytest.approx(read(video, 3)["T_top"])
