@@ -1,10 +1,12 @@
 """Renders the frames behind the pictures in the README and the manual, as sheets in a folder.
 
-python docs/make_pictures.py FOLDER [worlds] [warehouse] [night] [zoom] [clip] [lenses] [labels] [--set KEY=VALUE]
+python docs/make_pictures.py FOLDER [worlds] [warehouse] [night] [zoom] [clip] [lenses] [labels] [sensor]
+    [--set KEY=VALUE]
 """
 
 import argparse
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import bpy
@@ -18,6 +20,7 @@ from influx_addon.blender.shot.lens_keys import key_lens
 from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
 from influx_addon.dataset.inventory import take_inventory
+from influx_addon.dataset.loader.sensor import sensor_preset
 from influx_addon.dataset.pass_files import read_preview
 from influx_addon.io.png import write_png
 from influx_addon.preset.files import load_preset
@@ -171,8 +174,22 @@ def labels(folder: Path, overrides: list[str]) -> None:
         write_png(folder / "motion-labels.png", sheet([video.pixels(2, label), *previews], 2))
 
 
+def sensor(folder: Path, overrides: list[str]) -> None:
+    """Day above, and night below: plain, and two draws."""
+    tiles = []
+    for time in ("day", "night"):
+        wide = ["video.frames=1", "zoom={min_mm: 24, max_mm: 24}", "render.samples=4"]
+        plain = shot("street", *wide, f"scene.time_of_day={time}", *overrides)
+        typical = replace(plain, sensor=sensor_preset(True).sensor)
+        for preset in (plain, *(typical.changed({"video.seed": seed}) for seed in (1, 2))):
+            tiles += frames(preset, range(1, 2))
+    write_png(folder / "sensor.png", sheet(tiles, 3))
+
+
 def main() -> None:
-    makers = {maker.__name__: maker for maker in (worlds, warehouse, night, zoom, clip, lenses, labels)}
+    makers = {
+        maker.__name__: maker for maker in (worlds, warehouse, night, zoom, clip, lenses, labels, sensor)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("sheets", nargs="*", default=list(makers))

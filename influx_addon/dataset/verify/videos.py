@@ -11,6 +11,7 @@ from ..completeness import DEPTHS, IMAGES, SIDECARS, FileKind
 from ..frame_files import check_exr, checked_png_bytes, is_complete_mp4, memory_map_pass, read_png
 from ..inventory import Inventory
 from ..labels import Label
+from ..sensor_labels import read_capture
 from ..sidecars import DAMAGE, as_label, is_rigid, read_sidecar
 from .findings import Findings
 from .images import Thumbnail, make_thumbnail, mismatched_images
@@ -60,6 +61,12 @@ def _check_sidecars(video: Inventory, findings: Findings) -> dict[int, Label]:
                 # InFlux++ Synth has no record, and none of our own labels.
                 if "scene_frame" in arrays and not video.record:
                     findings.other_faults[video.folder / layout.RECORD] = "is missing"
+                if (
+                    "sensor" in video.record
+                    and video.has(IMAGES, number)
+                    and not read_capture(video.path(SIDECARS, number))
+                ):
+                    findings.add(number, "its sidecar does not say what the sensor did")
                 for fault in optical_faults(labels[number], arrays, ours=bool(video.record)):
                     findings.add(number, fault)
     for number, fault in (*misplaced(labels, video.record), *wrong_readouts(labels, video.record)):

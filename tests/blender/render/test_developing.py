@@ -87,6 +87,7 @@ def test_a_planned_and_a_resumed_video_have_the_same_bytes_and_are_not_processed
     np.testing.assert_equal({key: sidecar(resumed, 2)[key] for key in planned}, planned)
     layout.frame_path(resumed, layout.CAMVIEW, 2, ".npz").unlink()
     write_plan(scene, chosen, resumed)
+    assert list(verify_video(take_inventory(resumed)).faults) == [2]
     layout.frame_path(resumed, layout.IMAGE, 3, ".png").unlink()
     assert render_video(scene, chosen, resumed, Progress()) == 2
     ours, theirs = contents(whole), contents(resumed)
