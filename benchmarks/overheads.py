@@ -1,4 +1,4 @@
-"""What distortion, the aberrations, a rolling shutter and the passes add to the CPU time of a frame.
+"""What distortion, the aberrations, the sensor, a rolling shutter and the passes add to the CPU time of a frame.
 
 python benchmarks/overheads.py [SCENE] [--set KEY=VALUE] [--rounds N] [--only WORD]
 """
@@ -7,6 +7,7 @@ import argparse
 import tempfile
 import time
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from influx_addon.blender.rig import controls
 from influx_addon.blender.scene.opening import open_scene
 from influx_addon.blender.shot.setup import set_up_shot
 from influx_addon.cli.terminal import quiet_blender
+from influx_addon.dataset.loader.sensor import sensor_preset
 from influx_addon.dataset.record import read_record
 from influx_addon.optics.lens_profile import LensProfile
 from influx_addon.preset.files import load_preset
@@ -24,7 +26,7 @@ PASSES = {
     "Depth and normals": ("depth", "normal"),
     "Flow, instances and tracks": ("flow", "instance", "tracks"),
 }
-CASES = ("Plain", "Distortion", "Chromatic aberration and vignetting", "Rolling shutter", *PASSES)
+CASES = ("Plain", "Distortion", "Chromatic aberration and vignetting", "Rolling shutter", "Sensor", *PASSES)
 # Too weak to change what is in view, which would change the time for another reason.
 SLIGHT = LensProfile("", "", 32, 0, ((50, -0.02, 0.002, 1e-4, 1e-4),))
 
@@ -69,6 +71,8 @@ def main() -> None:
             watch, folder = Stopwatch(), Path(scratch, f"{case} {turn}")
             readout = (0.6 * (case == "Rolling shutter"),) * 2
             changed = preset.changed({"render.passes": PASSES.get(case, ()), "sensor.readout": readout})
+            if case == "Sensor":
+                changed = replace(changed, sensor=sensor_preset(True).sensor)
             render_video(scene, changed, folder, watch)
             times[case] = min(watch.seconds, times.get(case, watch.seconds), key=Counter.total)
             record = read_record(folder) or {}
