@@ -132,19 +132,29 @@ class VideoDataset(_Dataset):
         if len({frame.size for frame in labels}) > 1:
             raise InfluxError(f"The frames of {video.path} differ in size. Render or extract it again.")
 
-        # A new lens would bend a rolling shutter's rows, which then had no one pose each.
-        warps = self._warps(video.name, first, labels, video.distorted or bool(labels[0].readout))
-        frames = [
-            self._picture(read_image(video, number, label), number, label, warp)
-            | (row_poses(label, warp) if self._rolls else {})
-            for number, label, warp in zip(numbers, labels, warps, strict=True)
-        ]
+        frames = self._warped(video, numbers, labels)
         if self._augment.sensor:
             if self._augment.sensor_again or not video.has_sensor:
                 self._film(video.name, frames, video.fps, video.ambient)
             else:
                 for frame in frames:
                     frame |= (rendered_capture(video, frame["frame"]) or Capture()).arrays()
+        sample = (
+            {key: np.stack([frame[key] for frame in frames]) for key in frames[0]}
+            if self._is_clip
+            else frames[0]
+        )
+        has = {f"has_{name}": name in video.passes for name in self.passes}
+        return sample | has | {"video": video.name, "model": labels[0].model}
+
+    def _warped(self, video: Video, numbers: list[int], labels: list[Label]) -> list[Sample]:
+        # A new lens would bend a rolling shutter's rows, which then had no one pose each.
+        warps = self._warps(video.name, numbers[0], labels, video.distorted or bool(labels[0].readout))
+        frames = [
+            self._picture(read_image(video, number, label), number, label, warp)
+            | (row_poses(label, warp) if self._rolls else {})
+            for number, label, warp in zip(numbers, labels, warps, strict=True)
+        ]
         # Also those that the video lacks, since a batch can only be stacked if its samples have the same keys.
         for name in self.passes:
             read = pass_reader(video, name, size := labels[0].size)
@@ -156,13 +166,7 @@ class VideoDataset(_Dataset):
                     if isinstance(values, dict)
                     else {name: values}
                 )
-        sample = (
-            {key: np.stack([frame[key] for frame in frames]) for key in frames[0]}
-            if self._is_clip
-            else frames[0]
-        )
-        has = {f"has_{name}": name in video.passes for name in self.passes}
-        return sample | has | {"video": video.name, "model": labels[0].model}
+        return frames
 
     def _numbers(self, video: Video, first: int) -> list[int]:
         """A clip's frames. Near the video's end its last gaps shrink, so that it fits."""
