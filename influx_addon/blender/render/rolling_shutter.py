@@ -72,7 +72,7 @@ class RollingShutter:
             curve.keyframe_points.foreach_set(
                 "co", np.column_stack([frames, channel]).astype(np.float32).ravel()
             )
-            curve.update()
+        # Updating a curve would merge keys that a short readout puts close together.
         self._carrier.animation_data.action.update_tag()
         changes.set(self._constraints[scene.camera], influence=1)
 

@@ -122,6 +122,19 @@ def test_a_moving_object_is_caught_at_its_row_s_time(scene, tmp_path):
         assert centroid(green, at, 6) == pytest.approx(at, abs=0.05)
 
 
+@pytest.mark.parametrize("readout", [0.01, 1])
+def test_each_pixel_s_depth_leads_to_the_wall_from_its_row_s_pose(scene, tmp_path, readout):
+    settings = panning(scene, f"sensor.readout={readout}", "render.passes=[depth]", samples=1)
+    key_linear(scene.camera, "rotation_euler", {1: (1.5, 0, 0.3), 3: (1.5, 0, -0.15)})
+    add_box((0, 4, 0), (99, 2, 99))
+    render(scene, settings, tmp_path)
+    label, depth = sidecar(tmp_path), np.load(next(tmp_path.glob("DepthSharp/*.npy")))
+    for y in range(SIZE[1]):
+        T, ray = row_pose(label, y + 0.5), np.linalg.inv(label["K"]) @ [0.5, y + 0.5, 1]
+        # At this slant, the tolerance is 0.01 px.
+        assert T[1, 3] + depth[y, 0] * T[1, :3] @ ray == pytest.approx(3, abs=2.5e-4)
+
+
 def evaluated(scene, camera, time):
     scene.frame_set(int(time // 1), subframe=time % 1)
     return np.array(camera.matrix_world) @ FLIP

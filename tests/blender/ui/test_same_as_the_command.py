@@ -54,6 +54,17 @@ def test_the_operators_give_the_commands_labels_bit_for_bit(room, tmp_path, step
     assert labels(tmp_path / "panel") == labels(tmp_path / "command")
 
 
+def test_the_panels_readout_reaches_a_camera_that_is_already_keyed(room, tmp_path):
+    (tmp_path / "given.yaml").write_text(PRESET)
+    ops.load_preset(filepath=str(tmp_path / "given.yaml"))
+    ops.random_shot()
+    room.influx.sensor.readout = (0.5, 0.5)
+    ops.render(directory=str(tmp_path / "panel"))
+    first = staging.sidecar(tmp_path / "panel")
+    assert first["readout"] == 0.5
+    assert not np.allclose(first["T_top"], first["T"])
+
+
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_copied_command_gives_the_panels_labels(room, tmp_path, directed):
     room.frame_end, room.render.fps, room.influx.lens.f_number = 4, 2, (2, 4)
