@@ -6,6 +6,12 @@ import cv2
 import numpy as np
 
 from influx_addon.calibration.estimation.features.tracks import Tracks
+from influx_addon.calibration.estimation.focal_search import GRID
+from influx_addon.calibration.estimation.sfm.priors import Prior
+from influx_addon.calibration.estimation.solution import in_footage, joined
+from influx_addon.calibration.estimation.solver import solve_shot
+from influx_addon.calibration.estimation.square_pixels import SquarePixels
+from influx_addon.progress import Progress
 
 SIZE = 320, 200
 # Each wall is an axis, its place on that axis, and its extent on the other two. The last two stand in the room.
@@ -69,10 +75,12 @@ def hover(time):
     return turned(0, 0, 0.4 * time), slide(time)[1]
 
 
-def cloud_tracks(poses, focals_px, rng, k1=0.0, flat=False, per_view=25, noise_px=0.15, size=(640, 400)):
+def cloud_tracks(
+    poses, focals_px, rng, k1=0.0, flat=False, per_view=25, noise_px=0.15, size=(640, 400), placed_from=None
+):
     """Each view adds points of its own, and OpenCV projects them all."""
     half, points = np.array(size) / 2, []
-    for (turn, place), focal in zip(poses, focals_px, strict=True):
+    for (turn, place), focal in zip(placed_from or poses, focals_px, strict=True):
         rays = np.column_stack([rng.uniform(-half, half, (per_view, 2)) / focal, np.ones(per_view)]) @ turn.T
         depths = (4 - place[2]) / rays[:, 2] if flat else rng.uniform(3, 8, per_view)
         points.append(place + rays * depths[:, None])
@@ -84,3 +92,14 @@ def cloud_tracks(poses, focals_px, rng, k1=0.0, flat=False, per_view=25, noise_p
         seen = np.flatnonzero(ahead & (abs(pixels) < half).all(axis=1))
         rows.append((np.full(len(seen), view), seen, pixels[seen] + rng.normal(0, noise_px, (len(seen), 2))))
     return Tracks.of(*map(np.concatenate, zip(*rows, strict=True)), len(poses), size)
+
+
+def as_video(tracks, focals_px):
+    return Tracks.of_video(
+        tracks.view, tracks.point, tracks.pixels, tracks.frames, np.log(focals_px), tracks.size
+    )
+
+
+def solution_of(tracks, grid=GRID[1:5]):
+    shot = solve_shot(tracks, Prior(np.log(0.9 * 640)), grid * 640, Progress(), lambda _: None)
+    return joined([(shot.seen.frames, in_footage(shot, SquarePixels(1, 1, 640), tracks.size))], tracks.views)

@@ -155,7 +155,7 @@ def add_estimate(commands: Any) -> None:
     parser = add_command(
         commands, "estimate", "estimate.estimate_footage", "estimate intrinsics from photos or a video alone"
     )
-    add_path(parser, "footage", "PHOTOS|VIDEO", "a folder of photos, or a video")
+    add_path(parser, "footage", "PHOTOS|VIDEO", "a photo, a folder of photos, or a video")
     kind = parser.add_mutually_exclusive_group()
     kind.add_argument("--zoom", action="store_true", help="give each frame of a video a lens of its own")
     kind.add_argument(
@@ -165,3 +165,9 @@ def add_estimate(commands: Any) -> None:
     add_path(parser, "--plot", "FILE", "draw those scores, or with --zoom the focal length", type=figure_path)
     parser.add_argument("--json", action="store_true", help="print the result as one JSON object")
     add_path(parser, "--out", "FILE", "write that object, or with --zoom an InFlux submission")
+    add_path(
+        parser, "--colmap", "DIR", "write a COLMAP model: a camera and a pose for every frame, and points"
+    )
+    add_path(
+        parser, "--mask", "PATH", "ignore what is black in this picture, or in a folder or video of masks"
+    )

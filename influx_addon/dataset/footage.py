@@ -1,33 +1,31 @@
 """A folder of photos or a video, read as grey pictures of one size, one at a time."""
 
 import math
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import groupby, islice
-from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import av
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
 
-from ..errors import InfluxError, name_list
+from ..errors import InfluxError
 from ..io.containers import count_frames, open_container
-from ..io.image_sequence import BAD_IMAGE, natural_order
-from ..io.input_files import visible_files
 from ..progress import Progress
 from . import layout
 from .record import read_record
 
+if TYPE_CHECKING:
+    from ..io.photos import Photo
+
 Grey = NDArray[np.uint8]
 
-_PHOTO_FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP", "PPM")
-# Each EXIF orientation as a mirroring, and then quarter turns anticlockwise.
-_ORIENTATIONS = {1: (0, 0), 2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
+_PHOTO_SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp")
+_APPLES_FOCAL = "com.apple.quicktime.camera.focal_length.35mm_equivalent"
 _SHARPNESS_SIDE_PX = 1280
 _MAX_SQUEEZE = 10
 
@@ -41,19 +39,6 @@ class Picture:
 
 
 @dataclass(frozen=True)
-class _Photo:
-    path: Path
-    stored_size: tuple[int, int]
-    orientation: int
-    zoom: tuple[float, float]
-    """EXIF's focal length in mm, and its 35 mm equivalent, which counts digital zoom. 0 where it is not given."""
-
-    def size(self) -> tuple[int, int]:
-        width, height = self.stored_size
-        return (height, width) if _ORIENTATIONS[self.orientation][1] % 2 else (width, height)
-
-
-@dataclass(frozen=True)
 class Footage:
     """What `open_footage` found. The size is that of the pictures as they are handed out, upright."""
 
@@ -61,11 +46,13 @@ class Footage:
     width: int
     height: int
     count: int
-    photos: tuple[_Photo, ...] = ()
+    photos: tuple["Photo", ...] = ()
     """Empty for a video."""
     pixel_aspect: float = 1.0
     """An upright pixel's width over its height, and so fy over fx."""
     is_cut_short: bool = False
+    equivalent_mm: float = 0
+    """The 35 mm equivalent focal length that a video's metadata states, or 0."""
 
     def pictures(self, progress: Progress, most: int | None = None) -> Iterator[Picture]:
         """Every picture in order or, if there are more than `most`, the sharpest of each equal run of them."""
@@ -77,23 +64,19 @@ class Footage:
 
 
 def open_footage(path: Path, progress: Progress) -> Footage:
-    """A folder of photos, one of our video folders, or a video file. What is left out is noted by name."""
+    """A photo, a folder of them, one of our video folders, or a video. What is left out is noted by name."""
     if not path.exists():
         raise InfluxError(f"{path} does not exist. Give a folder of photos or a video.")
-    if not path.is_dir():
+    if not path.is_dir() and path.suffix.lower() not in _PHOTO_SUFFIXES:
         return _open_video(path, progress)
+    # Blender has no Pillow, and a video needs none.
+    from ..io.photos import list_photos, read_header
+
+    if not path.is_dir():
+        photo = read_header(path)
+        return Footage(path, *photo.size(), 1, (photo,)) if photo else _open_video(path, progress)
     folder = photo_folder(path)
-    files = filter(Path.is_file, visible_files(folder))
-    headers = {file: _header(file) for file in sorted(files, key=lambda file: natural_order(file.name))}
-    photos = [photo for photo in headers.values() if photo]
-    if not photos:
-        raise InfluxError(
-            f"{path} holds no JPEG, PNG, TIFF, BMP or WebP photos. Export raw and HEIC files as one of those, "
-            "and give a video by its own name."
-        )
-    if stray := [file.name for file, photo in headers.items() if not photo]:
-        progress.note(f"Left out, as not photos: {name_list(stray)}")
-    photos = _of_one_size(path, _common_orientation(photos), progress)
+    photos = list_photos(path, folder, progress)
     return Footage(path, *photos[0].size(), len(photos), tuple(photos), _rendered_aspect(folder))
 
 
@@ -144,74 +127,17 @@ def downscaled(grey: Any, longest_px: int) -> Any:
     return cv2.resize(grey, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
 
 
-def _header(file: Path) -> _Photo | None:
-    try:
-        with Image.open(file, formats=_PHOTO_FORMATS) as image:
-            # Pillow turns a TIFF itself, and would decode a whole PNG in search of EXIF that is not there.
-            tagged = image.format != "TIFF" and "exif" in image.info
-            exif = image.getexif() if tagged else Image.Exif()
-            orientation, shot = exif.get(ExifTags.Base.Orientation), exif.get_ifd(ExifTags.IFD.Exif)
-            tags = ExifTags.Base.FocalLength, ExifTags.Base.FocalLengthIn35mmFilm
-            real, equivalent = (float(mm) if isinstance(mm := shot.get(tag), Real) else 0 for tag in tags)
-            return _Photo(
-                file, image.size, orientation if orientation in _ORIENTATIONS else 1, (real, equivalent)
-            )
-    except BAD_IMAGE:
-        return None
-
-
-def _common_orientation(photos: list[_Photo]) -> list[_Photo]:
-    """Give all photos the commonest orientation, since the principal point turns with the sensor.
-
-    Where only their own orientations bring them to one size, an editor has turned the pixels, and those stay.
-    """
-    usual = Counter(photo.orientation for photo in photos).most_common(1)[0][0]
-    alike = [replace(photo, orientation=usual) for photo in photos]
-    return max(alike, photos, key=lambda each: max(Counter(photo.size() for photo in each).values()))
-
-
-def _of_one_size(path: Path, photos: list[_Photo], progress: Progress) -> list[_Photo]:
-    sizes = Counter(photo.size() for photo in photos).most_common()
-    (usual, count), *others = sizes
-
-    def described(size: tuple[int, int]) -> str:
-        return f"{size[0]}×{size[1]} ({name_list([photo.path.name for photo in photos if photo.size() == size])})"
-
-    if count < 0.75 * len(photos):
-        raise InfluxError(
-            f"{path} holds photos of mixed sizes: {'; '.join(described(size) for size, _ in sizes[:3])}. "
-            "Keep those of one camera and one size, neither cropped nor turned."
-        )
-    if others:
-        rest = "; ".join(described(size) for size, _ in others[:3])
-        progress.note(f"The photos are of mixed sizes. Left out, as not {usual[0]}×{usual[1]}: {rest}")
-    return [photo for photo in photos if photo.size() == usual]
-
-
-def _read_photos(photos: Sequence[_Photo], progress: Progress) -> Iterator[Picture]:
+def _read_photos(photos: Sequence["Photo"], progress: Progress) -> Iterator[Picture]:
     for index, photo in enumerate(photos):
-        try:
-            # Given a name, Pillow maps a plain TIFF into memory and then fails to turn it.
-            with photo.path.open("rb") as file, Image.open(file, formats=_PHOTO_FORMATS) as image:
-                if image.mode[0] in "IF":
-                    # Pillow would clip these, and a 12-bit camera fills only part of their range.
-                    deep = np.asarray(image, np.float32)
-                    grey = cv2.convertScaleAbs(deep, alpha=255 / max(float(deep.max()), 1e-9))
-                else:
-                    grey = np.asarray(image.convert("L"))
-        except BAD_IMAGE:
+        if (grey := photo.grey()) is None:
             progress.note(f"Left out, as damaged: {photo.path.name}")
         else:
-            yield Picture(index, photo.path.name, _oriented(grey, *_ORIENTATIONS[photo.orientation]))
+            yield Picture(index, photo.path.name, grey)
         progress.count("Reading", index + 1, len(photos))
 
 
-def _oriented(grey: Any, mirrored: int, quarters: int) -> Grey:
-    return np.ascontiguousarray(np.rot90(grey[:, ::-1] if mirrored else grey, quarters))
-
-
 def _upright(frame: Any) -> Grey:
-    return _oriented(frame.to_ndarray(format="gray"), 0, round(frame.rotation / 90))
+    return np.ascontiguousarray(np.rot90(frame.to_ndarray(format="gray"), round(frame.rotation / 90)))
 
 
 def _open_video(path: Path, progress: Progress) -> Footage:
@@ -220,6 +146,7 @@ def _open_video(path: Path, progress: Progress) -> Footage:
             first = next(movie.decode(video=0))
             aspect = _plausible(float(movie.streams.video[0].sample_aspect_ratio or 1), path)
             height, width = _upright(first).shape
+            told = {**movie.metadata, **movie.streams.video[0].metadata}.get(_APPLES_FOCAL, "")
         count, cut = count_frames(path)
     except PermissionError:
         raise
@@ -231,7 +158,8 @@ def _open_video(path: Path, progress: Progress) -> Footage:
     if cut:
         progress.note(f"{cut}. Copy it again to use the rest.")
     upright_aspect = 1 / aspect if round(first.rotation / 90) % 2 else aspect
-    return Footage(path, width, height, count, (), upright_aspect, bool(cut))
+    equivalent_mm = float(told) if re.fullmatch(r"[0-9]{1,4}(\.[0-9]+)?", told) else 0
+    return Footage(path, width, height, count, (), upright_aspect, bool(cut), equivalent_mm)
 
 
 def _read_video(footage: Footage, progress: Progress) -> Iterator[Picture]:

@@ -1,22 +1,21 @@
 """Degenerate cases: why footage does not determine a focal length."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from ...arrays import Floats, dot, length
+from ...arrays import Floats, Ints, dot, length
 from ...errors import InfluxError, name_list
 from .features.tracks import Tracks
+from .model_selection import MIN_ZOOM
 from .sfm.bundle_adjustment import Fit
-from .sfm.reconstruction import FOCAL
 
 MIN_VIEWS = 3
-MAX_SIGMA = 0.08
+MAX_SIGMA = 0.2
 """Of the log focal length. A value that is less certain is not given."""
-MAX_SPREAD = 0.02
-"""Of the log focal length. Images that differ by more share no lens."""
+MAX_ZOOM_SIGMA = 0.04
+"""The same for the zoom's ratio."""
 _MIN_TURN_OF_VIEW = 0.03
 _MAX_MISS_PX = 0.5
 _ONE_ZOOM = "Give --zoom for a video, or keep the photos of one zoom setting."
@@ -33,34 +32,20 @@ def too_few_views(count: int, what: str = "there are") -> Unknowable:
     )
 
 
-def too_short() -> Unknowable:
-    return Unknowable(
-        "Too few views for --zoom, which follows a video from frame to frame. Film a pan of several seconds."
-    )
-
-
 def no_rigid_scene() -> Unknowable:
     return Unknowable(
-        "No one lens and still scene fits most of these pictures. Leave out those in which much moves, "
-        "turn off stabilisation, and give --zoom for a video that zooms."
+        "No still scene fits these pictures. Hide what moves with --mask, and turn off stabilisation."
     )
 
 
 def zooming(log_focals: Floats, names: Sequence[str]) -> Unknowable:
     """From each image's log focal length, which may be NaN."""
     short, long = int(np.nanargmin(log_focals)), int(np.nanargmax(log_focals))
-    odd = list(compress(names, abs(log_focals - np.nanmedian(log_focals)) > MAX_SPREAD))
+    odd = list(compress(names, abs(log_focals - np.nanmedian(log_focals)) > MIN_ZOOM))
     which = f" Unlike the rest are {name_list(odd)}." if 1 < len(odd) < len(names) / 2 else ""
     return Unknowable(
         f"The pictures share no focal length: that of {names[long]} is about "
         f"{np.expm1(log_focals[long] - log_focals[short]):.0%} longer than that of {names[short]}.{which} {_ONE_ZOOM}"
-    )
-
-
-def perhaps_zooming(sigma: float) -> Unknowable:
-    return Unknowable(
-        f"The focal length cannot be known: the lens may have zoomed, which leaves it uncertain by {sigma:.0%}. "
-        f"{_ONE_ZOOM} If it did not zoom, add views that are turned further apart."
     )
 
 
@@ -71,31 +56,35 @@ def blank() -> Unknowable:
     )
 
 
-def undetermined(fit: Fit, finding: str) -> Unknowable:
-    """The likeliest cause, as far as a fit that may have any focal length can show it."""
+def undetermined(cause: str, sigma: float) -> Unknowable:
+    return Unknowable(
+        f"The focal length cannot be known: it is uncertain by {min(sigma, 1):.0%}. It looks as if {cause}. "
+        "Pan and tilt the camera across a scene with near and far things in it."
+    )
+
+
+def likeliest_cause(fit: Fit) -> str:
+    """Of an uncertain focal length, as far as a fit that may have any focal length can show it."""
     tracks = fit.tracks
     if (
         np.median(length(tracks.pixels[tracks.starts + tracks.lengths - 1] - tracks.pixels[tracks.starts]))
         < 1
     ):
         cause = "the camera does not move"
-    elif _is_flat(tracks):
+    elif is_flat(tracks):
         cause = "the scene is flat and seen head-on, or the camera hardly turns"
     elif _rotation_of_view(fit) < _MIN_TURN_OF_VIEW or _has_focus_of_expansion(fit):
         cause = "the camera travels without turning"
     else:
         cause = "the views are too alike or share too little detail"
-    return Unknowable(
-        f"The focal length cannot be known: {finding}. It looks as if {cause}. "
-        "Pan and tilt the camera across a scene with near and far things in it."
-    )
+    return cause
 
 
-def _is_flat(tracks: Tracks) -> bool:
-    """Whether a shift, a roll and a change of scale take each image to the one that is most like it."""
+def is_flat(tracks: Tracks) -> bool:
+    """Whether a shift, a roll and a change of scale take one image to another."""
     misses = []
-    for view, other in enumerate(tracks.shared().argmax(axis=1)):
-        a, b = (tracks.pixels[rows] @ [1, 1j] for rows in tracks.pair(view, other))
+    for pair in _far_pairs(tracks):
+        a, b = (tracks.pixels[rows] @ [1, 1j] for rows in pair)
         design = np.column_stack([a, np.ones(len(a))])
         misses.append(np.abs(design @ np.linalg.lstsq(design, b, rcond=None)[0] - b))
     return bool(np.median(np.concatenate(misses)) < _MAX_MISS_PX)
@@ -107,17 +96,25 @@ def _has_focus_of_expansion(fit: Fit) -> bool:
     The fit's own rotations can hide that, since through a long lens a pan looks like travel.
     """
     tracks, misses = fit.tracks, []
-    spots = np.column_stack([tracks.pixels / tracks.corner_px, np.ones(len(tracks.pixels))])
-    for view, other in enumerate(tracks.shared().argmax(axis=1)):
-        a, b = (spots[rows] for rows in tracks.pair(view, other))
+    unzoomed = tracks.pixels * np.exp(fit.log_focals.max() - fit.log_focals)[tracks.view, None]
+    spots = np.column_stack([unzoomed / tracks.corner_px, np.ones(len(tracks.pixels))])
+    for pair in _far_pairs(tracks):
+        a, b = (spots[rows] for rows in pair)
         moves = np.cross(a, b)
         lines = np.cross(np.linalg.eigh(moves.T @ moves)[1][:, 0], a)
         misses.append(np.abs(dot(lines, b)) / (length(lines[:, :2]) + 1e-12))
-    return bool(np.median(np.concatenate(misses)) * tracks.corner_px < min(2 * fit.noise_px, _MAX_MISS_PX))
+    return bool(np.median(np.concatenate(misses)) * tracks.corner_px < min(3 * fit.noise_px, _MAX_MISS_PX))
 
 
 def _rotation_of_view(fit: Fit) -> float:
     """The largest pan or tilt, as a share of the field of view."""
-    turns = Rotation.from_matrix(fit.scene.rotations @ fit.scene.rotations[0].T).as_rotvec()
-    view = 2 * np.arctan(fit.tracks.corner_px / np.exp(fit.scene.lenses[:, FOCAL].mean()))
-    return float(length(turns[:, :2]).max() / view)
+    axes = fit.scene.rotations[:, 2]
+    view = 2 * np.arctan(fit.tracks.corner_px / np.exp(fit.log_focals.mean()))
+    return float(length(axes - axes[0]).max() / view)
+
+
+def _far_pairs(tracks: Tracks) -> Iterator[tuple[Ints, Ints]]:
+    """The rows of some pairs of views that share about half of their points."""
+    for view in range(0, tracks.views, 1 + tracks.views // 16):
+        shared = tracks.shared_with([view]) * (np.arange(tracks.views) != view)
+        yield tracks.pair(view, int(np.where(shared >= 0.6 * shared.max(), shared, np.inf).argmin()))

@@ -1,102 +1,91 @@
-"""The search for one shared focal length: a score for each value on a grid, over one common set of tracks."""
+"""The first fit, of a few views: it is tried at each focal length of a grid, from starts that no map is needed for."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Ints, length
+from ...optics.models import OPENCV, OPENCV_FISHEYE, CameraModel
 from ...progress import Progress
 from .features.tracks import Tracks
-from .sfm.bundle_adjustment import Fit, bundle_adjust
-from .sfm.colmap_mapper import map_views
-from .sfm.initialisation import depth_reversed, init_pure_rotation, pinhole_lenses
-from .sfm.priors import fixed_lens
-from .sfm.reconstruction import triangulated
+from .sfm.bundle_adjustment import MIN_SHARED, Fit, best_of, bundle_adjust
+from .sfm.initialisation import (
+    at_rest,
+    depth_guesses,
+    depth_reversed,
+    init_pure_rotation,
+    log_scales,
+    parallax_px,
+)
+from .sfm.priors import Prior
 
-GRID = np.geomspace(0.2, 10, 29)
-"""Focal length over the image's longer side, in steps of 15%."""
-RIVAL_DISTANCE = 0.35
-"""In log focal length. A value this far from the best is another answer, and not the same one less exactly."""
-_OBSERVATIONS = 900
-_STEPS = 12
-
-
-@dataclass(frozen=True)
-class Search:
-    log_focals: Floats
-    fits: list[Fit]
-    rivals: tuple[int, ...] = ()
-    """Far candidates that are not clearly worse than the best."""
-
-    @property
-    def scores(self) -> Floats:
-        return np.array([fit.score for fit in self.fits])
-
-    @property
-    def best(self) -> int:
-        return int(self.scores.argmin())
-
-    @property
-    def at_an_end(self) -> bool:
-        return self.best in (0, len(self.fits) - 1)
-
-    @property
-    def step(self) -> float:
-        return float(self.log_focals[1] - self.log_focals[0])
-
-    def vertex(self) -> float:
-        """The log focal length at the foot of the parabola through the best score and its neighbours."""
-        best = float(self.log_focals[self.best])
-        if self.at_an_end:
-            return best
-        left, middle, right = self.scores[self.best - 1 : self.best + 2].tolist()
-        return best + self.step * (left - right) / (2 * (left + right - 2 * middle) + 1e-18)
+GRID = np.geomspace(0.25, 8, 7)
+"""Focal length over the image's longer side."""
+_SEED_FRAMES, _SEED_PHOTOS = 8, 4
+_PER_VIEW = 90
+_STEPS = 10
+_HELD = 0.003
+_FIRST_TRIED = (0.2, 0.55)
+_MIN_ZOOM = 0.03
+_MIN_FISHEYE_RAD = 0.85
+_USEFUL_TRAVEL_OF_CORNER = 0.25
 
 
-def search_focal(every: Tracks, focals_px: Floats, progress: Progress) -> Search:
-    tracks = every.thinned(_OBSERVATIONS // every.views)
-    log_focals, fits = np.log(focals_px), []
+def choose_seed(tracks: Tracks, unlike: Ints | None = None) -> Ints:
+    """Views that share many tracks, with as much parallax between them as there is."""
+    if tracks.is_video:
+        count = min(_SEED_FRAMES, tracks.views)
+        half = np.array([0, count // 2])
+        firsts = np.arange(0, tracks.views - count + 1, 2)
+        worth = [
+            np.sqrt(parallax_px(tracks, first + half) * parallax_px(tracks, first + count - 1 - half) + 1e-3)
+            * (len(tracks.pair(first, first + count - 1)[0]) + 5)
+            for first in firsts
+        ]
+        far = 1 if unlike is None else np.abs(firsts - unlike[0]) ** 2
+        return np.asarray(firsts[np.argmax(np.multiply(worth, far))] + np.arange(count))
+    shared, apart = tracks.shared(), np.ones((tracks.views, tracks.views))
+    for first, second in np.argwhere(shared >= MIN_SHARED):
+        a, b = tracks.pair(first, second)
+        travel = np.median(length(tracks.pixels[a] - tracks.pixels[b])) / tracks.corner_px
+        apart[first, second] = np.clip(travel / _USEFUL_TRAVEL_OF_CORNER, 1e-3, 1)
+    order = [int((shared * apart).sum(axis=1).argmax())]
+    while len(order) < min(_SEED_PHOTOS, tracks.views):
+        gain = np.sqrt(shared[order].max(axis=0)) * apart[order].min(axis=0)
+        gain[shared[order].max(axis=0) < MIN_SHARED], gain[order] = 0, -1
+        order.append(int(gain.argmax()))
+    return np.sort(order)
+
+
+def search_focal(seed: Tracks, prior: Prior, focals_px: Floats, progress: Progress) -> tuple[Fit, Floats]:
+    """The best fit, with its focal length set free, and the score at each of those given for the widest view."""
+    tracks, log_focals = seed.thinned(_PER_VIEW), np.log(focals_px)
+
+    def fitted(log_focal: float, zoom: Floats, near: Floats, model: CameraModel = OPENCV) -> Fit:
+        start = init_pure_rotation(tracks, at_rest(log_focal + zoom - zoom.min(), model), near)
+        return bundle_adjust(
+            tracks, start, replace(prior, log_focal=log_focal, sigma=_HELD), _STEPS, rough=True
+        )
+
+    # The image may grow because the lens zooms, or because the camera comes closer.
+    scales = log_scales(tracks)
+    zooms = [0 * scales] + [scales] * bool(scales.max() > _MIN_ZOOM)
+    leads = []
+    for log_focal in np.unique(np.quantile(log_focals, _FIRST_TRIED)):
+        starts = ((zoom, near) for zoom in zooms for near in depth_guesses(tracks, at_rest(log_focal + zoom)))
+        fit = best_of([fitted(log_focal, *start) for start in starts])
+        leads += [fit, depth_reversed(fit, _STEPS)]
+    lead = best_of(leads)
+    near, fits = np.clip(lead.scene.points[:, 2], 0, np.quantile(lead.scene.points[:, 2], 0.95)), []
     for log_focal in log_focals:
-        fits.append(_fit_at(tracks, log_focal))
-        progress.count("Trying focal lengths", len(fits), len(log_focals))
-    # A map that went astray would leave a false bump in the curve, so each also starts from its neighbours.
-    last = len(fits) - 1
-    for index, source in [*((n + 1, n) for n in range(last)), *((n - 1, n) for n in range(last, 0, -1))]:
-        if fits[source].score < fits[index].score:
-            prior = fixed_lens(tracks, log_focals[index], held=True)
-            fit = bundle_adjust(tracks, fits[source].scene, prior, _STEPS)
-            fits[index] = min(fits[index], fit, key=lambda fit: fit.score)
-    search = Search(log_focals, fits)
-    return replace(search, rivals=_rivals(search, every))
+        models = [OPENCV] + [OPENCV_FISHEYE] * may_be_fisheye(tracks, log_focal)
+        fits.append(best_of([fitted(log_focal, lead.log_focals, near, model) for model in models]))
+        progress.count("Trying focal lengths", len(fits), len(focals_px))
+    leading = [lead, *sorted(fits, key=lambda fit: fit.loss(lead.noise_px))[:2]]
+    best = best_of([bundle_adjust(tracks, fit.scene, prior, 2 * _STEPS) for fit in leading])
+    return best, np.array([fit.score for fit in fits])
 
 
-def _rivals(search: Search, tracks: Tracks) -> tuple[int, ...]:
-    """On each side, the best of the far candidates that the few tracks leave open is tried again with all."""
-
-    @cache
-    def full(index: int) -> Fit:
-        fit = search.fits[index]
-        return bundle_adjust(tracks, triangulated(tracks, fit.scene), fit.prior, _STEPS)
-
-    best, rivals = search.best, []
-    for side in (-1, 1):
-        far = np.flatnonzero(side * (search.log_focals - search.log_focals[best]) > RIVAL_DISTANCE).tolist()
-        open_ = [index for index in far if search.fits[best].rivalled_by(search.fits[index])]
-        if open_ and full(best).rivalled_by(full(min(open_, key=lambda index: search.scores[index]))):
-            rivals += open_
-    return tuple(rivals)
-
-
-def _fit_at(tracks: Tracks, log_focal: float) -> Fit:
-    """The best fit of all the views with the focal length held and distortion free."""
-    prior, lenses = fixed_lens(tracks, log_focal, held=True), pinhole_lenses(np.full(tracks.views, log_focal))
-    fits = [bundle_adjust(tracks, init_pure_rotation(tracks, lenses), prior, _STEPS, rough=True)]
-    if not tracks.parallax:
-        return fits[0]
-    mapped = map_views(tracks, lenses[0])
-    if mapped and len(mapped[0]) == tracks.views:
-        fits.append(bundle_adjust(tracks, triangulated(tracks, mapped[1]), prior, _STEPS))
-    else:
-        fits.append(depth_reversed(fits[0], prior, _STEPS))
-    return min(fits, key=lambda fit: fit.score)
+def may_be_fisheye(tracks: Tracks, log_focal: float) -> bool:
+    """A narrower fisheye is a perspective lens with barrel distortion."""
+    return bool(tracks.corner_px > _MIN_FISHEYE_RAD * np.exp(log_focal))

@@ -1,7 +1,7 @@
 """Estimates in the footage's own pixels, and their files. Pixel centres lie at +0.5."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,13 @@ from ...arrays import Bools, Floats
 from ...dataset.submission import write_submission
 from ...io.atomic import write_text
 from ...io.figures import new_figure, save_figure
-from ...optics.lut import INTRINSICS
+from ...optics.intrinsics import intrinsic_names
+from ...optics.models import OPENCV, CameraModel
+from . import degeneracy
+from .model_selection import MIN_ZOOM
+from .solution import Shot, Solution
+
+_CLEAR_SIGMAS = 3.0
 
 
 @dataclass(frozen=True)
@@ -27,20 +33,51 @@ class Estimate:
     width: int
     height: int
     intrinsics: Floats
-    """fx, fy, cx, cy, k1, k2, p1, p2"""
+    """fx, fy, cx, cy, k1, k2, p1, p2. A fisheye has k3 and k4 for the last two."""
     focal_sigma_px: float
     """One standard deviation of fx."""
     rms_px: float
     views: tuple[str, ...]
+    model: CameraModel = OPENCV
+    source: str = "images"
+    """Or `exif`, where the images add little to what the camera wrote."""
+    solution: Solution | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, solution: Solution) -> "Estimate":
+        """The lens of the shot that fixes it best, if no shot zooms and the others agree."""
+        names = solution.photos or [f"frame {frame}" for frame in range(len(solution.failed))]
+        if zooming := _zooming_shots(solution):
+            frames = zooming[0].frames
+            raise degeneracy.zooming(np.log(solution.zoom_ratio[frames]), names[frames.start : frames.stop])
+        best, shot = _surest(solution)
+        if not solution.focal_known[best]:
+            raise degeneracy.undetermined(shot.weakness, solution.focal_sigma[best])
+        sigmas, lens = np.where(solution.focal_known, solution.focal_sigma, np.nan), solution.intrinsics[best]
+        ratios = np.log(solution.intrinsics[:, 0] / lens[0]) + 0 * sigmas
+        if (np.abs(ratios) > MIN_ZOOM + _CLEAR_SIGMAS * np.hypot(sigmas, sigmas[best])).any():
+            raise degeneracy.zooming(ratios, names)
+        views, cameras = tuple(names[frame] for frame in shot.keyframes), solution.cameras
+        return cls(
+            *cameras.size,
+            lens,
+            float(sigmas[best] * lens[0]),
+            shot.rms_px,
+            views,
+            cameras.model,
+            solution=solution,
+        )
 
     def as_data(self) -> dict[str, Any]:
         return {
             "width": self.width,
             "height": self.height,
-            **dict(zip(INTRINSICS, self.intrinsics.tolist(), strict=True)),
+            **dict(zip(intrinsic_names(self.model), self.intrinsics.tolist(), strict=True)),
             "focal_sigma_px": self.focal_sigma_px,
             "rms_px": self.rms_px,
             "views": list(self.views),
+            "model": self.model.name,
+            "source": self.source,
         }
 
     def write(self, path: Path | str) -> None:
@@ -57,6 +94,20 @@ class ZoomEstimate:
     intrinsics: Floats
     """`(frames, 8)`: fx, fy, cx, cy, k1, k2, p1, p2"""
     focal_sigma_px: Floats
+    model: CameraModel = OPENCV
+    solution: Solution | None = field(default=None, repr=False)
+
+    @classmethod
+    def of(cls, solution: Solution) -> "ZoomEstimate":
+        if not solution.focal_known.any() and not _zooming_shots(solution):
+            best, shot = _surest(solution)
+            raise degeneracy.undetermined(shot.weakness, solution.focal_sigma[best])
+        intrinsics, cameras = (
+            np.where(solution.focal_known[:, None], solution.intrinsics, np.nan),
+            solution.cameras,
+        )
+        sigmas_px = solution.focal_sigma * intrinsics[:, 0]
+        return cls(solution.name, *cameras.size, intrinsics, sigmas_px, cameras.model, solution)
 
     @property
     def failed(self) -> Bools:
@@ -65,17 +116,55 @@ class ZoomEstimate:
     def write(self, path: Path | str) -> None:
         """As an InFlux submission that names the frames' size."""
         sizes = {self.name: (self.width, self.height)}
-        write_submission({self.name: self.intrinsics}, path, "influx-rig-estimate", sizes=sizes)
+        write_submission(
+            {self.name: self.intrinsics},
+            path,
+            "influx-rig-estimate",
+            sizes=sizes,
+            models={self.name: self.model.name},
+        )
 
     def as_data(self) -> dict[str, Any]:
         """As `Estimate`'s, with a list of the frames' values in place of each number."""
         return {
             "width": self.width,
             "height": self.height,
-            **{name: _with_nulls(column) for name, column in zip(INTRINSICS, self.intrinsics.T, strict=True)},
+            **{
+                name: _with_nulls(column)
+                for name, column in zip(intrinsic_names(self.model), self.intrinsics.T, strict=True)
+            },
             "focal_sigma_px": _with_nulls(self.focal_sigma_px),
             "failed": np.flatnonzero(self.failed).tolist(),
+            "model": self.model.name,
+            **(_zoom_data(self.solution) if self.solution else {}),
         }
+
+
+def _zooming_shots(solution: Solution) -> list[Shot]:
+    ratio = solution.zoom_ratio
+    return [shot for shot in solution.shots if np.nanmax(ratio[shot.frames], initial=1) > 1 + MIN_ZOOM]
+
+
+def _surest(solution: Solution) -> tuple[int, Shot]:
+    """The frame whose focal length is the least uncertain, and its shot."""
+    best = int(np.nanargmin(solution.focal_sigma + ~solution.focal_known))
+    return best, next(shot for shot in solution.shots if best in shot.frames)
+
+
+def _zoom_data(solution: Solution) -> dict[str, Any]:
+    return {
+        "zoom_ratio": _with_nulls(solution.zoom_ratio),
+        "zoom_ratio_sigma": _with_nulls(solution.zoom_ratio * solution.zoom_sigma),
+        "shots": [
+            {
+                "first": shot.frames[0],
+                "last": shot.frames[-1],
+                "focal_known": bool(solution.focal_known[shot.frames].any()),
+                **{name: getattr(shot, name) for name in ("zooms", "parallax", "readout", "rms_px")},
+            }
+            for shot in solution.shots
+        ],
+    }
 
 
 def plot_curve(curve: ScoreCurve, path: Path) -> None:
@@ -95,20 +184,23 @@ def plot_curve(curve: ScoreCurve, path: Path) -> None:
 
 
 def plot_zoom(estimate: ZoomEstimate, path: Path) -> None:
-    axes = new_figure(7, 4).add_subplot(xlabel="Frame", ylabel="Focal length (px)")
-    frames = np.arange(len(estimate.failed))
-    focal = estimate.intrinsics[:, 0]
-    reach = 2 * estimate.focal_sigma_px
+    name, focal, reach = "Focal length (px)", estimate.intrinsics[:, 0], 2 * estimate.focal_sigma_px
+    if estimate.failed.all() and estimate.solution:
+        name, focal = "Zoom ratio (the focal length is unknown)", estimate.solution.zoom_ratio
+        reach = 2 * focal * estimate.solution.zoom_sigma
+    axes = new_figure(7, 4).add_subplot(xlabel="Frame", ylabel=name)
+    frames, missing = np.arange(len(focal)), np.isnan(focal)
     axes.plot(frames, focal, label="Estimate")
     axes.fill_between(frames, focal - reach, focal + reach, alpha=0.3, linewidth=0, label="± 2σ")
-    if estimate.failed.any():
+    if missing.any():
         whole_height = axes.get_xaxis_transform()
         # Two corners for each frame, so that one failed frame alone has a width too.
-        edges, failed = np.add.outer(frames, [-0.5, 0.5]).ravel(), np.repeat(estimate.failed, 2)
+        edges, failed = np.add.outer(frames, [-0.5, 0.5]).ravel(), np.repeat(missing, 2)
         axes.fill_between(
             edges, 0, 1, where=failed, color="mistyrose", transform=whole_height, label="Failed"
         )
     axes.margins(x=0)
+    axes.set_ylim(bottom=0)
     _save(axes, path)
 
 

@@ -14,5 +14,16 @@ def test_photos_are_refused_for_their_exif_only_if_it_tells_of_two_zooms(tmp_pat
         exif = Image.Exif()
         exif.get_ifd(ExifTags.IFD.Exif)[tag] = zoom
         Image.fromarray(np.full((80, 96), 128, np.uint8)).save(tmp_path / f"{number}.jpg", exif=exif)
-    with pytest.raises(Unknowable, match=cause):
-        estimate(tmp_path)
+    if cause == "detail" and tag == ExifTags.Base.FocalLengthIn35mmFilm:
+        assert estimate(tmp_path).source == "exif"
+    else:
+        with pytest.raises(Unknowable, match=cause):
+            estimate(tmp_path)
+
+
+def test_a_single_photo_gets_the_focal_length_of_its_exif_under_that_name(tmp_path):
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.FocalLengthIn35mmFilm] = 50
+    Image.new("L", (360, 240)).save(tmp_path / "one.jpg", exif=exif)
+    found = estimate(tmp_path / "one.jpg").as_data()
+    assert (found["source"], found["fx"], found["cx"]) == ("exif", pytest.approx(500, rel=1e-3), 180)

@@ -89,9 +89,7 @@ def test_a_blank_wall_is_refused_in_one_line_and_writes_nothing(tmp_path, capsys
     assert not (tmp_path / "a.json").exists()
 
 
-@pytest.mark.parametrize(
-    ("method", "count"), [(estimate, 1), (estimate, 2), (estimate_zoom, 2), (estimate_zoom, 3)]
-)
+@pytest.mark.parametrize(("method", "count"), [(estimate, 1), (estimate, 2), (estimate_zoom, 2)])
 def test_too_few_views_are_refused(tmp_path, method, count):
     with pytest.raises(Unknowable, match="Too few views"):
         method(save_photos(tmp_path, views(lambda time: pan(time / 20), count)))
@@ -137,9 +135,7 @@ def test_degenerate_pictures_are_refused(tmp_path, method, count, path, walls, c
 
 
 @pytest.mark.program
-def test_a_zooming_video_gets_no_shared_lens_and_is_refused_before_the_search(tmp_path):
+def test_a_zooming_video_gets_no_shared_lens(tmp_path):
     frames = [photograph(220 * 2**time, *stroll(0.7 * time)) for time in np.linspace(0, 1, 30)]
-    curves = []
     with pytest.raises(Unknowable, match="Give --zoom"):
-        estimate(save_video(tmp_path / "clip.mp4", frames), on_curve=curves.append)
-    assert not curves
+        estimate(save_video(tmp_path / "clip.mp4", frames))

@@ -1,109 +1,119 @@
-"""KLT tracking of corners through every frame of a video, and the choice of keyframes."""
+"""KLT tracking of corners through every frame of a video, its division into shots, and the choice of keyframes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from ....arrays import Bools, Floats, Ints, length
-from ....dataset.footage import Grey, sharpness
-from .optical_flow import detect_corners, lucas_kanade, normalise_contrast, refine_patches, smoothed
+from ....dataset.footage import Grey
+from .optical_flow import detect_corners, inside, lucas_kanade, normalise_contrast, refine_patches, smoothed
 from .patch_alignment import extract_patches
 from .tracks import Tracks
 
-_CORNERS = 400
+MAX_SHOT_FRAMES = 4000
+"""A longer shot is solved in parts, so that memory does not grow with it."""
+_CORNERS = 450
 _MIN_CORNERS = 12
 _MAX_STRETCH = 1.35
-_KEY_TRAVEL_OF_CORNER = 0.08
+_MAX_LOST_FRAMES = 4
+_BLURRED_SURVIVORS = 0.4
+_KEY_TRAVEL_OF_CORNER = 0.12
 _KEY_SURVIVORS = 0.7
-_KEY_GAP = 6
-MAX_VIEWS = 16
-_WIDEST_GAP_OF_CORNER = 0.5
-# A pixel of parallax tells as much as several of plain motion.
-_PARALLAX_WEIGHT = 5.0
+_KEY_GAP = 8
+_MIN_KEYFRAMES = 24
 
 
-@dataclass(frozen=True)
-class _Frame:
-    index: int
-    points: Ints
-    pixels: Floats
-    growth: float
-    """The logarithm of the change of scale since the frame before. NaN where nothing could be followed."""
-    grey: Grey
+def track_shots(images: Iterable[tuple[int, Grey, Bools | None]]) -> Iterator[Tracks]:
+    """From each frame's number, picture and usable pixels. A cut ends a shot, but a flash or a short blur does not."""
+    shots: list[_Shot] = []
+    for number, grey, usable in images:
+        frame = number, smoothed(grey), normalise_contrast(grey), usable
+        # The oldest is asked first, since those after it may be only the frames that interrupted it.
+        going = next((index for index, shot in enumerate(shots) if shot.follow(*frame)), None)
+        if going is None:
+            shots.append(_Shot(grey.shape))
+            shots[-1].follow(*frame)
+        else:
+            del shots[going + 1 :]
+        while shots and (number - shots[0].frames[-1] > _MAX_LOST_FRAMES or shots[0].is_full):
+            yield shots.pop(0).tracks()
+    yield from (shot.tracks() for shot in shots)
 
 
-@dataclass(frozen=True)
-class Keyframes:
-    tracks: Tracks
-    frames: Ints
-    """Each view's frame."""
-    growth: Floats
-    """For every frame, the logarithm of the change of scale since the one before; NaN at the start of a shot."""
-    sharpness: Floats
+def choose_keyframes(tracks: Tracks) -> Ints:
+    """The views at which enough has changed since the one before, and both ends."""
+    keys, gap = [0], np.clip(tracks.views // _MIN_KEYFRAMES, 1, _KEY_GAP)
+    for view in range(1, tracks.views):
+        old, new = tracks.pair(keys[-1], view)
+        if len(old) < _KEY_SURVIVORS / 2 * tracks.per_view[keys[-1]] and view - 1 > keys[-1]:
+            keys.append(view - 1)
+            old, new = tracks.pair(keys[-1], view)
+        if (
+            view - keys[-1] >= gap
+            or view == tracks.views - 1
+            or len(old) <= _KEY_SURVIVORS * tracks.per_view[keys[-1]]
+            or np.median(length(tracks.pixels[new] - tracks.pixels[old]))
+            > _KEY_TRAVEL_OF_CORNER * tracks.corner_px
+        ):
+            keys.append(view)
+    return np.array(keys)
 
 
-def track_video(images: Iterable[Grey]) -> Keyframes:
-    growth, keys, sharp, size = [], [], [], (1, 1)
+class _Shot:
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.frames: list[int] = []
+        self._size, self._count = (shape[1], shape[0]), 0
+        self._before: Grey | None = None
+        self._motion: Floats = np.eye(3)
+        self._patches = extract_patches(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
+        self._points: list[Ints] = []
+        self._pixels: list[Floats] = []
+        self._log_scales = [0.0]
 
-    def keep(frame: _Frame) -> None:
-        keys.append((frame.index, frame.points, frame.pixels))
-        sharp.append(sharpness(frame.grey))
+    @property
+    def is_full(self) -> bool:
+        return len(self.frames) >= MAX_SHOT_FRAMES
 
-    key = before = None
-    for frame in _follow(images):
-        growth.append(frame.growth)
-        size = frame.grey.shape[1], frame.grey.shape[0]
-        if before is not key and before and np.isnan(frame.growth):
-            keep(before)
-        if key is None or np.isnan(frame.growth) or _is_new_keyframe(key, frame):
-            keep(key := frame)
-        before = frame
-    if before is not key and before:
-        keep(before)
-    views = np.repeat(np.arange(len(keys)), [len(points) for _, points, _ in keys])
-    points = np.concatenate([np.empty(0, int), *(points for _, points, _ in keys)])
-    pixels = np.concatenate([np.empty((0, 2)), *(pixels for _, _, pixels in keys)]) + 0.5 - np.array(size) / 2
-    tracks = Tracks.of(views, points, pixels, len(keys), size)
-    return Keyframes(
-        tracks, np.array([index for index, _, _ in keys], int), np.array(growth), np.array(sharp)
-    )
-
-
-def _is_new_keyframe(key: _Frame, frame: _Frame) -> bool:
-    _, old, new = np.intersect1d(key.points, frame.points, assume_unique=True, return_indices=True)
-    if frame.index - key.index >= _KEY_GAP or len(old) <= _KEY_SURVIVORS * len(key.points):
-        return True
-    travel = np.median(length(frame.pixels[new] - key.pixels[old]))
-    return bool(travel > _KEY_TRAVEL_OF_CORNER * np.hypot(*frame.grey.shape) / 2)
-
-
-def _follow(images: Iterable[Grey]) -> Iterator[_Frame]:
-    motion: Floats = np.eye(3)
-    before, count, points = None, 0, np.empty(0, int)
-    patches = extract_patches(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
-    for index, grey in enumerate(images):
-        image, crisp, growth = smoothed(grey), normalise_contrast(grey), np.nan
-        kept = np.zeros(len(points), bool)
-        if before is not None and (flow := _flow(before, crisp, patches.pixels, motion)):
+    def follow(self, number: int, image: Floats, crisp: Grey, usable: Bools | None) -> bool:
+        """Add a frame, if it continues the shot."""
+        patches, points = self._patches, self._points[-1] if self._points else np.empty(0, int)
+        kept = stale = np.zeros(0, bool)
+        if self._before is not None:
+            flow = _flow(self._before, crisp, patches.pixels, self._motion)
+            if flow is None:
+                return False
             motion, guess, sound = flow
             patches, alike = refine_patches(image, patches, guess, motion)
             kept = sound & alike
-            if kept.sum() >= _MIN_CORNERS:
-                growth = float(np.log(np.linalg.det(motion))) / 2
-        if np.isnan(growth):
-            kept[:], motion = False, np.eye(3)
-        stretch = np.abs(np.log(np.linalg.svd(patches.warps[kept], compute_uv=False) + 1e-9)).max(axis=1)
-        stale = np.zeros(len(kept), bool)
-        stale[kept] = stretch > np.log(_MAX_STRETCH)
-        fresh = detect_corners(image, patches.pixels[kept], _CORNERS)
-        points = np.concatenate([points[kept & ~stale], points[stale], count + np.arange(len(fresh))])
-        patches = patches[kept & ~stale] + extract_patches(
-            image, np.concatenate([patches.pixels[stale], fresh])
+            stale = np.abs(np.log(np.linalg.svd(patches.warps, compute_uv=False) + 1e-9)).max(axis=1)
+            stale = stale > np.log(_MAX_STRETCH)
+            if kept.sum() < _BLURRED_SURVIVORS * len(kept) < sound.sum():
+                # A sudden blur changes every look at once, so the tracks go on from Lucas-Kanade with new ones.
+                patches.pixels[~alike] = guess[~alike]
+                kept, stale = sound & inside(patches.pixels, image), stale | ~alike
+            if usable is not None:
+                kept[kept] = usable[tuple(patches.pixels[kept].round().astype(int).T[::-1])]
+            if kept.sum() < _MIN_CORNERS:
+                return False
+            self._motion = motion
+            self._log_scales.append(self._log_scales[-1] + float(np.log(np.linalg.det(motion))) / 2)
+        fresh = detect_corners(image, patches.pixels[kept], _CORNERS, usable)
+        same, renewed = kept & ~stale, kept & stale
+        self._patches = patches[same] + extract_patches(image, np.r_[patches.pixels[renewed], fresh])
+        self._points.append(np.r_[points[same], points[renewed], self._count + np.arange(len(fresh))])
+        self._pixels.append(self._patches.pixels)
+        self.frames.append(number)
+        self._before, self._count = crisp, self._count + len(fresh)
+        return True
+
+    def tracks(self) -> Tracks:
+        frames = np.array(self.frames)
+        view = np.repeat(np.arange(len(frames)), [len(points) for points in self._points])
+        pixels = np.concatenate(self._pixels) + 0.5 - np.array(self._size) / 2
+        return Tracks.of_video(
+            view, np.concatenate(self._points), pixels, frames, self._log_scales, self._size
         )
-        before, count = crisp, count + len(fresh)
-        yield _Frame(index, points, patches.pixels, growth, grey)
 
 
 def _flow(before: Grey, now: Grey, pixels: Floats, last: Floats) -> tuple[Floats, Floats, Bools] | None:
@@ -125,30 +135,3 @@ def _flow(before: Grey, now: Grey, pixels: Floats, last: Floats) -> tuple[Floats
         return None
     motion = np.vstack([affine, [0, 0, 1]])
     return motion, *lucas_kanade(before, now, pixels, motion, levels=2)
-
-
-def choose_frames(keys: Keyframes) -> Ints:
-    """The sharpest keyframe from each of some equal lengths of motion.
-
-    Where the video moves too far for these to overlap, they come from the part with the most parallax.
-    """
-    steps = np.array([(0.0, 0.0), *(_step(keys.tracks, view) for view in range(1, keys.tracks.views))])
-    way = np.cumsum(steps[:, 0] + 1e-6)
-    bins = (way / min(1.001 * way[-1] / MAX_VIEWS, _WIDEST_GAP_OF_CORNER)).astype(int)
-    worth = np.bincount(bins, steps[:, 1], MAX_VIEWS)
-    first = int(np.convolve(worth, np.ones(MAX_VIEWS), "valid").argmax())
-    runs = (np.flatnonzero(bins == number) for number in range(first, first + MAX_VIEWS))
-    return np.array([keys.frames[run[keys.sharpness[run].argmax()]] for run in runs if run.size])
-
-
-def _step(tracks: Tracks, view: int) -> Floats:
-    """How far the image has moved since the view before, and how much that is worth, in corner radii."""
-    a, b = (tracks.pixels[rows] for rows in tracks.pair(view - 1, view))
-    homography = cv2.findHomography(a, b, cv2.LMEDS)[0] if len(a) >= 8 else None
-    if homography is None:
-        return np.array([_WIDEST_GAP_OF_CORNER, 0])
-    parallax = _PARALLAX_WEIGHT * np.quantile(
-        length(cv2.perspectiveTransform(a[None], homography)[0] - b), 0.75
-    )
-    travel = np.median(length(b - a))
-    return np.array([travel + parallax, 0.2 * travel + parallax]) / tracks.corner_px

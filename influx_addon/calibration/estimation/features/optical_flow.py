@@ -10,6 +10,7 @@ from ....dataset.footage import Grey
 from .patch_alignment import RADIUS_PX, Patches, align_patches
 
 _MIN_EIGENVALUE = 2e-6
+_MIN_OF_STRONG = 0.025
 _MAX_UNEXPLAINED = 0.15
 _MAX_CORRECTION_PX = 2.0
 _LUCAS_KANADE: dict[str, Any] = {
@@ -75,19 +76,23 @@ def inside(pixels: Floats, image: Any) -> Bools:
     )
 
 
-def detect_corners(image: Floats, taken: Floats, cell_count: int) -> Floats:
+def detect_corners(image: Floats, taken: Floats, cell_count: int, usable: Bools | None = None) -> Floats:
     """The best corner of each cell that has none yet. Cells keep strong texture from crowding out the faint."""
     side = max(round(np.sqrt(image.size / cell_count)), 6)
     rows, columns = (-(-extent // side) for extent in image.shape)
     response = np.zeros((rows * side, columns * side), np.float32)
     inner = tuple(slice(RADIUS_PX + 2, max(extent - RADIUS_PX - 2, 0)) for extent in image.shape)
     cornerness = cv2.cornerMinEigenVal(image / 255, 7)
+    if usable is not None:
+        cornerness *= usable
     response[inner] = (cornerness * (cornerness >= cv2.dilate(cornerness, np.ones((5, 5)))))[inner]
+    # A codec moves the faint blotches of a sky or a blank wall as it likes, so they count only where all is faint.
+    strong = np.quantile(response.reshape(rows, side, columns, side).max(axis=(1, 3)), 0.8)
     for x, y in taken.round().astype(int).tolist():
         cv2.circle(response, (x, y), round(0.7 * side), (0,), -1)
     cells = response.reshape(rows, side, columns, side).transpose(0, 2, 1, 3).reshape(rows * columns, -1)
     strength = cells.max(axis=1)
     strength[(taken[:, 1] // side * columns + taken[:, 0] // side).astype(int)] = 0
-    chosen = np.flatnonzero(strength > _MIN_EIGENVALUE)
+    chosen = np.flatnonzero(strength > max(_MIN_EIGENVALUE, _MIN_OF_STRONG * strong))
     y, x = np.divmod(cells[chosen].argmax(axis=1), side)
     return np.column_stack([chosen % columns * side + x, chosen // columns * side + y]).astype(np.float32)

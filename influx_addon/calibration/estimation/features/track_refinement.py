@@ -9,9 +9,8 @@ from typing import Any
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
-from ....arrays import Floats, Ints, length
+from ....arrays import Bools, Floats, Ints, length
 from ....dataset.footage import Grey
 from ....progress import Progress
 from .optical_flow import (
@@ -24,6 +23,7 @@ from .optical_flow import (
     smoothed,
 )
 from .patch_alignment import Patches, extract_patches
+from .sift_matching import epipolar_inliers
 from .tracks import Tracks
 
 _CORNERS = 1200
@@ -33,7 +33,9 @@ _ENOUGH_SHARED = 60
 _EPIPOLAR_PX = 1.5
 
 
-def refine_tracks(matched: Tracks, images: Sequence[Grey], progress: Progress) -> Tracks:
+def refine_tracks(
+    matched: Tracks, images: Sequence[Grey], masks: Sequence[Bools | None], progress: Progress
+) -> Tracks:
     """SIFT's own tracks stay only where two neighbouring views would otherwise share too few."""
     crisp = [normalise_contrast(grey) for grey in images]
     middle = np.array(matched.size) / 2 - 0.5
@@ -42,7 +44,7 @@ def refine_tracks(matched: Tracks, images: Sequence[Grey], progress: Progress) -
     view, point, pixels = np.empty(0, int), np.empty(0, int), np.empty((0, 2))
     for first in range(matched.views):
         patches = extract_patches(
-            smooth[first], detect_corners(smooth[first], pixels[view == first], _CORNERS)
+            smooth[first], detect_corners(smooth[first], pixels[view == first], _CORNERS, masks[first])
         )
         found: list[tuple[int, Ints, Floats]] = [(first, np.arange(len(patches.pixels)), patches.pixels)]
         for other in np.argsort(-shared[first], kind="stable")[:_NEIGHBOURS]:
@@ -80,7 +82,7 @@ def _guided_matches(
     homography: Any = cv2.findHomography(a, b, cv2.USAC_MAGSAC, 0.03 * max(now.shape))[0]
     if homography is None or not len(patches.pixels):
         return nothing
-    nearest = KDTree(a).query(patches.pixels, 3)[1]
+    nearest = np.argpartition(length(patches.pixels[:, None] - a.astype(np.float32)), 3, axis=1)[:, :3]
     parallax = np.median(np.subtract(b, apply_homography(homography, a)[0])[nearest], axis=1)
     ends, slopes = apply_homography(homography, patches.pixels)
     area = np.linalg.det(slopes)
@@ -94,6 +96,5 @@ def _guided_matches(
     moved, still = refine_patches(smooth, moved, moved.pixels, np.eye(3))
     good = sound & still & (alike | (length(moved.pixels - guess) < 1))
     starts, places = some.pixels[good], moved.pixels[good]
-    fits = cv2.findFundamentalMat(np.r_[starts, a], np.r_[places, b], cv2.USAC_MAGSAC, _EPIPOLAR_PX)[1]
-    kept = np.ones(len(starts), bool) if fits is None or not fits.any() else fits.ravel()[: len(starts)] > 0
+    kept = epipolar_inliers(np.r_[starts, a], np.r_[places, b], _EPIPOLAR_PX)[: len(starts)]
     return np.flatnonzero(tried)[good][kept], places[kept]

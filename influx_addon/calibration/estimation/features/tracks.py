@@ -4,8 +4,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ....arrays import Bools, Floats, Ints
+
+_LONG_TRACK = 7
 
 
 @dataclass(frozen=True)
@@ -18,15 +21,45 @@ class Tracks:
     view: Ints
     point: Ints
     pixels: Floats
-    views: int
+    velocity: Floats
+    """In pixels per frame, which is what a rolling shutter acts on. 0 in photos."""
+    frames: Ints
+    """Each view's number in the footage."""
+    growth: Floats
+    """How fast the logarithm of each view's scale grows, per frame. NaN in photos."""
     size: tuple[float, float]
-    parallax: bool = True
-    """Without it, every point's inverse depth is held at 1."""
 
     @classmethod
     def of(cls, view: Ints, point: Ints, pixels: Floats, views: int, size: tuple[float, float]) -> "Tracks":
-        order = np.lexsort((view, point))
-        return cls(view[order], point[order], pixels[order], views, size).where(np.ones(len(view), bool))
+        """Of photos."""
+        return cls(view, point, pixels, 0 * pixels, np.arange(views), np.full(views, np.nan), size).sorted()
+
+    @classmethod
+    def of_video(
+        cls,
+        view: Ints,
+        point: Ints,
+        pixels: Floats,
+        frames: Ints,
+        log_scales: ArrayLike,
+        size: tuple[float, float],
+    ) -> "Tracks":
+        growth = np.gradient(log_scales, frames) if len(frames) > 1 else np.zeros(1)
+        tracks = cls(view, point, pixels, 0 * pixels, frames, growth, size).sorted()
+        rows = np.arange(len(tracks.view))
+        before = np.maximum(rows - 1, tracks.starts[tracks.owner])
+        after = np.minimum(rows + 1, (tracks.starts + tracks.lengths - 1)[tracks.owner])
+        time = frames[tracks.view[after]] - frames[tracks.view[before]]
+        tracks.velocity[:] = (tracks.pixels[after] - tracks.pixels[before]) / time[:, None]
+        return tracks
+
+    @property
+    def views(self) -> int:
+        return len(self.frames)
+
+    @property
+    def is_video(self) -> bool:
+        return not np.isnan(self.growth[0])
 
     @property
     def corner_px(self) -> float:
@@ -54,24 +87,53 @@ class Tracks:
     def per_view(self) -> Ints:
         return np.bincount(self.view, minlength=self.views)
 
+    @cached_property
+    def skews(self) -> Floats:
+        """`(2, 3, n)`: how far each observation moves for a readout of one frame down, across, and of the zoom."""
+        across, down = (self.pixels / self.size).T
+        zoom = np.nan_to_num(self.growth)[self.view] * self.pixels.T
+        return np.stack([down * self.velocity.T, across * self.velocity.T, -down * zoom], axis=1)
+
     def summed(self, values: Floats) -> Floats:
-        """Each point's sum over its rows."""
-        return np.add.reduceat(values, self.starts)
+        """Each point's sum over its rows, which are the last axis."""
+        return np.add.reduceat(values, self.starts, axis=-1)
+
+    def rows(self, rows: Ints | Bools) -> "Tracks":
+        """Only these, even where that leaves a point with one."""
+        names = "view", "point", "pixels", "velocity"
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    def sorted(self) -> "Tracks":
+        return self.rows(np.lexsort((self.view, self.point))).where(np.ones(len(self.view), bool))
 
     def where(self, kept: Bools) -> "Tracks":
-        kept = kept & np.repeat(self.summed(kept.astype(float)) > 1, self.lengths) if kept.size else kept
-        return replace(self, view=self.view[kept], point=self.point[kept], pixels=self.pixels[kept])
+        some = self.rows(kept)
+        return some.rows(np.repeat(some.lengths > 1, some.lengths))
 
-    def in_views(self, views: Ints) -> "Tracks":
-        """The observations in some views, which are given in rising order and numbered anew."""
-        kept = self.where(np.isin(self.view, views))
-        return replace(kept, view=np.searchsorted(views, kept.view), views=len(views))
+    def in_views(self, views: Ints, *, lone: bool = False) -> "Tracks":
+        """Those in some views, which are given in rising order and numbered anew. `lone` ones may stay."""
+        kept = self.rows(np.sort(np.concatenate([self.rows_of_view[view] for view in views])))
+        view = np.searchsorted(views, kept.view)
+        kept = replace(kept, view=view, frames=self.frames[views], growth=self.growth[views])
+        return kept if lone else kept.where(view >= 0)
+
+    def cut(self, keys: Ints, span: int) -> "Tracks":
+        """As pieces within `span` of these views, which keeps the normal equations banded. They end out of step."""
+        stage = np.searchsorted(keys, self.view)
+        is_long = stage[self.starts + self.lengths - 1] - stage[self.starts] >= span
+        piece = np.where(is_long[self.owner], (stage + self.point * 7) // span, 0)
+        begins = (np.diff(self.point, prepend=-1) != 0) | (np.diff(piece, prepend=-1) != 0)
+        return replace(self, point=np.cumsum(begins)).where(piece >= 0)
+
+    def shared_with(self, views: Ints | list[int]) -> Ints:
+        """How many of each view's points are seen in any of these."""
+        seen = np.zeros(len(self.starts), bool)
+        seen[self.owner[np.concatenate([self.rows_of_view[view] for view in views])]] = True
+        return np.bincount(self.view[seen[self.owner]], minlength=self.views)
 
     def shared(self) -> Ints:
         """How many points each two views have in common."""
-        seen = np.zeros((len(self.starts), self.views))
-        seen[self.owner, self.view] = 1
-        return (seen.T @ seen).astype(int) - np.diag(self.per_view)
+        return np.array([self.shared_with([view]) for view in range(self.views)]) - np.diag(self.per_view)
 
     def pair(self, first: int, second: int) -> tuple[Ints, Ints]:
         """The rows, in each of two views, of the points that both see."""
@@ -80,14 +142,12 @@ class Tracks:
         return a[in_a], b[in_b]
 
     def thinned(self, per_view: int) -> "Tracks":
-        """About `per_view` observations in each view: the longest tracks, spread over the image."""
-        column, row = np.clip((self.pixels / self.size + 0.5) * 4, 0, 3).astype(int).T
-        cell = self.view * 16 + row * 4 + column
-        # Points are numbered across the image, so equal lengths take turns by a scramble of the number.
-        order = np.lexsort((self.point * 0.6180339887 % 1, -self.lengths[self.owner], cell))
-        turn = np.empty(len(cell))
-        turn[order] = np.arange(len(cell)) - np.searchsorted(cell[order], cell[order])
-        rank = np.empty(len(cell))
+        """About `per_view` observations in each view. Long tracks are favoured, up to a point: a subject has them."""
+        # Points are numbered across the image, so a scramble of the number spreads those that are kept.
+        turn = (self.point * 0.6180339887 % 1 + 0.05) / (np.minimum(self.lengths, _LONG_TRACK) - 1)[
+            self.owner
+        ]
+        rank = np.empty(len(turn))
         for rows in self.rows_of_view:
             rank[rows[np.argsort(turn[rows], kind="stable")]] = np.arange(len(rows))
         return self.where((self.summed(1.0 * (rank < per_view)) >= self.lengths / 2)[self.owner])

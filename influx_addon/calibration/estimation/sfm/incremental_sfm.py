@@ -1,106 +1,74 @@
-"""Incremental structure from motion over a window of a zooming video, a few keyframes at a time.
+"""Incremental structure from motion: from a seed, views are placed and adjusted a few at a time."""
 
-Through a long lens, a scene with reversed depths fits nearly as well as the true one: the camera then seems to back
-away while it zooms in. So a window is solved from several initialisations, and the caller compares them.
-"""
-
-from dataclasses import dataclass, replace
+from collections.abc import Callable
 
 import numpy as np
 
-from ....arrays import Floats, Ints
+from ....arrays import Bools, Ints
 from ..features.tracks import Tracks
-from .bundle_adjustment import Fit, bundle_adjust
-from .initialisation import depth_reversed, init_wide_to_long, relative_rotation
-from .priors import LensPrior, zoom_lens
-from .reconstruction import FOCAL, Reconstruction, triangulated
+from .bundle_adjustment import MIN_SHARED, Fit, bundle_adjust
+from .initialisation import relative_rotation
+from .priors import HELD, Prior
+from .reconstruction import Projection, Reconstruction, triangulated
+from .resection import resect
 
-_FIRST_VIEWS = 8
-_MORE_VIEWS = 3
-_SLACK_PX = 1.5
-_CONVERGENCE_ROUNDS, _CONVERGED = 6, 0.01
-
-
-@dataclass(frozen=True)
-class IncrementalSfm:
-    tracks: Tracks
-    frames: Ints
-    log_scales: Floats
-    """They add up the changes of scale between frames, and are the first guess at the zoom."""
-
-    def from_scratch(self) -> list[Fit]:
-        """Grown from the best fit of the first few views, and from its twin."""
-        tracks, fits = self._first(_FIRST_VIEWS), []
-        zoom = self.log_scales[: tracks.views] - self.log_scales[: tracks.views].mean()
-        for scene in init_wide_to_long(tracks, zoom):
-            fits.append(bundle_adjust(tracks, scene, self._prior(tracks, scene), 12, rough=True))
-        best = best_of(fits)
-        return [self._register_all(seed) for seed in (best, depth_reversed(best, best.prior, 12))]
-
-    def from_start(self, known: Reconstruction) -> Fit:
-        """Grown from the cameras that another window found for this one's first views."""
-        return self._register_all(self._fitted(self._first(len(known.lenses)), known, 4))
-
-    def from_end(self, known: Reconstruction) -> Fit:
-        """The same from its last views."""
-        tracks = self.tracks
-        flipped = Tracks.of(
-            tracks.views - 1 - tracks.view, tracks.point, tracks.pixels, tracks.views, tracks.size
-        )
-        backwards = IncrementalSfm(flipped, -self.frames[::-1], self.log_scales[::-1])
-        fit = backwards.from_start(known.in_views(np.arange(len(known.lenses))[::-1]))
-        return self._fitted(tracks, fit.scene.in_views(np.arange(tracks.views)[::-1]), 15)
-
-    def _first(self, count: int) -> Tracks:
-        return self.tracks.in_views(np.arange(min(count, self.tracks.views)))
-
-    def _prior(self, tracks: Tracks, scene: Reconstruction) -> LensPrior:
-        return zoom_lens(tracks, self.frames[: tracks.views], scene.lenses[:, FOCAL])
-
-    def _fitted(self, tracks: Tracks, cameras: Reconstruction, steps: int) -> Fit:
-        return bundle_adjust(
-            tracks, triangulated(tracks, cameras), self._prior(tracks, cameras), steps, slack_px=_SLACK_PX / 2
-        )
-
-    def _register_all(self, fit: Fit) -> Fit:
-        while fit.tracks.views < self.tracks.views:
-            more = self._first(fit.tracks.views + _MORE_VIEWS)
-            scene = self._register_next(fit, more)
-            fit = bundle_adjust(more, scene, self._prior(more, scene), 5, slack_px=_SLACK_PX)
-        return bundle_adjust(fit.tracks, fit.scene, self._prior(fit.tracks, fit.scene), 20)
-
-    def _register_next(self, fit: Fit, tracks: Tracks) -> Reconstruction:
-        """New views stand where the last one does, turned and zoomed as the image moves."""
-        old, last = fit.scene, fit.tracks.views - 1
-        kept = np.minimum(np.arange(tracks.views), last)
-        scene = old.in_views(kept)
-        scene.lenses[:, FOCAL] += self.log_scales[: tracks.views] - self.log_scales[kept]
-        for view in range(last + 1, tracks.views):
-            scene.rotations[view] = (
-                relative_rotation(tracks, scene.lenses, view - 1, view) @ scene.rotations[view - 1]
-            )
-        recent = old.points[fit.tracks.owner[fit.tracks.rows_of_view[last]], 2]
-        points = triangulated(
-            tracks, scene, np.full(len(tracks.starts), np.median(recent) if recent.size else 1)
-        ).points
-        points[np.isin(tracks.point[tracks.starts], fit.tracks.point)] = old.points
-        return replace(scene, points=points)
+_NEW_VIEWS, _NEIGHBOURS, _FIXED_NEIGHBOURS = 3, 8, 3
+_GROWTH_BETWEEN_ADJUSTMENTS = 1.7
+_SLACK_PX = 1.0
 
 
-def adjust_to_convergence(fit: Fit) -> Fit:
-    """Adjusted on, with its points placed anew, until its focal lengths move by under 1%.
-
-    Through a long lens the fit creeps along a narrow valley, and where it is stopped early its σ means nothing.
-    """
-    for _ in range(_CONVERGENCE_ROUNDS):
-        before = fit
-        fit = best_of([fit, bundle_adjust(fit.tracks, triangulated(fit.tracks, fit.scene), fit.prior, 30)])
-        if np.abs(fit.scene.lenses - before.scene.lenses)[:, FOCAL].max() < _CONVERGED:
+def register_views(
+    tracks: Tracks, seed: Ints, fit: Fit, tick: Callable[[int], None]
+) -> tuple[Ints, Reconstruction]:
+    """The views that could be reached from the `seed`, of which `fit` is, and their cameras."""
+    scene, known = fit.scene.in_views(np.zeros(tracks.views, int)), np.isin(np.arange(tracks.views), seed)
+    scene.place(seed, fit.scene)
+    adjusted = len(seed)
+    while not known.all():
+        support = np.where(known, 0, tracks.shared_with(np.flatnonzero(known)))
+        if support.max() < (1 if tracks.is_video else MIN_SHARED):
             break
-    return fit
+        shared = tracks.shared_with([int(support.argmax())])
+        order = np.argsort(-shared, kind="stable")
+        order = order[shared[order] > 0]
+        new = order[support[order] >= 0.5 * support.max()][: _NEW_VIEWS if tracks.is_video else 1]
+        _register(tracks, scene, order[known[order]][:_NEIGHBOURS], new, fit.prior)
+        known[new] = True
+        if adjusted * _GROWTH_BETWEEN_ADJUSTMENTS < known.sum() < tracks.views / 1.2:
+            adjusted = _adjust(tracks, scene, np.flatnonzero(known), fit.prior, 6, None)
+        tick(int(known.sum()))
+    return np.flatnonzero(known), scene.in_views(np.flatnonzero(known))
 
 
-def best_of(fits: list[Fit]) -> Fit:
-    """Of fits of the same tracks."""
-    noise_px = min(fit.noise_px for fit in fits)
-    return min(fits, key=lambda fit: fit.losses(noise_px).sum())
+def _register(tracks: Tracks, scene: Reconstruction, neighbours: Ints, new: Ints, prior: Prior) -> None:
+    """`neighbours` are known views, the nearest first."""
+    views = np.sort(np.r_[neighbours, new])
+    local = tracks.in_views(views)
+    is_new, cameras = np.isin(views, new), scene.in_views(views)
+    nearest, fresh = int(np.searchsorted(views, neighbours[0])), np.flatnonzero(is_new)
+    cameras.place(fresh, cameras.in_views(np.full(len(fresh), nearest)))
+    for view in fresh:
+        cameras.rotations[view] = (
+            relative_rotation(local, cameras, nearest, view) @ cameras.rotations[nearest]
+        )
+    old = local.where(~is_new[local.view])
+    if len(old.starts) >= MIN_SHARED:
+        mapped = triangulated(old, cameras)
+        errors = old.summed(Projection(old, mapped).errors_px) / old.lengths
+        sound = errors < 3 * np.median(errors) + 0.1
+        points, world = old.point[old.starts][sound], mapped.homogeneous(old)[sound]
+        seen = local.rows(is_new[local.view] & np.isin(local.point, points))
+        reach = 0.3 / max(float(np.quantile(world[:, 3], 0.7)), 1e-6)
+        zoom_sigma = HELD if prior.zooming is False else 0.3
+        cameras = resect(seen, cameras, world[np.searchsorted(points, seen.point)], reach, zoom_sigma)[0]
+    scene.place(views, cameras)
+    _adjust(tracks, scene, views, prior, 3, np.isin(views, neighbours[-_FIXED_NEIGHBOURS:]))
+
+
+def _adjust(
+    tracks: Tracks, scene: Reconstruction, views: Ints, prior: Prior, steps: int, fixed: Bools | None
+) -> int:
+    some = tracks.in_views(views)
+    start = triangulated(some, scene.in_views(views))
+    scene.place(views, bundle_adjust(some, start, prior, steps, slack_px=_SLACK_PX / 2, fixed=fixed).scene)
+    return len(views)

@@ -3,81 +3,73 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from ....arrays import Floats, Ints
+from ....arrays import Bools, Floats
 from ..features.tracks import Tracks
 from .reconstruction import FOCAL, LENS
 
-# Standard deviations. They are loose enough to hold real lenses, and they enter the stated uncertainty.
-_LOG_FOCAL = 3.0
-_CENTRE_OF_CORNER = 0.02
-_RADIAL = np.array([0.05, 0.02])
-_ZOOM_RATE = 0.1
-ZOOM_ACCELERATION = 0.004
-"""Of the log focal length, per frame²."""
-_CENTRE_DRIFT_OF_CORNER = 0.006
-_RADIAL_DRIFT = np.array([0.03, 0.012])
-_KNOT_SPACING = 0.5
+_INDEPENDENT_OBSERVATIONS = 1000
+# Standard deviations of the centre, in corner radii, the radial coefficients and the readouts; and of their change
+# from the widest setting to a far longer one.
+_AT_THE_WIDEST = np.array([0.015, 0.015, 0.06, 0.025, 0.6, 0.6, 0.6])
+_OVER_THE_ZOOM = np.array([0.015, 0.015, 0.06, 0.025, 0.5, 0, 0])
+_BEND_OVER_THE_ZOOM = np.array([0, 0, 0.02, 0, 0, 0, 0])
+_HOLDING_RATE = 3e-4
+_HOLDING_WEIGHT = 3.0
+_ZOOM_RATE = 0.03
+_FRAMES_BETWEEN_PHOTOS = 20
+HELD = 1e-5
+"""As a standard deviation of the log focal length."""
 
 
 @dataclass(frozen=True)
-class LensPrior:
-    """The views' lenses `(views, 5)` are `mean` + `basis` @ θ, with θ drawn from a standard normal."""
+class Prior:
+    log_focal: float
+    """Of the widest view."""
+    sigma: float = 0.8
+    zooming: Bools | bool | None = None
+    """Whether the lens may zoom between each view and the next. If that is not known, it mostly holds still."""
+    parallax: bool = True
+    """Without it, all views are from one spot."""
 
-    mean: Floats
-    basis: Floats
-
-    def lenses(self, theta: Floats) -> Floats:
-        return self.mean + self.basis @ theta
-
-    def nearest(self, lenses: Floats) -> Floats:
-        """The θ that comes closest to these lenses."""
-        units = np.abs(self.basis).max(axis=(0, 2), initial=0) * [0.01, 1, 1, 1, 1] + 1e-12
-        design = (self.basis / units[:, None]).reshape(self.mean.size, -1) * 100
-        wanted = ((lenses - self.mean) / units).ravel() * 100
-        return np.linalg.solve(design.T @ design + np.eye(design.shape[1]), design.T @ wanted)
-
-
-def fixed_lens(tracks: Tracks, log_focal: float, *, held: bool) -> LensPrior:
-    """One lens for all views. Its focal length is held at `log_focal`, or else free."""
-    return _prior(log_focal, np.ones((tracks.views, 1)) * _LOG_FOCAL * (not held), *_shared(tracks))
+    def links(self, tracks: Tracks, log_focals: Floats) -> tuple[float, Floats]:
+        """The cost of the zoom in units of χ², and the weight of each step's square that has the same slope."""
+        steps = np.diff(log_focals)
+        gaps = np.diff(tracks.frames) if tracks.is_video else np.full(len(steps), _FRAMES_BETWEEN_PHOTOS)
+        if self.zooming is None:
+            still = (_HOLDING_RATE * gaps) ** 2
+            return _HOLDING_WEIGHT * np.log1p(steps**2 / still).sum(), _HOLDING_WEIGHT / (still + steps**2)
+        weights = np.where(self.zooming, _ZOOM_RATE * gaps, HELD) ** -2.0
+        return float(weights @ steps**2), weights
 
 
-def per_view_focals(tracks: Tracks, log_focal: float) -> LensPrior:
-    """A focal length of its own for each view."""
-    return _prior(log_focal, np.eye(tracks.views) * _LOG_FOCAL, *_shared(tracks))
+def redundancy(tracks: Tracks) -> float:
+    """How many observations count as one, for what all views share: real ones err together."""
+    return max(len(tracks.view) / _INDEPENDENT_OBSERVATIONS, 1)
 
 
-def zoom_lens(tracks: Tracks, frames: Ints, log_focals: Floats) -> LensPrior:
-    """A log focal length that is smooth in time, and distortion and a centre that follow it.
-
-    `log_focals` are the views' present values, and tell which views are at alike settings of the zoom.
-    """
-    time = (frames - frames[0]).astype(float)
-    gaps = np.diff(time)
-    kicks = np.maximum(time[:, None] - time[1:-1], 0) * np.sqrt((gaps[1:] + gaps[:-1]) / 2)
-    focal = np.column_stack([np.full(len(time), _LOG_FOCAL), _ZOOM_RATE * time, ZOOM_ACCELERATION * kicks])
-    zoom = log_focals - log_focals.mean()
-    knots = np.arange(zoom.min() - _KNOT_SPACING, zoom.max() + 1.5 * _KNOT_SPACING, _KNOT_SPACING)
-    bumps = np.exp(-0.5 * ((zoom[:, None] - knots) / _KNOT_SPACING) ** 2)
-    bumps /= np.linalg.norm(bumps, axis=1, keepdims=True)
-    shapes = zoom[:, None], zoom[:, None], bumps, bumps
-    wanders = (*[_CENTRE_DRIFT_OF_CORNER * tracks.corner_px] * 2, *_RADIAL_DRIFT)
-    others = zip(_shared(tracks), shapes, wanders, strict=True)
-    return _prior(
-        np.log(tracks.size[0]), focal, *(np.hstack([one, shape * far]) for one, shape, far in others)
-    )
-
-
-def _shared(tracks: Tracks) -> list[Floats]:
-    """The bases of a centre and of radial coefficients that all views have in common."""
-    return [np.full((tracks.views, 1), sd) for sd in (*[_CENTRE_OF_CORNER * tracks.corner_px] * 2, *_RADIAL)]
+def lens_basis(tracks: Tracks, lenses: Floats) -> Floats:
+    """`(views, 8, any)`. All but the focal length is this times θ, with θ drawn from a standard normal."""
+    zoom = 1 - np.exp(lenses[:, FOCAL].min() - lenses[:, FOCAL])
+    zooms, is_upright = zoom.max() > 0.05, tracks.size[1] > tracks.size[0]
+    # Only a camera that is held upright reads across the picture.
+    units = [tracks.corner_px] * 2 + [1, 1] + [tracks.is_video * each for each in (1, is_upright, zooms)]
+    shapes = [
+        (_AT_THE_WIDEST, 1 + 0 * zoom),
+        (_OVER_THE_ZOOM, zoom),
+        (_BEND_OVER_THE_ZOOM, 4 * zoom * (1 - zoom)),
+    ]
+    columns = [
+        np.outer(shape, np.eye(LENS)[1 + number] * sigma)
+        for sigmas, shape in shapes[: 3 if zooms else 1]
+        for number, sigma in enumerate(sigmas * units)
+        if sigma
+    ]
+    return np.stack(columns, axis=-1)
 
 
-def _prior(log_focal: float, *bases: Floats) -> LensPrior:
-    """From a `(views, any)` basis for each of a lens's numbers."""
-    views = len(bases[0])
-    mean = np.zeros((views, LENS))
-    mean[:, FOCAL] = log_focal
-    return LensPrior(mean, block_diag(*bases).reshape(LENS, views, -1).transpose(1, 0, 2))
+def nearest_theta(basis: Floats, lenses: Floats) -> Floats:
+    units = (np.abs(basis).max(axis=(0, 2)) + 1e-12) / 30
+    design = (basis / units[:, None])[:, 1:].reshape(-1, basis.shape[2])
+    wanted = (lenses[:, 1:] / units[1:]).ravel()
+    return np.linalg.solve(design.T @ design + np.eye(basis.shape[2]), design.T @ wanted)

@@ -1,0 +1,56 @@
+"""How far a fit's focal lengths can be trusted."""
+
+import numpy as np
+
+from ....arrays import Floats, length
+from .bundle_adjustment import Adjustment, Fit
+from .normal_equations import VIEW
+from .priors import redundancy
+from .reconstruction import POSE
+
+_REGIONS = 3
+_PROBES = 24
+_DRIFT_PER_PX = 0.12
+_LOCAL_REDUNDANCY = 4.0
+# No number of tracks averages away what the model leaves out, such as pixels that are not quite square.
+_MODEL_SIGMA = 0.002
+
+
+def variances(fit: Fit, contrasts: Floats) -> tuple[Floats, Floats]:
+    """Of the sums of log focal lengths that are the rows of `contrasts`: under white noise, and by regions.
+
+    Tracks drift, and a whole region errs alike where the lens is not as modelled or something moves a little.
+    The second is the spread of the regions' pulls on the solution (a sandwich estimate), which has all that in it.
+    """
+    tracks, problem = fit.tracks, Adjustment(fit)
+    system = problem.linearised(fit, fit.noise_px)
+    right = np.zeros((len(system.gradient), len(contrasts)))
+    right[POSE - VIEW * tracks.views :: VIEW] = contrasts.T
+    responses = problem.solve(system, fit, right)
+    places = tracks.summed(tracks.pixels.T).T / tracks.lengths[:, None] / tracks.size + 0.5
+    region = np.clip(places * _REGIONS, 0, _REGIONS - 1).astype(int) @ [1, _REGIONS]
+    pulls = np.array([np.bincount(region, system.pulls(response)) for response in responses.T])
+    return np.abs((right * responses).sum(axis=0)), pulls.var(axis=1) * _REGIONS**2
+
+
+def ratio_sigmas(fit: Fit, contrasts: Floats) -> Floats:
+    """For contrasts that add up to 0."""
+    white, regional = variances(fit, contrasts)
+    # Tracks slide as their surroundings change in perspective, and that adds up along the way like a zoom.
+    near = [
+        np.median(fit.scene.points[fit.tracks.owner[rows], 2]) if len(rows) else 0
+        for rows in fit.tracks.rows_of_view
+    ]
+    travel = length(np.diff(fit.scene.centres, axis=0)) * np.abs(near[1:]) * fit.tracks.is_video
+    drift = np.cumsum(contrasts, axis=1)[:, :-1] ** 2 @ (travel * np.asarray(fit.prior.zooming))
+    return np.sqrt(_LOCAL_REDUNDANCY * white + regional + drift * (_DRIFT_PER_PX * fit.noise_px) ** 2)
+
+
+def focal_sigmas(fit: Fit) -> tuple[Floats, Floats]:
+    """The standard deviation of each view's log focal length, and of its difference from their mean."""
+    views = np.arange(fit.tracks.views)
+    probes = np.unique(np.linspace(0, views[-1], _PROBES).round())
+    mean = np.full((1, len(views)), 1 / len(views))
+    ratios = np.interp(views, probes, ratio_sigmas(fit, (probes[:, None] == views) - mean))
+    white, regional = variances(fit, mean)
+    return np.sqrt(redundancy(fit.tracks) * white + regional + _MODEL_SIGMA**2 + ratios**2), ratios
