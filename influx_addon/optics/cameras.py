@@ -121,7 +121,7 @@ class Camera:
 
     def to_world(self, pixels: Floats, depth: Floats) -> Floats:
         """The world point that each pixel sees at its depth."""
-        points = self.unproject(pixels) * depth[..., None]
+        points: Floats = self.unproject(pixels) * depth[..., None]
         if self._motion:
             points = self._motion.to_middle(points, phase_of(pixels[..., 1], self.size[1]))
         return _transformed(self.pose_at(), points)

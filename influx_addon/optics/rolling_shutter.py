@@ -68,7 +68,7 @@ def solve_phase(lands_at: Callable[[Floats], Floats]) -> Floats:
     `lands_at` gives the phase of the row on which each lies at a phase. This is the secant method, kept within
     a bracket, so that it also ends for a point that outruns the readout.
     """
-    before = np.zeros(())
+    before: Floats = np.zeros(())
     phase = miss_before = lands_at(before)
     low, high = np.where(phase > 0, 0.0, -1.0), np.where(phase > 0, 1.0, 0.0)
     for step in range(_MAX_STEPS):

@@ -40,7 +40,7 @@ class RollingShutter:
         self._carrier: Any = changes.own(bpy.data.objects.new("InFlux rolling shutter", None))
         self._carrier.rotation_mode = "QUATERNION"
         self._curves = [keys.new_curve(self._carrier, path, axis) for path, axis in _CHANNELS]
-        changes.own(self._carrier.animation_data.action)
+        self._action: Any = changes.own(self._curves[0].id_data)
         for curve in self._curves:
             curve.keyframe_points.add(2)
             for point in curve.keyframe_points:
@@ -65,7 +65,10 @@ class RollingShutter:
         self._carrier.scale = scene.camera.evaluated_get(view_layer(scene).depsgraph).matrix_world.to_scale()
         frames = (label.scene_frame + span * np.array([-1, -0.25, 0.25])) * time_step(scene)
         values = [
-            [*T[:3, 3] / metres_per_unit(scene), *Matrix((T[:3, :3] @ BLENDER_AXES).tolist()).to_quaternion()]
+            [
+                *T[:3, 3] / metres_per_unit(scene),
+                *Matrix((T[:3, :3] @ BLENDER_AXES).tolist()).to_quaternion()[:],
+            ]
             for T in _sampled_poses(label, blur)
         ]
         for curve, channel in zip(self._curves, np.transpose(values), strict=True):
@@ -73,7 +76,7 @@ class RollingShutter:
                 "co", np.column_stack([frames, channel]).astype(np.float32).ravel()
             )
         # Updating a curve would merge keys that a short readout puts close together.
-        self._carrier.animation_data.action.update_tag()
+        self._action.update_tag()
         changes.set(self._constraints[scene.camera], influence=1)
 
 

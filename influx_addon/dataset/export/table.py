@@ -4,6 +4,7 @@ import csv
 import math
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def write_table(sources: Iterable[Source], path: Path) -> None:
         for source in sources:
             name = _as_text(source.name)
             for number, label in source.labels.items():
-                values = [number, (number - 1) / source.video.fps, *label.size]
+                values: list[Any] = [number, (number - 1) / source.video.fps, *label.size]
                 lens = dict.fromkeys((*INTRINSICS, *_FISHEYE), math.nan) | named_intrinsics(label)
                 values += [*map(lens.get, INTRINSICS), *(getattr(label, key) for key in _LABELS)]
                 values += [focus_from_sensor_m(label), *label.T[:3].flat, label.readout]

@@ -40,7 +40,7 @@ def key_linear(owner, path, values):
             point.interpolation = "LINEAR"
 
 
-def panning(scene, *overrides, samples=256, tele=1):
+def panning(scene, *overrides, samples=128, tele=1):
     """A camera that pans by 10° a frame, tilts, rolls and drives, and whose lens zooms by a tenth a frame.
 
     A lens that is `tele` times as long moves as much in the picture.
@@ -97,16 +97,6 @@ def test_motion_blur_is_centred_on_each_row_s_pose(scene, tmp_path):
     assert around.any(axis=0).sum() > 1.4 * around.any(axis=1).sum()
 
 
-def test_pixels_follow_the_three_poses_where_a_shaking_camera_swerves(scene, tmp_path):
-    settings = panning(scene)
-    key_linear(scene.camera, "rotation_euler", {1: (1.5, 0, 0.3), 3: (1.5, 0, -0.15)})
-    add_shake(scene, "vehicle", 10)
-    assert misses(scene, settings, tmp_path)[0] < 0.05
-    label = sidecar(tmp_path / "video")
-    straight = label["T"] @ np.linalg.inv(label["T_top"]) @ label["T"]
-    assert np.abs(straight - label["T_bottom"]).max() * label["K"][0, 0] > 2
-
-
 def test_a_moving_object_is_caught_at_its_row_s_time(scene, tmp_path):
     settings = panning(scene)
     places = write_plan(scene, settings, tmp_path / "plan")[0].camera.to_world(
@@ -123,9 +113,10 @@ def test_a_moving_object_is_caught_at_its_row_s_time(scene, tmp_path):
 
 
 @pytest.mark.parametrize("readout", [0.01, 1])
-def test_each_pixel_s_depth_leads_to_the_wall_from_its_row_s_pose(scene, tmp_path, readout):
+def test_rays_follow_the_three_poses_where_a_shaking_camera_swerves(scene, tmp_path, readout):
     settings = panning(scene, f"sensor.readout={readout}", "render.passes=[depth]", samples=1)
     key_linear(scene.camera, "rotation_euler", {1: (1.5, 0, 0.3), 3: (1.5, 0, -0.15)})
+    add_shake(scene, "vehicle", 10)
     add_box((0, 4, 0), (99, 2, 99))
     render(scene, settings, tmp_path)
     label, depth = sidecar(tmp_path), np.load(next(tmp_path.glob("DepthSharp/*.npy")))
