@@ -75,7 +75,7 @@ def check_folder(folder: Path, preset: Preset) -> dict[str, Any] | None:
 
 def differing_setting(record: dict[str, Any], preset: Preset) -> str | None:
     """In words, a setting that the record holds otherwise."""
-    for section, settings in json.loads(json.dumps(as_data(as_begun(record, preset)))).items():
+    for section, settings in json.loads(json.dumps(as_data(as_begun(record, preset).drawn()))).items():
         held = record["preset"].get(section)
         for name, value in settings.items() if isinstance(held, dict) else ():
             # A video may go on with another device.
@@ -120,7 +120,7 @@ def _record_for(
         "revision": REVISION,
         "frames": len(labels),
         "seed": preset.video.seed,
-        "preset": as_data(preset),
+        "preset": as_data(preset.drawn()),
         "scene": scene,
         "labels": content.hexdigest(),
         "checksums": [checksum(label) for label in labels],

@@ -43,9 +43,7 @@ def airspaces(
         if (each := _lifted(space, floors, headroom, band, rng))
     ]
     if height_m and not lifted:
-        raise InfluxError(
-            f"A drone has no room {height_m[0]:g} to {height_m[1]:g} m over the floor. Change path.height_m."
-        )
+        raise InfluxError(f"A drone has no room {height_m[0]:g} m over the floor. Change path.height_m.")
     yield from lifted if height_m else [*lifted, ground]
 
 

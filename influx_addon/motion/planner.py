@@ -55,7 +55,7 @@ def planners(
     style = style_of(path)
     # A drone's places are found from the ground.
     lifts = style.flies and not path.waypoints
-    surveyed = replace(path, height_m=None) if lifts else path
+    surveyed = replace(path, height_m=path.height_m and style.height_m) if lifts else path
     for found in find_free_space(surfaces, surveyed, style, rng, scene_name):
         for space in airspaces(found, path.height_m, rng) if lifts else [found]:
             yield Planner(space, preset, style, lenses, scene_name, rng, subject)

@@ -4,6 +4,7 @@ import pytest
 
 from influx_addon.batch.jobs import plan_jobs
 from influx_addon.batch.recipe import load_recipe
+from influx_addon.dataset.record import check_folder, claim_folder
 from influx_addon.errors import InfluxError
 from influx_addon.preset.files import as_data, as_overrides, load_preset
 
@@ -19,6 +20,13 @@ def test_each_video_of_a_batch_holds_single_values_from_the_ranges_and_lists(tmp
     assert 50 < styles.count("drone") < 70
     assert 1 <= min(speeds) < 1.2
     assert 2.8 < max(speeds) <= 3
+
+
+def test_a_record_holds_the_drawn_values_and_its_folder_takes_the_same_video_again(tmp_path):
+    preset = load_preset(overrides=DRAWN)
+    with claim_folder(tmp_path, preset, [], {}, {}) as record:
+        assert record["preset"]["video"]["fps"] in (24, 25, 60)
+    assert check_folder(tmp_path, preset) == check_folder(tmp_path, preset.drawn()) == record
 
 
 def test_a_saved_preset_keeps_its_ranges_and_a_single_number_stays_one():

@@ -210,7 +210,9 @@ with open("rows.txt", "w") as file:
 def test_every_panel_and_menu_draws_and_none_casts_a_ray(window, tmp_path):
     window.ask("unfold_panels()")
     window.open_sidebar()
-    (tmp_path / "dropped.yaml").write_text("extends: training\nvideo: {frames: 12, fps: 6}")
+    (tmp_path / "dropped.yaml").write_text(
+        "extends: training\nvideo: {frames: 12, fps: 6}\npath: {style: [handheld, action], speed_m_s: [0.5, 1]}"
+    )
     window.ask(
         "with bpy.context.temp_override(area=area(), region=region('WINDOW')):\n"
         "  files = [dict(name='dropped.yaml')]\n"

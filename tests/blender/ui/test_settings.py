@@ -43,7 +43,11 @@ def test_every_bundled_preset_passes_through_the_panel_unchanged(scene, tmp_path
     for name in bundled_presets():
         ops.load_preset(filepath=name)
         ops.save_preset(filepath=str(tmp_path / "saved.yaml"))
-        assert load_preset(tmp_path / "saved.yaml") == load_preset(name)
+        # A scene has one frame rate, so a preset's several are drawn from.
+        bundled = load_preset(name)
+        assert load_preset(tmp_path / "saved.yaml") == bundled.changed(
+            {"video.fps": bundled.draw("video.fps")}
+        )
 
 
 def test_every_kind_of_setting_is_saved_in_the_blend_to_the_last_digit(scene, tmp_path):

@@ -91,7 +91,7 @@ class INFLUX_OT_load_preset(_PresetFile, EditOperator):
             write_look(context.scene, preset, name)
             return f"Loaded {name}. Random Shot draws a shot with it"
         write_preset(context.scene, preset, name)
-        video = preset.video
+        video = preset.drawn().video
         return f"Loaded {name}: {video.frames} frames of {video.width} × {video.height} at {video.fps:g} fps"
 
 

@@ -13,7 +13,7 @@ from ...scene.timeline import metres_per_unit
 from ...shot.lens_keys import LENS_PARTS, key_lens, refresh_near_and_far
 from .. import shot
 from ..lens_mount import add_depth_of_field
-from ..settings import write_values
+from ..settings import read_preset, write_values
 from .base import BaseOperator, EditOperator, listed
 
 _UNEXPORTED = (controls.DISTORTION, *controls.KEYED_DISTORTION, controls.TWIN)
@@ -73,7 +73,7 @@ class INFLUX_OT_plan_path(EditOperator):
     def act(self, context: Any) -> str:
         own_lens = self.own_lens if self.properties.is_property_set("own_lens") else None
         self.say("WARNING", *shot.plan(context.scene, own_lens))
-        style = context.scene.influx.path.style
+        style = read_preset(context.scene).draw("path.style")
         return "path.style is keep, so the path stays" if style == "keep" else f"Planned the {style} path"
 
 
