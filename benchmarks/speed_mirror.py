@@ -13,7 +13,7 @@ def _material(name: str) -> tuple[Any, Any]:
     return material, material.node_tree.nodes["Principled BSDF"]
 
 
-def _marble() -> Any:
+def marble() -> Any:
     """Costly enough to be worth baking wherever it stands still."""
     material, bsdf = _material("Marble")
     tree = material.node_tree
@@ -30,27 +30,28 @@ def _marble() -> Any:
     return material
 
 
+def box(centre: Any, size: Any, material: Any) -> None:
+    bpy.ops.mesh.primitive_cube_add(size=1, location=centre, scale=size)
+    bpy.context.object.data.materials.append(material)
+
+
 def mirror_scene(frames: int) -> Any:
     """Marble walls and pillars under a lamp. The ball, of the same marble, circles the room."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    marble, (mirror, bsdf) = _marble(), _material("Mirror")
+    stone, (mirror, bsdf) = marble(), _material("Mirror")
     bsdf.inputs["Metallic"].default_value, bsdf.inputs["Roughness"].default_value = 1, 0
 
-    def box(centre: Any, size: Any, material: Any) -> None:
-        bpy.ops.mesh.primitive_cube_add(size=1, location=centre, scale=size)
-        bpy.context.object.data.materials.append(material)
-
-    box((0, 0, 1.4), (7, 6, 3.2), marble)
+    box((0, 0, 1.4), (7, 6, 3.2), stone)
     box((0, 0, -0.05), (7, 6, 0.1), mirror)
     for n, turn in enumerate(np.linspace(0, 2 * np.pi, 14, endpoint=False)):
         height = 0.5 + 0.4 * (n % 4)
-        box((3 * np.cos(turn), 2.5 * np.sin(turn), height / 2), (0.4, 0.4, height), marble)
+        box((3 * np.cos(turn), 2.5 * np.sin(turn), height / 2), (0.4, 0.4, height), stone)
     bpy.ops.object.light_add(type="AREA", radius=1.5, location=(0, 0, 2.9))
     bpy.context.object.data.energy = 300
     # A UV sphere gets its faces in another order each time, and the planned path would follow.
     bpy.ops.mesh.primitive_ico_sphere_add(subdivisions=4, radius=0.25)
     ball = bpy.context.object
-    ball.data.materials.append(marble)
+    ball.data.materials.append(stone)
     ball.data.shade_smooth()
     for frame, turn in enumerate(np.linspace(0, 6 * np.pi, frames), 1):
         ball.location = (2.3 * np.cos(turn), 1.8 * np.sin(turn), 0.25 + 0.6 * abs(np.sin(3 * turn)))

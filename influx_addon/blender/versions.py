@@ -16,6 +16,8 @@ OBJECT_INDEX_PASS = "Object Index" if _IS_5 else "IndexOB"
 DIFFUSE_COLOUR_PASS = "Diffuse Color" if _IS_5 else "DiffCol"
 BAKED_SPAN = 1.0 if bpy.app.version >= (5, 2, 0) else 0.5
 """The width, in its image's pixels, that a bake takes a pixel to have."""
+BUMP_REACH = 0.1 if bpy.app.version >= (4, 4, 0) else 1.0
+"""How far apart a bump takes its heights by default, as a share of the ray's footprint."""
 RELATIVE_PATH_OPTIONS: set[Any] = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 
 
@@ -88,6 +90,15 @@ def without_pixel_jitter(changes: Changes, scene: Any) -> None:
     if hasattr(scene.cycles, "use_sample_subset"):
         changes.set(scene.cycles, use_sample_subset=False)
     changes.set(scene.cycles, sample_offset=0)
+
+
+def without_first_sample(changes: Changes, scene: Any, left: int) -> None:
+    """Trace the `left` samples after the first, which lies at the pixel's centre whatever the seed."""
+    if hasattr(scene.cycles, "use_sample_subset"):
+        changes.set(scene.cycles, samples=left + 1, use_sample_subset=True, sample_subset_length=left)
+    else:
+        changes.set(scene.cycles, samples=left)
+    changes.set(scene.cycles, sample_offset=1)
 
 
 def modifier_inputs(modifier: Any) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import math
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from ....progress import Progress
 from ...changes import Changes
 from ...scene.timeline import metres_per_unit
 from ..renderer import Renderer
-from . import comparison
+from . import comparison, equal_psnr
 from .baker import Baker
 from .cache import TileCache, cache_folder
 from .material_nodes import baked_material
@@ -37,15 +37,18 @@ def bake_materials(
     labels: Sequence[Label],
     progress: Progress,
     earlier: Sequence[str] | None = None,
+    sharing_gain: float = 1,
 ) -> list[str]:
     """Bake what repays it, until `changes` ends. Returns each baked material as "object/slot".
 
     Given such a list as `earlier`, it bakes the same again, so that a resumed video matches its first frames.
+    `sharing_gain` is how many times more samples the frames seem to have than the renderer traces.
     """
     scene, graphs = renderer.scene, ShaderGraphs()
     never = settings.bake == "never" or settings.quality == "reference" or earlier == []
+    always = settings.bake == "always"
     planner = BakePlanner(
-        scene, graphs, labels, renderer.samples, always=settings.bake == "always", earlier=earlier
+        scene, graphs, labels, renderer.samples, sharing_gain=sharing_gain, always=always, earlier=earlier
     )
     if never or renderer.layer.material_override or not planner.finds_costly_materials():
         return []
@@ -64,11 +67,13 @@ def bake_materials(
                 progress.note("Baking would not repay its time, so materials stay")
             return []
         before = comparison.render_views(renderer, labels, {}) if earlier is None else None
+        plain = equal_psnr.render_crops(renderer, labels) if earlier is None and not always else None
         # Cycles lets go of the scene, which it must read again in any case.
         bench.set(scene.render, use_persistent_data=False)
         store = TileCache(cache_folder())
         path = column(labels, "T")[:: 1 + len(labels) // 24, :3, 3] / metres_per_unit(scene)
-        baked = _bake(changes, Baker(scratch_scene, graphs, store, renderer, path), jobs, progress)
+        baker = Baker(scratch_scene, graphs, store, renderer, planner.texel_samples, path)
+        baked = _bake(changes, baker, jobs, progress)
         store.trim()
         if store.failure:
             progress.note(
@@ -79,6 +84,16 @@ def bake_materials(
     if before is not None:
         after = comparison.render_views(renderer, labels, {number: e.material for number, e in baked.items()})
         baked = _fall_back(baked, comparison.changed_parts(before, after), progress)
+    if plain is not None and baked:
+        more = sharing_gain * renderer.samples / equal_psnr.crop_samples(renderer.samples)
+        worth = equal_psnr.baked_sample_worth(plain, equal_psnr.render_crops(renderer, labels), more)
+        # The one-off work is done by now, whichever way the frames are rendered.
+        speed_up = planner.speed_up(sum(entry.job.saved_us for entry in baked.values()), worth)
+        if speed_up < 1:
+            progress.note("The bake's error would outweigh the time that it saves, so materials stay")
+            _restore(baked.values())
+            return []
+        progress.note(f"With the bake, frames should be about {speed_up:.1f} times as quick at equal PSNR")
     return sorted(entry.job.name for entry in baked.values())
 
 
@@ -93,10 +108,9 @@ def _bake(changes: Changes, baker: Baker, jobs: Sequence[BakeJob], progress: Pro
 
     count(0)
     for number, job in enumerate(jobs, 1):
-        held, texels = baker.texels(job.skin, job.slot, job.recipe, job.detail, count)
-        if len(held):
+        if texels := baker.texels(job.skin, job.slot, job.recipe, job.detail, count):
             original = job.skin.obj.material_slots[job.slot].material
-            material = baked_material(changes, original, job.recipe, held, texels, folder)
+            material = baked_material(changes, original, job.recipe, texels, folder)
             baked[number] = _Baked(job, original, material)
     megabytes, cached = sum(job.bytes for job in jobs) / 2**20, baker.reused / (baker.reused + baker.baked)
     progress.note(f"Materials baked: {len(baked)}, in {megabytes:.0f} MB, {cached:.0%} from the cache")
@@ -112,10 +126,14 @@ def _install(changes: Changes, baked: dict[int, _Baked]) -> None:
         changes.set(entry.job.skin.obj.material_slots[entry.job.slot], material=entry.material)
 
 
+def _restore(entries: Iterable[_Baked]) -> None:
+    for entry in entries:
+        entry.job.skin.obj.material_slots[entry.job.slot].material = entry.original
+
+
 def _fall_back(baked: dict[int, _Baked], differing: set[int], progress: Progress) -> dict[int, _Baked]:
     failed = {number: entry for number, entry in baked.items() if differing & {0, number}}
-    for entry in failed.values():
-        entry.job.skin.obj.material_slots[entry.job.slot].material = entry.original
+    _restore(failed.values())
     if names := sorted({entry.original.name for entry in failed.values()}):
         listed = name_list(names, 3)
         progress.note(f"Test views looked different with the bake, so these keep their own nodes: {listed}")

@@ -31,11 +31,15 @@ class Views:
     """The number of the baked material at each pixel, or 0."""
 
 
-def render_views(renderer: Renderer, labels: Sequence[Label], materials: Mapping[int, Any]) -> Views:
-    """From the widest lens to the longest, at full size, since bumps depend on the size of a pixel."""
+def view_frames(labels: Sequence[Label]) -> Ints:
+    """From the widest lens to the longest."""
     by_zoom = np.argsort(column(labels, "CFL"), kind="stable")
     views = min(_WANTED_PIXELS // int(np.prod(labels[0].HW)), len(labels) // _FRAMES_PER_VIEW)
-    chosen = np.unique(by_zoom[np.linspace(0, len(labels) - 1, max(views, _MIN_VIEWS)).round().astype(int)])
+    return np.unique(by_zoom[np.linspace(0, len(labels) - 1, max(views, _MIN_VIEWS)).round().astype(int)])
+
+
+def render_views(renderer: Renderer, labels: Sequence[Label], materials: Mapping[int, Any]) -> Views:
+    """At full size, since bumps depend on the size of a pixel."""
     passes = ("Combined", "Denoising Albedo", DIFFUSE_COLOUR_PASS)
     names = [f"{name}.{channel}" for name in passes for channel in "RGB"]
     frames = []
@@ -52,7 +56,7 @@ def render_views(renderer: Renderer, labels: Sequence[Label], materials: Mapping
             node = material.node_tree.nodes.new("ShaderNodeOutputAOV")
             changes.callback(material.node_tree.nodes.remove, node)
             node.aov_name, node.inputs["Value"].default_value = _PART_PASS, number
-        for index in chosen:
+        for index in view_frames(labels):
             renderer.shoot(labels[index])
             channels = renderer.passes()
             frames.append(np.stack([channels[name] for name in (*names, f"{_PART_PASS}.X")], axis=-1))

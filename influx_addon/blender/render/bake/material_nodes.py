@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -9,15 +10,28 @@ from uuid import uuid4
 import bpy
 import numpy as np
 
-from ....arrays import Floats, Ints, dot
+from ....arrays import Floats, Ints
 from ...changes import Changes
+from ...versions import BAKED_SPAN, BUMP_REACH
 from ...worlds.nodes import Graph
-from . import tiles
+from . import bumps, tiles
+from .ladder import Ladder
 from .shader_graph import BakeRecipe, BakeTarget, Place
 
 UV_NAME = "InFlux bake"
 NEAREST = "InFlux nearest"
 """An attribute: the least distance from which the camera sees a place."""
+_BOWL = 256
+"""Keeps the tangents of all rungs well within single precision."""
+
+
+@dataclass(frozen=True)
+class BakedTexels:
+    held: Ints
+    """The tiles that the material covers."""
+    layers: Any
+    """(layers, tiles, SIDE, SIDE, 4). A normal's are `bumps.tilts`."""
+    ladder: Ladder
 
 
 class _Copy:
@@ -70,9 +84,9 @@ class Emitter:
         along = root.vector("DOT_PRODUCT", height.from_socket if height else (0, 0, 0), geometry["Normal"])
         bump = root.node("ShaderNodeBump", {"Distance": 1, "Height": along})[0].node
         self._values = [self._value(layer) or bump.outputs[0] for layer in recipe.layers]
-        bumps = [bump, *(copy.tree(path).nodes[node.name] for path, node in recipe.bumps)]
+        bump_nodes = [bump, *(copy.tree(path).nodes[node.name] for path, node in recipe.bumps)]
         # Before 4.5, a bump's reach is fixed.
-        reaches = filter(None, (node.inputs.get("Filter Width") for node in bumps))
+        reaches = filter(None, (node.inputs.get("Filter Width") for node in bump_nodes))
         self._reaches = {socket: socket.default_value for socket in reaches}
         for place in recipe.distances:
             tree = copy.tree(place[0])
@@ -96,12 +110,9 @@ class Emitter:
         return sockets[0] if sockets else None
 
     def fit_bumps(self, pixel_texels: float) -> None:
-        """A bump compares heights a share of a pixel apart, and the closer they lie, the rougher grain seems.
-
-        In a bake that pixel is a texel, so without this a surface would come out rougher than in the frames.
-        """
+        """Have bumps measure their slope as they would for a footprint of this many texels."""
         for socket, share in self._reaches.items():
-            socket.default_value = share * pixel_texels
+            socket.default_value = share * pixel_texels / BAKED_SPAN
 
     def show(self, layer: int | None) -> None:
         """Give off a layer, or with None the flat normal."""
@@ -110,49 +121,84 @@ class Emitter:
 
 
 def baked_material(
-    changes: Changes, material: Any, recipe: BakeRecipe, held: Ints, texels: Any, folder: Path
+    changes: Changes, material: Any, recipe: BakeRecipe, baked: BakedTexels, folder: Path
 ) -> Any:
-    """A copy that reads (layers, tiles, SIDE, SIDE, 4) `texels`, as `Baker.texels` gives them."""
+    """A copy that reads its costly inputs from textures."""
     copy = _Copy(changes, material)
-    table = _image(changes, tiles.page_table(held), folder)
+    table = _image(changes, tiles.page_table(baked.held), folder)
     places: dict[Any, Any] = {}
-    for layer, values in zip(recipe.layers, texels, strict=True):
-        coded, span, start = tiles.quantise(_slopes(values) if layer[0].kind == "NORMAL" else values[..., :3])
+    for index, (layer, values) in enumerate(zip(recipe.layers, baked.layers, strict=True)):
+        normal = index in recipe.normal_layers
+        coded, span, start = tiles.quantise(values if normal else values[..., :3])
         image, read = _image(changes, tiles.to_atlas(coded), folder), {}
+        if normal:
+            gains = _gain_image(changes, bumps.gains(baked.held, values, baked.ladder.mean_square[index]))
         for channel, tap in enumerate(layer):
             for end in tap.inputs or [None]:
-                tree = copy.tree(end[0] if end else ())
+                graph = Graph(tree := copy.tree(end[0] if end else ()))
                 if tree not in places:
-                    places[tree] = _atlas_place(Graph(tree), table, len(held))
+                    places[tree] = _atlas_place(graph, table, len(baked.held))
                 if tree not in read:
-                    read[tree] = _outputs(
-                        Graph(tree), tap, _texel(Graph(tree), image, places[tree]), span, start
-                    )
+                    place, level = places[tree]
+                    value, spread = _decoded(graph, _texel(graph, image, place), span, start)
+                    if normal:
+                        reach = _reach(graph, BUMP_REACH * baked.ladder.footprint, in_bump=not end)
+                        value = _bump(graph, value, spread, _gains(graph, gains, reach, level), not end)
+                    read[tree] = graph.axes(value) if tap.kind == "VALUE" else [value]
                 tree.links.new(
                     read[tree][channel], copy.socket(end) if end else copy.output.inputs["Displacement"]
                 )
     return copy.material
 
 
-def _slopes(texels: Any) -> Any:
-    """From the sine of a normal's tilt and the variance of that, to the same for its tangent."""
-    sines = texels.astype(np.float32)
-    upright = np.maximum(1 - dot(sines[..., :3], sines[..., :3]) - sines[..., 3], 0.02)[..., None]
-    return sines / upright ** np.array([0.5, 0.5, 0.5, 1], np.float32)
-
-
-def _tilted(graph: Graph, slope: Any, as_displacement: bool) -> Any:
+def _bump(graph: Graph, mean: Any, spread: Any, gains: Any, as_displacement: bool) -> Any:
     """The normal, or else the displacement whose bump gives it. A BSDF shades the two differently.
 
     Cycles takes a bump's slope from heights at points beside the hit, so the displacement is a ramp through it.
     """
-    geometry = graph.node("ShaderNodeNewGeometry")
+    normal = graph.node("ShaderNodeNewGeometry")["Normal"]
+    # A mean tilt alone would make a rough surface too bright, so each ray draws one of its own.
+    noise = graph.node("ShaderNodeTexWhiteNoise", {0: _hit(graph)})["Color"]
+    drawn = graph.vector("CROSS_PRODUCT", normal, graph.vector("SUBTRACT", noise, [0.5] * 3))
+    drawn = graph.vector(
+        "MULTIPLY", graph.vector("NORMALIZE", drawn), graph.math("MULTIPLY", spread, gains[1])
+    )
+    tilt = graph.vector("MULTIPLY_ADD", mean, gains[0], drawn)
+    cosine = graph.math(
+        "MAXIMUM", graph.math("MULTIPLY_ADD", graph.vector("DOT_PRODUCT", tilt, tilt), -0.5, 1), 0.02
+    )
+    sine = graph.vector("MULTIPLY", tilt, graph.math("SQRT", graph.math("MULTIPLY_ADD", cosine, 0.5, 0.5)))
     if not as_displacement:
-        return graph.vector("NORMALIZE", graph.vector("ADD", geometry["Normal"], slope))
+        return graph.vector("NORMALIZE", graph.vector("MULTIPLY_ADD", normal, cosine, sine))
+    height = graph.math("DIVIDE", graph.vector("DOT_PRODUCT", sine, _to_hit(graph)), cosine)
+    return graph.vector("MULTIPLY", normal, height)
+
+
+def _reach(graph: Graph, longest: float, *, in_bump: bool) -> Any:
+    """How far beside the hit a bump looks, as a share of `longest`. No node gives a ray's footprint itself."""
+    step = _to_hit(graph)
+    if in_bump:
+        return graph.math("DIVIDE", graph.vector("LENGTH", step), longest)
+    # A bowl around the hit slopes by the length of the step, along each of two axes.
+    bowl = {"Distance": _BOWL / longest / 2**0.5, "Height": graph.vector("DOT_PRODUCT", step, step)}
+    tilted, normal = graph.node("ShaderNodeBump", bowl)[0], graph.node("ShaderNodeNewGeometry")["Normal"]
+    sine = graph.vector("LENGTH", graph.vector("CROSS_PRODUCT", tilted, normal))
+    return graph.math(
+        "DIVIDE", sine, graph.math("MULTIPLY", graph.vector("DOT_PRODUCT", tilted, normal), _BOWL)
+    )
+
+
+def _gains(graph: Graph, image: Any, reach: Any, level: Any) -> Any:
+    cell = graph.node("ShaderNodeCombineXYZ", {0: graph.math("LOGARITHM", reach, 0.5), 1: level})[0]
+    size = np.array([*image.size, 1])
+    place = graph.vector("MULTIPLY_ADD", cell, [bumps.STEPS_PER_RUNG, 1, 1] / size, 0.5 / size)
+    return graph.axes(graph.node("ShaderNodeTexImage", {0: place}, image=image, extension="EXTEND")[0])
+
+
+def _to_hit(graph: Graph) -> Any:
     spaces = {"vector_type": "POINT", "convert_from": "CAMERA", "convert_to": "WORLD"}
     hit = graph.node("ShaderNodeVectorTransform", {0: _hit(graph)}, **spaces)[0]
-    height = graph.vector("DOT_PRODUCT", slope, graph.vector("SUBTRACT", hit, geometry["Position"]))
-    return graph.vector("MULTIPLY", geometry["Normal"], height)
+    return graph.vector("SUBTRACT", hit, graph.node("ShaderNodeNewGeometry")["Position"])
 
 
 def _hit(graph: Graph) -> Any:
@@ -161,16 +207,18 @@ def _hit(graph: Graph) -> Any:
     return graph.vector("MULTIPLY", camera["View Vector"], camera["View Distance"])
 
 
-def _atlas_place(graph: Graph, table: Any, count: int) -> Any:
+def _atlas_place(graph: Graph, table: Any, count: int) -> tuple[Any, Any]:
+    """The place in the atlas, and the level of its tile."""
     uv = graph.node("ShaderNodeUVMap", uv_map=UV_NAME)[0]
     entry = graph.vector(
         "FLOOR", graph.vector("MULTIPLY_ADD", _texel(graph, table, uv)[0], [255] * 3, [0.5] * 3)
     )
-    across = graph.math("ROUND", graph.math("POWER", 2, graph.axes(entry)[2]))
+    level = graph.axes(entry)[2]
+    across = graph.math("ROUND", graph.math("POWER", 2, level))
     within = graph.vector("FRACTION", graph.vector("MULTIPLY", uv, across))
     # Rounding must not carry a place over into the next tile.
     place = graph.vector("ADD", entry, graph.vector("MULTIPLY_ADD", within, [0.999] * 3, [0.0005] * 3))
-    return graph.vector("DIVIDE", place, (*tiles.grid(count), 1))
+    return graph.vector("DIVIDE", place, (*tiles.grid(count), 1)), level
 
 
 def _texel(graph: Graph, image: Any, place: Any) -> Any:
@@ -180,19 +228,17 @@ def _texel(graph: Graph, image: Any, place: Any) -> Any:
     )
 
 
-def _outputs(graph: Graph, tap: BakeTarget, texel: Any, span: Floats, start: Floats) -> Any:
+def _decoded(graph: Graph, texel: Any, span: Floats, start: Floats) -> tuple[Any, Any]:
+    """A texel's first three values, and the root of its last."""
     root = graph.vector("MULTIPLY_ADD", texel[0], span[:3], start[:3])
     value = graph.vector("MULTIPLY", root, graph.vector("ABSOLUTE", root))
-    if tap.kind != "NORMAL":
-        return graph.axes(value) if tap.kind == "VALUE" else [value]
-    # A mean slope alone would make a rough surface too bright, so each ray draws one of its own.
-    spread = graph.math("MULTIPLY_ADD", texel[1], span[3], start[3])
-    noise = graph.node("ShaderNodeTexWhiteNoise", {0: _hit(graph)})["Color"]
-    # Across any direction, a point in a cube of side √6 has a mean square of 1.
-    drawn = graph.vector("MULTIPLY_ADD", noise, [6**0.5] * 3, [-(6**0.5) / 2] * 3)
-    if tap.source:
-        drawn = graph.vector("CROSS_PRODUCT", graph.node("ShaderNodeNewGeometry")["Normal"], drawn)
-    return [_tilted(graph, graph.vector("MULTIPLY_ADD", drawn, spread, value), tap.source is None)]
+    return value, graph.math("MULTIPLY_ADD", texel[1], span[-1], start[-1])
+
+
+def _gain_image(changes: Changes, gains: Floats) -> Any:
+    image: Any = bpy.data.images.new("InFlux gains", *gains.shape[1::-1], float_buffer=True, is_data=True)
+    image.pixels.foreach_set(np.dstack([gains, np.ones_like(gains)]).astype(np.float32).ravel())
+    return changes.own(image)
 
 
 def _image(changes: Changes, pixels: Any, folder: Path) -> Any:

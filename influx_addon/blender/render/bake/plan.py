@@ -9,8 +9,8 @@ import numpy as np
 
 from ....dataset.labels import Label
 from ...scene.timeline import metres_per_unit
-from . import tiles
-from .baker import BATCH_TILES, texel_samples
+from . import comparison, equal_psnr, ladder, tiles
+from .baker import BASE_SAMPLES, BATCH_TILES, texel_samples
 from .meshes import ScratchScene, TriangleSurface, has_attributes, static_objects
 from .shader_graph import BakeRecipe, ShaderGraphs
 from .texel_density import DensitySurvey, Detail
@@ -18,12 +18,15 @@ from .texel_density import DensitySurvey, Detail
 # Microseconds on one core.
 _PLAIN_SAMPLE_US = 4
 _MIN_SAVED_US = 1
-_OBJECT_US, _FACE_US, _CALL_US, _RAY_PER_PIXEL_US = 30e3, 30, 60e3, 0.1
+_OBJECT_US, _FACE_US, _CALL_US, _RAY_PER_PIXEL_US = 30e3, 30, 15e3, 0.1
+_CROP_US = 300e3
+_MIN_SAMPLES = 2e6
 _SERIAL_WEIGHT = {"CPU": 8, "GPU": 150}
 """How many cores' worth of rendering stands still while one core prepares."""
 _SURVEY_SHARE, _SPECULATIVE_SHARE = 0.04, 0.2
 """What a closer look may cost, as shares of the time that stays and of the time that a bake seems to save."""
-_MIN_GAIN = 0.15
+_TYPICAL_WORTH = 0.8
+"""What a baked sample is taken to be worth in plain ones, until crops have measured it."""
 _CORNER_BYTES = 80
 _COVERED = 0.7
 """The share of a tile that its material typically covers."""
@@ -39,6 +42,8 @@ class BakeJob:
     detail: Detail
     mesh_bytes: int
     """Objects that shared a mesh each get their own."""
+    saved_us: float
+    """Over the whole video."""
 
     @property
     def name(self) -> str:
@@ -53,10 +58,13 @@ class BakeJob:
         table = 4 ** int(self.detail.tiles[:, 0].max(initial=1))
         return self.mesh_bytes + 4 * (table + len(self.recipe.layers) * self.tile_count * tiles.SIDE**2)
 
-    def cost_us(self, pixel_samples: int, serial_weight: float) -> float:
-        calls = len(self.recipe.layers) * (1 + -(-len(self.detail.tiles) // BATCH_TILES))
-        samples = texel_samples(pixel_samples) * _COVERED * self.tile_count * tiles.SIDE**2
-        return samples * self.recipe.texel_us + serial_weight * calls * _CALL_US
+    def cost_us(self, samples: int, serial_weight: float) -> float:
+        """With `samples` for each fine texel, which smooth inputs will not all take."""
+        layers = len(self.recipe.layers) + bool(self.recipe.normal_layers)
+        calls = layers * (2 + -(-len(self.detail.tiles) // BATCH_TILES))
+        whole_tiles = _COVERED * (samples * len(self.detail.tiles) + BASE_SAMPLES * len(tiles.BASE))
+        texels = (whole_tiles + ladder.rung_count(self.detail.pixel_uv)) * tiles.SIDE**2
+        return texels * self.recipe.texel_us + serial_weight * calls * _CALL_US
 
 
 class BakePlanner:
@@ -69,10 +77,15 @@ class BakePlanner:
         labels: Sequence[Label],
         samples: int,
         *,
+        sharing_gain: float = 1,
         always: bool = False,
         earlier: Collection[str] | None = None,
     ) -> None:
-        """`earlier` names the jobs of a video that is being resumed, which are then planned the same again."""
+        """`samples` are those traced for each pixel, and shared between frames they seem `sharing_gain` times more.
+
+        `earlier` names the jobs of a video that is being resumed, which are then planned the same again.
+        """
+        self.texel_samples = texel_samples(samples * sharing_gain)
         self._always, self._earlier, self._forced = always, earlier, always or earlier is not None
         self._scene, self._graphs, self._labels = scene, graphs, labels
         self._pixels = len(labels) * labels[0].HW[0] * labels[0].HW[1]
@@ -80,13 +93,13 @@ class BakePlanner:
         self._weight = _SERIAL_WEIGHT[scene.cycles.device]
         self._objects: list[Any] = []
         self._recipes: dict[Any, dict[int, BakeRecipe]] = {}
-        self._fixed_us = 0.0
+        self._fixed_us = self._plain_us = 0.0
         self.over_budget: list[BakeJob] = []
         """What `jobs` found worth baking, and had no memory for."""
 
     def finds_costly_materials(self) -> bool:
         """Reads node graphs only."""
-        if not self._forced and self._samples * _PLAIN_SAMPLE_US < 20 * self._weight * _CALL_US:
+        if not self._forced and self._samples < _MIN_SAMPLES * self._weight / _SERIAL_WEIGHT["CPU"]:
             return False
         self._objects = static_objects(self._scene)
         for obj in self._objects:
@@ -118,22 +131,20 @@ class BakePlanner:
         }
         hits = survey.hits_per_sample(self._labels, np.random.default_rng(0))
         saved_us = {part: self._samples * hits[part] * recipe.saved_us for part, recipe in recipes.items()}
-        plain_us = self._samples * _PLAIN_SAMPLE_US + sum(saved_us.values())
-        min_us = -np.inf if self._forced else _MIN_GAIN * plain_us + self._fixed_us
-        if sum(saved_us.values()) < min_us:
+        nodes_us = sum(hits[part] * (recipe.saved_us + recipe.lookup_us) for part, recipe in recipes.items())
+        self._plain_us = self._samples * (_PLAIN_SAMPLE_US + nodes_us)
+        if not self._forced and not self._repays(sum(saved_us.values()), 0):
             return []
         ranked, sharing = [], Counter(obj.data for obj in self._objects)
         for part, detail in survey.details(self._labels, list(recipes), np.random.default_rng(1)).items():
             skin = skins[part[0]]
             corners = len(skin.obj.data.loops) * (sharing[skin.obj.data] > 1) // len(self._recipes[skin.obj])
-            job = BakeJob(skin, part[1], recipes[part], detail, _CORNER_BYTES * corners)
+            job = BakeJob(skin, part[1], recipes[part], detail, _CORNER_BYTES * corners, saved_us[part])
             if job.tile_count <= tiles.MAX_TILES and (detail.tiles[:, 0] <= tiles.FINEST).all():
-                ranked.append(
-                    (saved_us[part] - job.cost_us(self._samples // self._pixels, self._weight), job)
-                )
+                ranked.append((job.saved_us - job.cost_us(self.texel_samples, self._weight), job))
         if self._earlier is not None:
             return [job for _, job in ranked if job.name in self._earlier]
-        chosen, gain_us = [], 0.0
+        chosen, cost_us = [], 0.0
         for gain, job in sorted(ranked, key=lambda entry: -entry[0] / entry[1].bytes):
             if not (self._always or gain > 0):
                 continue
@@ -141,8 +152,20 @@ class BakePlanner:
                 self.over_budget.append(job)
             else:
                 chosen.append(job)
-                gain_us, budget_bytes = gain_us + gain, budget_bytes - job.bytes
-        return chosen if gain_us > min_us else []
+                cost_us, budget_bytes = cost_us + job.saved_us - gain, budget_bytes - job.bytes
+        return chosen if self._always or self._repays(sum(job.saved_us for job in chosen), cost_us) else []
+
+    def speed_up(self, saved_us: float, worth: float, one_off_us: float = 0) -> float:
+        """Of the video at equal PSNR, if a baked sample is worth `worth` plain ones."""
+        return worth * self._plain_us / (self._plain_us - saved_us + one_off_us)
+
+    def _repays(self, saved_us: float, bake_us: float) -> bool:
+        labels, frames = self._labels, len(self._labels)
+        views = len(comparison.view_frames(labels)) / frames * self._pixels / self._samples
+        crops = equal_psnr.SEEDS * equal_psnr.crop_pixels(labels) / self._pixels
+        renders = 2 * equal_psnr.SEEDS * equal_psnr.crop_count(labels)
+        tests_us = (views + crops) * (2 * self._plain_us - saved_us) + renders * _CROP_US
+        return self.speed_up(saved_us, _TYPICAL_WORTH, self._fixed_us + bake_us + tests_us) > 1
 
     def _attributes(self, obj: Any) -> set[str] | None:
         recipes = self._recipes.get(obj)

@@ -15,7 +15,7 @@ Place = tuple[tuple[Any, ...], Any]
 
 ACTIVE_UV = ""
 MAX_LAYERS = 8
-_LOOKUP_US = 0.15
+_LOOKUP_US, _NORMAL_US = 0.15, 0.4
 _WIRING = {"GROUP", "GROUP_INPUT", "REROUTE"}
 _TEXTURES = {f"TEX_{name}" for name in ("NOISE", "VORONOI", "WAVE", "MAGIC", "BRICK", "GABOR")}
 # Anything that is not listed may depend on the view, on time or on a file, and stays in the material.
@@ -52,6 +52,12 @@ class BakeRecipe:
     saved_us: float
     """Estimated CPU time that the textures save whenever a ray hits the material."""
     texel_us: float
+    lookup_us: float
+    """What reading the textures costs at each hit, which `saved_us` allows for."""
+
+    @property
+    def normal_layers(self) -> list[int]:
+        return [index for index, layer in enumerate(self.layers) if layer[0].kind == "NORMAL"]
 
 
 class ShaderGraphs:
@@ -102,13 +108,15 @@ class ShaderGraphs:
         # A bump evaluates its height three times.
         bump_us = 3 * self._cost_us(bumps)
         baked = self._nodes(plain + bumps)
+        lookup_us = _LOOKUP_US * (len(layers) + 1) + _NORMAL_US * sum(tap.kind == "NORMAL" for tap in taps)
         return BakeRecipe(
             tuple(layers),
             frozenset(name for _, node in baked for name in _attributes(node)),
             tuple((path, node.outputs["View Distance"]) for path, node in baked if node.type == "CAMERA"),
             tuple((path, node) for path, node in baked if node.type == "BUMP"),
-            self._cost_us(plain) + bump_us - _LOOKUP_US * (len(layers) + 1),
+            self._cost_us(plain) + bump_us - lookup_us,
             bump_us + sum(2 + self._cost_us([end for end in ends if end in plain]) for ends in feeds),
+            lookup_us,
         )
 
     def _taps(self, surface: Place, displacement: Place, cuts: list[Place]) -> list[BakeTarget]:

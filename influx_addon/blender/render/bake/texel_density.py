@@ -21,8 +21,6 @@ _VEILED = 8
 _SPACING_PX = 14
 _MIN_VIEWS = 8
 _SHARE_RAYS = 4000
-_MEASURED_PIXELS = 50_000_000
-"""A video with more pixels keeps only some of its hits to measure a pixel's size by."""
 _BOUNCES = 3
 _SURVIVAL = 0.7
 
@@ -35,8 +33,8 @@ class Detail:
     """What a part needs beyond the base."""
 
     tiles: Ints
-    pixel_texels: float
-    """How many of their texels a pixel typically spans."""
+    pixel_uv: float
+    """The smallest that a pixel is on it, in UV units."""
 
 
 @dataclass(frozen=True)
@@ -87,10 +85,10 @@ class DensitySurvey:
         self, labels: Sequence[Label], parts: Sequence[Part], rng: np.random.Generator
     ) -> dict[Part, Detail]:
         """The tiles that the frames need, directly, through glass and in mirrors."""
-        found: dict[Part, list[tuple[Ints, Floats, Floats]]] = {part: [] for part in parts}
+        found: dict[Part, list[Ints]] = {part: [] for part in parts}
+        smallest = dict.fromkeys(parts, 1.0)
         # A long video's frames fill the gaps between each other's rays.
         labels = list(labels) * -(-_MIN_VIEWS // len(labels))
-        step = 1 + len(labels) * labels[0].HW[0] * labels[0].HW[1] // _MEASURED_PIXELS
         for first in range(0, len(labels), 40):
             seen = [view for label in labels[first : first + 40] for view in self._seen(label, rng)]
             triangle, point, pixel, slant, texel = map(np.concatenate, zip(*seen, strict=True))
@@ -99,11 +97,9 @@ class DensitySurvey:
                 uv, uv_per_unit = self._uv(part[0], triangle[mine], point[mine])
                 pixel_uv = pixel[mine] * uv_per_unit
                 reach = 0.6 * _SPACING_PX * pixel_uv / slant[mine]
-                wanted = tiles.tiles_for(uv, texel[mine] * uv_per_unit, reach)
-                found[part].append((wanted, uv[::step].copy(), pixel_uv[::step].copy()))
-        return {
-            part: _detail(*map(np.concatenate, zip(*lists, strict=True))) for part, lists in found.items()
-        }
+                found[part].append(tiles.tiles_for(uv, texel[mine] * uv_per_unit, reach))
+                smallest[part] = pixel_uv.min(initial=smallest[part])
+        return {part: Detail(tiles.uncovered(np.concatenate(found[part])), smallest[part]) for part in parts}
 
     def _seen(self, label: Label, rng: np.random.Generator) -> list[tuple[Any, ...]]:
         """Triangles and points, with a pixel's size there, the surface's slant and the texel that they call for."""
@@ -111,7 +107,10 @@ class DensitySurvey:
         cells = np.ceil(size / _SPACING_PX).astype(int)
         pixels = (np.indices(tuple(cells)).reshape(2, -1).T + rng.random(2)) / cells * size
         origins, directions = self._rays(label, pixels)
-        focal_px, forward = label.K[[0, 1], [0, 1]].max(), directions @ label.T[:3, 2]
+        focal_px, forward = (
+            label.K[[0, 1], [0, 1]].max(),
+            label.camera.model.depth(directions @ label.T[:3, :3]),
+        )
         aperture_m, travelled, seen = label.LFL / label.f_number / 1000, np.zeros(len(pixels)), []
         texel_px = np.full(len(pixels), TEXEL_PX)
         for step in range(5):
@@ -135,7 +134,7 @@ class DensitySurvey:
         return seen
 
     def _rays(self, label: Label, pixels: Floats) -> tuple[Floats, Floats]:
-        directions = unit(label.camera.unproject(pixels) @ label.T[:3, :3].T)
+        directions = label.camera.rays(label.camera.into_image_circle(pixels)) @ label.T[:3, :3].T
         return np.broadcast_to(label.T[:3, 3] / self._unit_m, directions.shape), directions
 
     def _cast(self, origins: Floats, directions: Floats) -> _Hits:
@@ -161,11 +160,3 @@ class DensitySurvey:
         return (weights[..., None] * uv).sum(axis=1) / area[:, None], np.where(
             mapped, np.sqrt(uv_area / area), 1e9
         )
-
-
-def _detail(wanted: Ints, uv: Floats, pixel_uv: Floats) -> Detail:
-    held = tiles.uncovered(wanted)
-    level = tiles.level_at(held, uv)
-    octaves = (np.log2(pixel_uv * tiles.SIDE) + level)[level > tiles.BASE[0, 0]]
-    # Half octaves let videos that are much alike share the cache.
-    return Detail(held, 2 ** (round(2 * float(np.median(octaves))) / 2) if len(octaves) else 1.0)

@@ -54,15 +54,6 @@ def uncovered(tiles: Ints) -> Ints:
     return tiles[~np.isin(_code(tiles), parents[children == 4])]
 
 
-def level_at(tiles: Ints, uv: Floats) -> Ints:
-    """The level of the finest of `tiles` over each place, or the base's."""
-    levels, codes = np.full(len(uv), BASE[0, 0]), _code(tiles)
-    for level in np.unique(tiles[:, 0]):
-        cells = np.column_stack([np.full(len(uv), level), (uv * 2**level).astype(int)])
-        levels[np.isin(_code(cells), codes)] = level
-    return levels
-
-
 def _code(tiles: Ints) -> Ints:
     return tiles.astype(np.int64) @ [_CODES**2, _CODES, 1]
 

@@ -7,12 +7,15 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from staging import add_box, add_camera, link, material, pixels, preset, render  # noqa: E402
+from staging import Notes, add_box, add_camera, link, material, pixels, preset, render  # noqa: E402
 
 from influx_addon.blender.changes import Changes  # noqa: E402
+from influx_addon.blender.render.bake import bake_materials  # noqa: E402
+from influx_addon.blender.render.bake.equal_psnr import baked_sample_worth  # noqa: E402
 from influx_addon.blender.render.bake.meshes import ScratchScene, static_objects  # noqa: E402
 from influx_addon.blender.render.bake.plan import BakePlanner  # noqa: E402
 from influx_addon.blender.render.bake.shader_graph import ShaderGraphs  # noqa: E402
+from influx_addon.blender.render.renderer import Renderer  # noqa: E402
 from influx_addon.blender.rig.readback import read_labels  # noqa: E402
 from influx_addon.blender.scene.fingerprint import fingerprint  # noqa: E402
 from influx_addon.blender.scene.timeline import set_scene_values  # noqa: E402
@@ -156,6 +159,62 @@ def test_grain_finer_than_a_pixel_is_as_rough_as_in_the_frames(scene, tmp_path, 
     assert baked.mean() == pytest.approx(plain.mean(), rel=0.02)
 
 
+@pytest.mark.parametrize("case", ["Displacement", "Bump"])
+def test_a_closed_pale_room_of_steep_grain_keeps_its_brightness_through_a_zoom(scene, tmp_path, case):
+    made = material("ShaderNodeBsdfDiffuse", Color=(0.8, 0.8, 0.8, 1))
+    tree = made.node_tree
+    if case == "Bump":
+        bump = node(tree, "Bump", tree.nodes["Diffuse BSDF"].inputs["Normal"], Distance=0.02)
+    else:
+        bump = node(tree, "Displacement", tree.get_output_node("ALL").inputs["Displacement"], Scale=0.02)
+    grain = node(tree, "TexNoise", bump.inputs["Height"], Scale=12, Detail=10, Roughness=0.6)
+    node(tree, "NewGeometry", grain.inputs[0], "Position")
+    add_box((0, 0, 1.5), (4, 4, 3), made, inward=True)
+    link("Lamp", bpy.data.lights.new("Lamp", "POINT"), (0.5, -0.5, 2))
+    lens = add_camera().data
+    for frame, lens.lens in enumerate((25, 200), 1):
+        lens.keyframe_insert("lens", frame=frame)
+    means = {}
+    for bake in ("always", "never"):
+        small = ("video.width=48", "video.height=27")
+        names = video(scene, tmp_path / bake, *small, bake=bake, frames=2, samples=16)[1]
+        assert bool(names) == (bake == "always")
+        means[bake] = [pixels(tmp_path / bake, frame).mean() for frame in (1, 2)]
+    assert means["always"] == pytest.approx(means["never"], rel=0.01)
+
+
+@pytest.mark.parametrize(
+    ("offset", "sharing_gain", "worth"), [(0, 1, 1), (6**0.5, 1, 0.3), (6**0.5, 4, 0.135)]
+)
+def test_an_offset_as_large_as_the_error_costs_3_db_and_more_once_samples_are_shared(
+    offset, sharing_gain, worth
+):
+    # A variance of 4 is an error of 6. At 1.7 dB a doubling, 3 dB are 1.77 doublings.
+    # Four times the samples leave an error of 2.8, and the offset then costs 4.9 dB.
+    plain, baked = np.random.default_rng(0).normal(100, 2, (2, 2, 100_000))
+    assert baked_sample_worth(plain, baked + offset, sharing_gain) == pytest.approx(worth, rel=0.05)
+
+
+def test_a_bake_is_kept_only_while_the_noise_hides_its_error_and_either_way_resumes_alike(scene):
+    noise = inner(stage(scene).data.materials[0], "Noise Texture")
+    noise.inputs["Detail"].default_value, noise.noise_dimensions = 15, "4D"
+    settings, notes = preset(frames=1, size=(64, 36)), Notes()
+    set_scene_values(scene, settings)
+    labels = read_labels(scene) * 800
+
+    def first_frame(earlier, sharing_gain):
+        with Changes() as changes:
+            renderer = Renderer(changes, scene, settings.render, labels)
+            renderer.use_samples(4)
+            names = bake_materials(changes, renderer, settings.render, labels, notes, earlier, sharing_gain)
+            renderer.shoot(labels[0])
+            return names, renderer.linear_pixels().tobytes()
+
+    kept, dropped = first_frame(None, 1), first_frame(None, 200)
+    assert kept[0] == ["Box/0"] and kept == first_frame(["Box/0"], 1)
+    assert "error would outweigh" in " ".join(notes.lines) and dropped == first_frame([], 200)
+
+
 def test_a_material_over_the_budget_is_told_with_a_budget_that_fits(scene, tmp_path):
     stage(scene)
 
@@ -269,15 +328,16 @@ def test_a_bake_needs_a_costly_material_enough_samples_and_room(scene):
 
 
 def test_a_resumed_video_plans_the_same_tiles_whatever_the_gain(scene):
-    inner(stage(scene).data.materials[0], "Noise Texture").inputs["Detail"].default_value = 15
+    noise = inner(stage(scene).data.materials[0], "Noise Texture")
+    noise.inputs["Detail"].default_value, noise.noise_dimensions = 15, "4D"
     add_box((0, 2, 1.5), (0.9, 0.9, 0.9), stone()).modifiers.new("Round", "SUBSURF").render_levels = 4
     (first,), (again,) = planned(scene), planned(scene, samples=1, earlier=["Box/0"])
     assert first.name == "Box/0" and np.array_equal(first.detail.tiles, again.detail.tiles)
 
 
 def test_texels_follow_the_picture_and_not_the_size_of_the_surface(scene):
-    made = stage(scene).data.materials[0]
-    inner(made, "Noise Texture").inputs["Detail"].default_value = 15
+    noise = inner(stage(scene).data.materials[0], "Noise Texture")
+    noise.inputs["Detail"].default_value, noise.noise_dimensions = 15, "4D"
     lens, counts = scene.camera.data, []
     for lens.lens, lens.dof.use_dof in ((50, False), (400, False), (400, True)):
         lens.dof.focus_distance, lens.dof.aperture_fstop = 2, 4

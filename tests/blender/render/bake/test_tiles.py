@@ -47,12 +47,6 @@ def test_a_point_gets_the_coarsest_tile_whose_texels_are_fine_enough():
     assert found.tolist() == [[3, 2, 6], [5, 9, 25]]
 
 
-def test_a_place_has_the_level_of_the_finest_tile_over_it():
-    held = np.array([[2, 0, 0], [2, 3, 1], [4, 1, 2]])
-    places = np.array([[0.1, 0.15], [0.2, 0.2], [0.8, 0.3], [0.3, 0.8]])
-    assert tiles.level_at(held, places).tolist() == [4, 2, 2, 1]
-
-
 def test_only_a_tile_that_is_wholly_hidden_is_dropped():
     children = [[3, 2, 4], [3, 2, 5], [3, 3, 4], [3, 3, 5], [3, 6, 6]]
     assert tiles.uncovered(np.array([*children, [2, 1, 2], [2, 3, 3]] * 2)).tolist() == [[2, 3, 3], *children]
