@@ -28,10 +28,11 @@ def ray_map(camera: Camera) -> Floats:
         (across, columns), (down, rows) = _weights(count, width), _weights(count, height)
         error = down[rows] @ known @ across[columns].T - _exact(camera, columns + 0.5, rows + 0.5)
         if np.abs(error).max() * camera.focal_px.max() < TOLERANCE_PX:
-            rays = np.empty((3, height, width), np.float32)
-            np.matmul(down.astype(np.float32), (known[:2] @ across.T).astype(np.float32), rays[:2])
-            rays[2] = 1
-            return rays
+            # A pixel's three values lie together, as callers want them. One more term makes z exactly 1.
+            terms = np.zeros((count + 1, width, 3), np.float32)
+            terms[:-1, :, :2], terms[-1, :, 2] = np.moveaxis(known[:2] @ across.T, 0, -1), 1
+            rays = np.column_stack([down, np.ones(height)]).astype(np.float32) @ terms.reshape(count + 1, -1)
+            return np.moveaxis(rays.reshape(height, width, 3), -1, 0)
     # Only a lens on the brink of folding comes this far.
     return _exact(camera, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32)
 

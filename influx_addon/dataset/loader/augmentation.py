@@ -110,7 +110,7 @@ class Warp:
 
     def rays(self) -> Floats:
         """`(H, W, 3)` float32, at depth 1. NaN outside a fisheye's image circle."""
-        return cv2.merge(list(self._rays)).astype(np.float32, copy=False)
+        return np.ascontiguousarray(np.moveaxis(self._rays, 0, -1), np.float32)
 
     def image(self, image: NDArray[Any]) -> NDArray[Any]:
         if self.unchanged:
@@ -158,7 +158,7 @@ class Warp:
     def _lookup(self, rows: slice) -> Floats:
         """`(2, rows, W)`: each new pixel's place in the source, with centres at whole numbers for cv2.remap."""
         K = self._source.K.astype(np.float32)
-        lookup = self._source_plane[:2, rows] * K.diagonal()[:2, None, None]
+        lookup = np.multiply(self._source_plane[:2, rows], K.diagonal()[:2, None, None], order="C")
         lookup += K[:2, 2, None, None] - 0.5
         return lookup
 
