@@ -15,6 +15,7 @@ from ..io.locking import locked
 from ..io.outputs import check_writable
 from ..preset.files import as_data, one_line
 from ..preset.schema import Preset
+from ..preset.sensor import has_sensor
 from . import layout
 from .completeness import file_kinds, first_missing, has_pixels, pass_kinds, video_files
 from .labels import Label
@@ -81,6 +82,10 @@ def differing_setting(record: dict[str, Any], preset: Preset) -> str | None:
             # A video may go on with another device.
             if held.get(name, value) != value and name != "device":
                 return f"{section}.{name} is {one_line(held[name])[:60]} there"
+    # The labels' hash does not cover a sensor, and an older record's frames were made without one.
+    held = record["preset"].get("sensor")
+    if has_sensor(preset) and not (isinstance(held, dict) and "shot_noise" in held):
+        return "it has no sensor noise or processing"
     return None
 
 

@@ -7,7 +7,7 @@ from room_videos import edit_record, frame_file, write_room
 
 from influx_addon.dataset.inventory import take_inventory
 from influx_addon.dataset.provenance import note_run
-from influx_addon.dataset.record import DifferentVideo, claim_folder
+from influx_addon.dataset.record import DifferentVideo, claim_folder, differing_setting
 from influx_addon.preset.schema import Preset
 
 SCENE = {"name": "room.blend", "fingerprint": "a", "files": {"wall.<UDIM>.png": "1"}}
@@ -91,3 +91,9 @@ def test_a_foreign_record_is_refused_as_another_video(claim, folder):
     (folder / "video.json").write_text("[]")
     with pytest.raises(DifferentVideo, match=r"not a record.*--overwrite"):
         claim()
+
+
+def test_a_video_from_before_the_sensor_goes_on_only_without_one():
+    record = {"preset": {"sensor": {"width_mm": 32.0}}}
+    assert differing_setting(record, Preset()) is None
+    assert "no sensor" in differing_setting(record, Preset().changed({"sensor.glare": (0.1, 0.1)}))
