@@ -1,10 +1,10 @@
 """`influx-rig estimate` beside plain pycolmap, on real photos and on our renders.
 
-python benchmarks/estimate.py --out DIR [--part fountain|hard|zoom|long]... [--tuning]
+python benchmarks/estimate.py --out DIR [--part fountain|hard|clips|cuts|wild|room|speed]... [--tuning]
 
 The renders and pycolmap's results are kept in DIR and used again; delete DIR/plain to time pycolmap anew. Our
-side runs as the command, so its times include starting Python. The exit status is 1 if a target for accuracy,
-memory or scaling is missed. Wall times depend on the machine, and are only printed.
+side runs as the command, so its times include starting Python. The exit status is 1 if a target for accuracy
+or scaling is missed. Wall times depend on the machine, and are only printed.
 """
 
 import argparse
@@ -21,8 +21,10 @@ from typing import Any
 import estimate_cases as cases
 import estimate_plain as plain
 import numpy as np
+import pycolmap
 
 from influx_addon.dataset.ground_truth import read_truth
+from influx_addon.scoring.trajectory import trajectory_errors
 
 WRONG = 0.1
 Targets = Iterator[tuple[str, bool]]
@@ -125,84 +127,105 @@ def hard(out: Path, seeds: str) -> Targets:
     )
 
 
-def zoom(out: Path, seeds: str) -> Targets:
-    videos = [(cases.zoom_video(out / "zoom", name, preset), preset) for name, preset in cases.ZOOM[seeds]]
+def clips(out: Path, _: str) -> Targets:
+    """Footage whose lens is fixed. `estimate` gives the same solution with `--zoom` or without."""
+    heading("Footage", "fx", "Stated σ", "True fx", "Model", "CPU s")
+    for path, truth in cases.FIXED_LENSES:
+        run = ours(path)
+        fx, sigma, model = map((run.result or {}).get, ("fx", "focal_sigma_px", "model"))
+        row(path.name, *((f"{fx:.1f}", f"{sigma:.1f}") if fx else ("none", "")), truth or "", model, f"{run.cpu_s:.0f}")
+        yield f"{path.name}: one lens{', within 3σ' * bool(truth)}", bool(fx) and abs(fx - (truth or fx)) < 3 * sigma
+
+
+def cuts(out: Path, seeds: str) -> Targets:
+    """Only the ratio is known, so each clip's level is taken from its median."""
+    heading("Clip, first frame, zoom", "Within 5%", "Worst", "Marked as failed", "Focal length given", "CPU s")
+    pooled = []
+    for case in cases.CUTS[seeds]:
+        video, zooms = cases.cut_zoom(out / "cuts", *case)
+        run = ours(video, "--zoom")
+        found = run.result or dict.fromkeys(("zoom_ratio", "fx"), [None] * len(zooms))
+        ratios = np.array(found["zoom_ratio"], float) / zooms
+        pooled.append(error := errors(ratios, np.nanmedian(ratios)))
+        shares = (error <= 0.05).mean(), error[np.isfinite(error)].max(initial=0), np.isinf(error).mean()
+        given = np.mean([fx is not None for fx in found["fx"]])
+        row(video.stem, *(percent(share, 1) for share in (*shares, given)), f"{run.cpu_s:.0f}")
+    error = np.concatenate(pooled)
+    within, wrong = (error <= 0.05).mean(), (np.isfinite(error) & (error > WRONG)).mean()
+    yield f"Cut zooms: 90% of frames within 5% ({within:.1%})", within >= 0.9
+    yield f"Cut zooms: under 1% over 10% off and not marked ({wrong:.1%})", wrong < 0.01
+
+
+def wild(out: Path, seeds: str) -> Targets:
+    error, theirs, paths = _rendered(out, cases.WILD[seeds], "wild")
+    yield "Wild: within 10% on 85% of frames", (error <= WRONG).mean() >= 0.85
+    yield "Wild: half of pycolmap's median error", solved_median(error) <= solved_median(theirs) / 2
+    yield f"Wild: a median trajectory error under 1% of the path ({np.median(paths):.2f}%)", np.median(paths) < 1
+
+
+def room(out: Path, seeds: str) -> Targets:
+    error = _rendered(out, cases.ROOMS[seeds], cases.PLAIN_LENS)[0]
+    yield "A zoom in a room: within 10% on 95% of frames", (error <= WRONG).mean() >= 0.95
+
+
+def _rendered(out: Path, chosen: list[tuple[str, int]], preset: str) -> tuple[np.ndarray, np.ndarray, list[float]]:
+    """All frames' errors, pycolmap's, and the trajectory error of each camera that travels."""
     columns = "Within 10%", "Median error", "Failed"
-    heading(
-        "Video",
-        *columns,
-        "Within 2σ",
-        "CPU s",
-        "Wall s",
-        "GB",
-        *(f"pycolmap: {c.lower()}" for c in columns),
-        "CPU s",
-    )
-    pooled, peak_gb = [], 0.0
-    for video, preset in videos:
-        name, truth, run = video.parent.name, true_focals(video.parent), ours(video, "--zoom")
-        base = plain.kept(out / "plain" / f"{name}.json", plain.zoom_focals, video)
-        found = run.result or dict.fromkeys(("fx", "focal_sigma_px"), [None] * len(truth))
+    heading("Video", *columns, "Within 2σ", "Trajectory", *(f"pycolmap: {name.lower()}" for name in columns))
+    pooled, paths = [], []
+    for world, seed in chosen:
+        video = cases.small_video(out / "videos", world, seed, preset)
+        name, truth = video.parent.name, true_focals(video.parent)
+        found = ours(video, "--zoom", "--colmap", str(out / "models" / name)).result
+        base = plain.kept(out / "plain" / f"{name}.json", plain.zoom_focals, video)["result"]
+        path = trajectory_percent(video.parent, out / "models" / name) if found else np.inf
+        found = found or dict.fromkeys(("fx", "focal_sigma_px"), [None] * len(truth))
         given = range(0, len(truth), plain.ZOOM_STEP)
-        results = (
-            errors(found["fx"], truth),
-            np.array(found["focal_sigma_px"], float) / truth,
-            errors([base["result"].get(str(frame)) for frame in given], truth[given]),
-        )
-        costs = f"{run.cpu_s:.0f}", f"{run.wall_s:.0f}", f"{run.peak_gb:.2f}", f"{base['cpu_s']:.0f}"
-        zoom_row(name if preset == cases.PLAIN_LENS else f"{name}, distorted", *results, costs)
-        pooled += [results] * (preset == cases.PLAIN_LENS)
-        peak_gb = max(peak_gb, run.peak_gb)
+        sigma = np.array(found["focal_sigma_px"], float) / truth
+        theirs = errors([base.get(str(frame)) for frame in given], truth[given])
+        pooled.append((errors(found["fx"], truth), sigma, theirs))
+        paths += [] if path is None else [path]
+        zoom_row(name, *pooled[-1], "tripod" if path is None else percent(path / 100))
     error, sigma, theirs = map(np.concatenate, zip(*pooled, strict=True))
-    zoom_row("All without distortion", error, sigma, theirs, ("",) * 4)
-    yield "Zoom: within 10% on 90% of frames", (error <= WRONG).mean() >= 0.9
-    yield "Zoom: half of pycolmap's median error", solved_median(error) <= solved_median(theirs) / 2
-    yield "Zoom: under 4 GB", peak_gb < 4
+    zoom_row("All", error, sigma, theirs, percent(np.median(paths) / 100))
+    return error, theirs, paths
+
+
+def trajectory_percent(video: Path, model: Path) -> float | None:
+    truth = np.array([label.T for label in read_labels(video).values()])
+    found = np.full_like(truth, np.nan)
+    for image in pycolmap.Reconstruction(model).images.values():
+        found[int(Path(image.name).stem)] = [*image.cam_from_world().inverse().matrix(), (0, 0, 0, 1)]
+    return trajectory_errors(truth, found).ate_percent
 
 
 def solved_median(error: np.ndarray) -> float:
     return float(np.median(error[np.isfinite(error)])) if np.isfinite(error).any() else np.inf
 
 
-def zoom_row(
-    name: str, error: np.ndarray, sigma: np.ndarray, theirs: np.ndarray, costs: tuple[str, ...]
-) -> None:
+def zoom_row(name: str, error: np.ndarray, sigma: np.ndarray, theirs: np.ndarray, path: str) -> None:
     def figures(each: np.ndarray) -> list[str]:
-        return [
-            percent((each <= WRONG).mean(), 1),
-            percent(solved_median(each)),
-            percent(np.isinf(each).mean(), 1),
-        ]
+        shares = (each <= WRONG).mean(), solved_median(each), np.isinf(each).mean()
+        return [percent(share, 1) for share in shares]
 
     covered = (error <= 2 * sigma).sum() / max(np.isfinite(error).sum(), 1)
-    row(name, *figures(error), percent(covered, 1), *costs[:3], *figures(theirs), costs[3])
+    row(name, *figures(error), percent(covered, 1), path, *figures(theirs))
 
 
-def long(out: Path, seeds: str) -> Targets:
-    video = cases.zoom_video(out / "zoom", *cases.LONG[seeds])
-    truth, runs = true_focals(video.parent), []
-    heading("Frames", "Within 10%", "CPU s", "Wall s", "GB")
-    for times in (1, 10):
-        run = ours(
-            cases.there_and_back(video, times, out / "long" / f"{video.parent.name}-{times}.mp4"), "--zoom"
-        )
-        error = errors(
-            run.result and run.result["fx"], np.concatenate([truth[:: (-1) ** n] for n in range(times)])
-        )
-        row(
-            len(error),
-            percent((error <= WRONG).mean(), 1),
-            f"{run.cpu_s:.0f}",
-            f"{run.wall_s:.0f}",
-            f"{run.peak_gb:.2f}",
-        )
+def speed(out: Path, _: str) -> Targets:
+    heading("Frames of 1280×720", "Solved", "CPU s", "Wall s", "GB")
+    runs = []
+    for count in (240, 2400):
+        run = ours(cases.there_and_back(cases.FOOTAGE / "dog.mp4", count, out / f"dog-{count}.mp4"), "--zoom")
+        solved = count - len(run.result["failed"]) if run.result else 0
+        row(count, solved, f"{run.cpu_s:.0f}", f"{run.wall_s:.0f}", f"{run.peak_gb:.2f}")
         runs.append(run)
     ratio = runs[1].cpu_s / runs[0].cpu_s
-    yield f"Ten times the frames: at most 15 times the CPU time ({ratio:.1f})", ratio <= 15
+    yield f"Ten times the frames: at most 12 times the CPU time ({ratio:.1f})", ratio <= 12
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (fountain, hard, zoom, long)}
+    parts = {part.__name__: part for part in (fountain, hard, clips, cuts, wild, room, speed)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -10,7 +10,7 @@ from typing import Any
 import pycolmap
 from estimate_cases import write_frames
 
-ZOOM_STEP = 6
+ZOOM_STEP = 3
 
 
 def kept(file: Path, method: Callable[[Path], Any], footage: Path) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def shared_focal(photos: Path) -> float | None:
 
 
 def zoom_focals(video: Path) -> dict[str, float]:
-    """With a camera for each of every sixth frame, and sequential matching. Every map counts."""
+    """With a camera for each of every third frame, and sequential matching. Every map counts."""
     with TemporaryDirectory() as scratch:
         write_frames(video, Path(scratch) / "frames", ZOOM_STEP)
         maps = _maps(Path(scratch) / "frames", pycolmap.CameraMode.PER_IMAGE, pycolmap.match_sequential)

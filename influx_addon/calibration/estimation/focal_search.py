@@ -71,7 +71,7 @@ def search_focal(seed: Tracks, prior: Prior, focals_px: Floats, progress: Progre
     scales = log_scales(tracks)
     zooms = [0 * scales] + [scales] * bool(scales.max() > _MIN_ZOOM)
     leads = []
-    for log_focal in np.unique(np.quantile(log_focals, _FIRST_TRIED)):
+    for log_focal in np.quantile(log_focals, _FIRST_TRIED) if len(log_focals) > 2 else log_focals:
         starts = ((zoom, near) for zoom in zooms for near in depth_guesses(tracks, at_rest(log_focal + zoom)))
         fit = best_of([fitted(log_focal, *start) for start in starts])
         leads += [fit, depth_reversed(fit, _STEPS)]

@@ -114,7 +114,7 @@ def _mapped(
         and (np.ptp(fit.log_focals) > MIN_ZOOM or _is_uneven(fit))
     ):
         seed = choose_seed(every, unlike=seed)
-        near = np.exp([fit.log_focals[np.minimum(seed, len(views) - 1)].min()])
+        near = np.exp([prior.log_focal, fit.log_focals[np.minimum(seed, len(views) - 1)].min()])
         others.append(grown(seed, search_focal(every.in_views(seed), prior, near, Progress())[0]))
     fit = best_of([fit, *(other for placed, other in others if np.array_equal(placed, views))])
     pan = best_of(

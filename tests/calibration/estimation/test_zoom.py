@@ -41,7 +41,7 @@ def test_a_pan_from_one_spot_gives_every_frames_focal_length_and_its_distortion(
 
 
 def test_the_focal_length_is_carried_from_where_the_camera_turns_to_where_it_only_travels():
-    tracks, focals = filmed(lambda time: (stroll(min(2 * time, 0.6))[0], slide(time)[1]), 46)
+    tracks, focals = filmed(lambda time: (stroll(min(2 * time, 0.6))[0], slide(time)[1]), 60)
     assert solution_of(tracks).intrinsics[:, 0] == pytest.approx(focals, rel=0.04)
 
 

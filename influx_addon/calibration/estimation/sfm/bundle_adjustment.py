@@ -27,6 +27,7 @@ _DEPTH_WEIGHT = 0.003
 _FISHEYE_COST = 12.0
 _FIXED = 1e15
 _CORRECTING = 1e-4
+_SHARED_STIFFNESS = 100.0
 _SETTLED = 0.002
 
 
@@ -162,6 +163,8 @@ class Adjustment:
         weights = _robust(fit.tracks, fit.errors_px, noise_px)[1] * ~fit.seen.lost
         system = NormalEquations(fit.tracks, fit.scene, fit.seen, weights, self._basis, depth_prior)
         shared = self._basis.shape[2]
+        # What all views share could take up the errors of a rough start.
+        system.stiffness[:shared] += _SHARED_STIFFNESS * max(stiffness - 0.1, 0)
         system.gradient[:shared] += self._redundancy * self._to_theta @ fit.scene.lenses.ravel()
         focal = system.gradient[shared + POSE :: VIEW]
         focal -= np.diff(fit.prior.links(fit.tracks, fit.log_focals)[1] * np.diff(fit.log_focals), 1, 0, 0, 0)

@@ -56,7 +56,7 @@ class NormalEquations:
         anchors = tracks.view[tracks.starts]
         span = max(int((tracks.view - anchors[tracks.owner]).max()), 1)
         self._fronts: list[tuple[int, int, Floats]] = []
-        self.gradient = np.zeros(len(self.diagonal))
+        self.gradient, self.stiffness = np.zeros((2, len(self.diagonal)))
         start = 0
         while start < tracks.views:
             end = min(start + _ELIMINATED_VIEWS + span, tracks.views)
@@ -84,7 +84,7 @@ class NormalEquations:
             matrix, unknowns = front.copy(), self._unknowns(start, start + (len(front) - shared) // VIEW)
             matrix[: len(carried), : len(carried)] += carried
             gone = np.arange(shared * (stop < self._tracks.views), shared + VIEW * (stop - start))
-            matrix[gone, gone] += diagonal[unknowns[gone]]
+            matrix[gone, gone] += (diagonal + self.stiffness)[unknowns[gone]]
             weights = links[start:stop]
             here = shared + POSE + VIEW * np.arange(len(weights))
             for row, column, sign in ((0, 0, 1), (VIEW, VIEW, 1), (0, VIEW, -1), (VIEW, 0, -1)):

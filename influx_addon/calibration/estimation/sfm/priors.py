@@ -11,7 +11,7 @@ from .reconstruction import FOCAL, LENS
 _INDEPENDENT_OBSERVATIONS = 1000
 # Standard deviations of the centre, in corner radii, the radial coefficients and the readouts; and of their change
 # from the widest setting to a far longer one.
-_AT_THE_WIDEST = np.array([0.015, 0.015, 0.06, 0.025, 0.6, 0.6, 0.6])
+_AT_THE_WIDEST = np.array([0.015, 0.015, 0.06, 0.025, 0.5, 0.5, 0.3])
 _OVER_THE_ZOOM = np.array([0.015, 0.015, 0.06, 0.025, 0.5, 0, 0])
 _BEND_OVER_THE_ZOOM = np.array([0, 0, 0.02, 0, 0, 0, 0])
 _HOLDING_RATE = 3e-4
