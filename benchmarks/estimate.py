@@ -23,7 +23,9 @@ import estimate_plain as plain
 import numpy as np
 import pycolmap
 
+from influx_addon.dataset import layout
 from influx_addon.dataset.ground_truth import read_truth
+from influx_addon.dataset.sidecars import as_label, read_sidecar
 from influx_addon.scoring.trajectory import trajectory_errors
 
 WRONG = 0.1
@@ -133,13 +135,24 @@ def clips(out: Path, _: str) -> Targets:
     for path, truth in cases.FIXED_LENSES:
         run = ours(path)
         fx, sigma, model = map((run.result or {}).get, ("fx", "focal_sigma_px", "model"))
-        row(path.name, *((f"{fx:.1f}", f"{sigma:.1f}") if fx else ("none", "")), truth or "", model, f"{run.cpu_s:.0f}")
-        yield f"{path.name}: one lens{', within 3σ' * bool(truth)}", bool(fx) and abs(fx - (truth or fx)) < 3 * sigma
+        row(
+            path.name,
+            *((f"{fx:.1f}", f"{sigma:.1f}") if fx else ("none", "")),
+            truth or "",
+            model,
+            f"{run.cpu_s:.0f}",
+        )
+        yield (
+            f"{path.name}: one lens{', within 3σ' * bool(truth)}",
+            bool(fx) and abs(fx - (truth or fx)) < 3 * sigma,
+        )
 
 
 def cuts(out: Path, seeds: str) -> Targets:
     """Only the ratio is known, so each clip's level is taken from its median."""
-    heading("Clip, first frame, zoom", "Within 5%", "Worst", "Marked as failed", "Focal length given", "CPU s")
+    heading(
+        "Clip, first frame, zoom", "Within 5%", "Worst", "Marked as failed", "Focal length given", "CPU s"
+    )
     pooled = []
     for case in cases.CUTS[seeds]:
         video, zooms = cases.cut_zoom(out / "cuts", *case)
@@ -160,7 +173,10 @@ def wild(out: Path, seeds: str) -> Targets:
     error, theirs, paths = _rendered(out, cases.WILD[seeds], "wild")
     yield "Wild: within 10% on 85% of frames", (error <= WRONG).mean() >= 0.85
     yield "Wild: half of pycolmap's median error", solved_median(error) <= solved_median(theirs) / 2
-    yield f"Wild: a median trajectory error under 1% of the path ({np.median(paths):.2f}%)", np.median(paths) < 1
+    yield (
+        f"Wild: a median trajectory error under 1% of the path ({np.median(paths):.2f}%)",
+        np.median(paths) < 1,
+    )
 
 
 def room(out: Path, seeds: str) -> Targets:
@@ -168,7 +184,9 @@ def room(out: Path, seeds: str) -> Targets:
     yield "A zoom in a room: within 10% on 95% of frames", (error <= WRONG).mean() >= 0.95
 
 
-def _rendered(out: Path, chosen: list[tuple[str, int]], preset: str) -> tuple[np.ndarray, np.ndarray, list[float]]:
+def _rendered(
+    out: Path, chosen: list[tuple[str, int]], preset: str
+) -> tuple[np.ndarray, np.ndarray, list[float]]:
     """All frames' errors, pycolmap's, and the trajectory error of each camera that travels."""
     columns = "Within 10%", "Median error", "Failed"
     heading("Video", *columns, "Within 2σ", "Trajectory", *(f"pycolmap: {name.lower()}" for name in columns))
@@ -192,7 +210,9 @@ def _rendered(out: Path, chosen: list[tuple[str, int]], preset: str) -> tuple[np
 
 
 def trajectory_percent(video: Path, model: Path) -> float | None:
-    truth = np.array([label.T for label in read_labels(video).values()])
+    truth = np.array(
+        [as_label(read_sidecar(path)).T for path in sorted((video / layout.CAMVIEW).glob("*.npz"))]
+    )
     found = np.full_like(truth, np.nan)
     for image in pycolmap.Reconstruction(model).images.values():
         found[int(Path(image.name).stem)] = [*image.cam_from_world().inverse().matrix(), (0, 0, 0, 1)]

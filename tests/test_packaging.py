@@ -62,10 +62,10 @@ def test_an_install_finds_the_presets_away_from_the_checkout(tmp_path, editable)
         ("linux", "x86_64", "3.12", {"bpy"}),
         ("win32", "AMD64", "3.13", set()),
         ("darwin", "arm64", "3.13", set()),
-        ("darwin", "x86_64", "3.11", {"pycolmap"}),
-        ("darwin", "x86_64", "3.13", {"pycolmap", "bpy"}),
-        ("linux", "aarch64", "3.11", {"pycolmap", "bpy", "opengl-basisu"}),
-        ("win32", "ARM64", "3.13", {"pycolmap", "dracopy", "meshopt", "opengl-basisu"}),
+        ("darwin", "x86_64", "3.11", set()),
+        ("darwin", "x86_64", "3.13", {"bpy"}),
+        ("linux", "aarch64", "3.11", {"bpy", "opengl-basisu"}),
+        ("win32", "ARM64", "3.13", {"dracopy", "meshopt", "opengl-basisu"}),
     ],
 )
 def test_a_platform_asks_only_for_libraries_that_have_wheels_there(system, machine, python, left_out):
