@@ -28,7 +28,12 @@ _SIDES = ("width", "height")
 _FISHEYE = intrinsic_names(OPENCV_FISHEYE)
 _LENSES = (INTRINSICS, _FISHEYE, _MEI)
 _GETTERS = tuple(itemgetter(*names) for names in _LENSES)
-_TYPES = {"rad-tan": [INTRINSICS], "mei": [_MEI], "fisheye": [_FISHEYE], "mixed": [INTRINSICS, _FISHEYE]}
+_TYPES: dict[str, list[tuple[str, ...]]] = {
+    "rad-tan": [INTRINSICS],
+    "mei": [_MEI],
+    "fisheye": [_FISHEYE],
+    "mixed": [INTRINSICS, _FISHEYE],
+}
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def write_table(sources: Iterable[Source], path: Path) -> None:
             for number, label in source.labels.items():
                 values: list[Any] = [number, (number - 1) / source.video.fps, *label.size]
                 lens = dict.fromkeys((*INTRINSICS, *_FISHEYE), math.nan) | named_intrinsics(label)
-                values += [*map(lens.get, INTRINSICS), *(getattr(label, key) for key in _LABELS)]
+                values += [*(lens[key] for key in INTRINSICS), *(getattr(label, key) for key in _LABELS)]
                 values += [focus_from_sensor_m(label), *label.T[:3].flat, label.readout]
                 values += [
                     value

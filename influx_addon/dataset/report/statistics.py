@@ -49,7 +49,9 @@ MEASURES = {
 def label_measures(labels: Sequence[Label], times_s: Floats) -> dict[str, Floats]:
     """All but sharpness, for each frame. NaN where the labels do not say."""
     cameras = cameras_of(labels)[:, None]
-    corners = cameras.into_image_circle([[0, 0], [1, 0], [0, 1], [1, 1]] * column(labels, "size")[:, None])
+    corners = cameras.into_image_circle(
+        np.array([[0, 0], [1, 0], [0, 1], [1, 1]]) * column(labels, "size")[:, None]
+    )
     ideal = replace(cameras, distortion=0 * cameras.distortion).project(cameras.unproject(corners))
     centre = cameras.K[..., :2, 2]
     positions = column(labels, "T")[:, :3, 3]
