@@ -22,6 +22,13 @@ def dot(a: Floats, b: Floats) -> Floats:
     return np.einsum("...i,...i->...", a, b)
 
 
+def nearest_rotation(matrices: Floats) -> Floats:
+    """To each of (..., 3, 3) matrices."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return left @ right
+
+
 def unit(vectors: Floats) -> Floats:
     """Vectors scaled to length 1 along the last axis. A zero vector stays zero."""
     return vectors / np.maximum(length(vectors), 1e-30)[..., None]

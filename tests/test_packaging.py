@@ -8,7 +8,14 @@ import pytest
 from packaging.requirements import Requirement
 
 from influx_addon import __version__
-from tools.extension_contents import PACKAGE, extension_files, extension_modules, imported_modules
+from tools.extension_contents import (
+    PACKAGE,
+    SOLVER,
+    extension_files,
+    extension_modules,
+    imported_modules,
+    solver_modules,
+)
 
 CHECKOUT = Path(__file__).parents[1]
 
@@ -21,7 +28,8 @@ def test_the_extension_and_its_manual_have_the_packages_version():
 def test_the_extension_lacks_only_what_its_commands_skip_or_refuse():
     shipped = extension_modules()
     lacking = {lazy for module in shipped for lazy in imported_modules(module)} - shipped
-    assert lacking == {PACKAGE / "dataset/preview.py", PACKAGE / "io/video.py"}
+    assert lacking == {PACKAGE / "dataset/preview.py", PACKAGE / "io/video.py", PACKAGE / SOLVER}
+    assert PACKAGE / "calibration/estimation/__init__.py" in solver_modules()
     assert {*PACKAGE.glob("blender/ui/**/*.py"), *PACKAGE.glob("passes/*.py")} <= shipped
 
 

@@ -2,19 +2,22 @@
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parents[1] / "influx_addon"
 ENTRY_POINTS = ("__init__.py", "cli/commands/videos.py", "cli/commands/presets.py", "cli/commands/export.py")
 """The add-on, and the handlers of `blender -c influx_rig`, which are imported by name."""
+SOLVER = "calibration/matchmove/solving.py"
+"""Comes along with what it imports, in a zip that has the wheels of `_SOLVERS`."""
+_SOLVERS = {"av", "cv2"}
 _BLENDERS = {"addon_utils", "blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils", "numpy"}
 _AVAILABLE = sys.stdlib_module_names | _BLENDERS | {"chardet", "yaml"}
 
 
-def extension_files() -> list[Path]:
-    modules = extension_modules()
+def extension_files(*, solver: bool = False) -> list[Path]:
+    modules = extension_modules() | (solver_modules() if solver else set())
     others = (
         path for path in PACKAGE.rglob("[!.]*") if path.is_file() and path.suffix not in (".py", ".pyc")
     )
@@ -23,28 +26,40 @@ def extension_files() -> list[Path]:
 
 @cache
 def extension_modules() -> set[Path]:
+    return _modules_from(ENTRY_POINTS, frozenset())
+
+
+@cache
+def solver_modules() -> set[Path]:
+    return _modules_from([SOLVER], frozenset(_SOLVERS))
+
+
+def _modules_from(entries: Sequence[str], bundled: frozenset[str]) -> set[Path]:
     """A module that is imported inside a function comes along if Blender can load it."""
     found: set[Path] = set()
-    pending = [PACKAGE / name for name in ENTRY_POINTS]
+    pending = [PACKAGE / name for name in entries]
     for entry in pending:
-        if lacking := lacking_libraries(entry):
+        if lacking := lacking_libraries(entry, bundled):
             raise SystemExit(f"{entry} cannot load in Blender: {lacking[0]}")
     while pending:
         found |= (fresh := _loaded_with(pending.pop()) - found)
         pending += [
-            lazy for module in fresh for lazy in imported_modules(module) if not lacking_libraries(lazy)
+            lazy
+            for module in fresh
+            for lazy in imported_modules(module)
+            if not lacking_libraries(lazy, bundled)
         ]
     return found
 
 
 @cache
-def lacking_libraries(module: Path) -> list[str]:
+def lacking_libraries(module: Path, bundled: frozenset[str]) -> list[str]:
     """What keeps a module from loading in Blender, such as `io/video.py imports av`."""
     return sorted(
         f"{each.relative_to(PACKAGE).as_posix()} imports {name}"
         for each in _loaded_with(module)
         for name in _imports(each, lazy=False)
-        if isinstance(name, str) and name not in _AVAILABLE
+        if isinstance(name, str) and name not in _AVAILABLE | bundled
     )
 
 

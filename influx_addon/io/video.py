@@ -52,11 +52,11 @@ def h264_stream(path: Path, rate: Fraction | int, crf: int, **tags: str) -> Iter
 
 @contextmanager
 def encoder(
-    path: Path, fps: float, pixel_aspect: float = 1.0, crf: int = PREVIEW_CRF
+    path: Path, fps: float, pixel_aspect: float = 1.0, crf: int = PREVIEW_CRF, **options: str
 ) -> Iterator[Callable[[Frame], None]]:
     """A function that adds one sRGB frame to a new video. H.264 needs even sides, so an odd one is stretched."""
     rate, numbers = Fraction(fps).limit_denominator(1001), count()
-    with h264_stream(path, rate, crf, **_SRGB) as stream:
+    with h264_stream(path, rate, crf, **_SRGB, **options) as stream:
         codec = stream.codec_context
 
         def add(image: Frame) -> None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length
+from ..arrays import Floats, Ints, length, nearest_rotation
 from ..errors import InfluxError
 from ..formats.trajectory import Trajectory
 
@@ -41,7 +41,7 @@ def trajectory_errors(truth: Floats, estimate: Floats) -> TrajectoryErrors:
         (T[posed, :3, :3], T[posed, :3, 3] - T[posed, :3, 3].mean(axis=0)) for T in (truth, estimate)
     )
     # Umeyama's alignment.
-    aligned = places @ _nearest_rotation(true_places.T @ places).T
+    aligned = places @ nearest_rotation(true_places.T @ places).T
     scale = np.sum(aligned * true_places) / max(np.sum(places**2), 1e-300)
     ate, path_length = _rms(length(scale * aligned - true_places)), length(np.diff(true_places, axis=0)).sum()
     # A straight path leaves the turn about itself open, so orientations get an alignment of their own.
@@ -56,7 +56,7 @@ def trajectory_errors(truth: Floats, estimate: Floats) -> TrajectoryErrors:
         path_length=float(path_length),
         ate=ate,
         ate_percent=float(100 * ate / path_length) if path_length > _STILL * len(places) else None,
-        rotation_deg=_rms(_degrees(offsets @ _nearest_rotation(offsets.sum(axis=0)).T)),
+        rotation_deg=_rms(_degrees(offsets @ nearest_rotation(offsets.sum(axis=0)).T)),
         rpe_translation=_rms(length(steps - true_steps)),
         rpe_rotation_deg=_rms(_degrees(offsets[1:] @ _inverse(offsets[:-1]))),
     )
@@ -108,11 +108,6 @@ def _numbered(names: tuple[str, ...], count: int) -> Ints | None:
 def _nearest(rising: Floats | Ints, wanted: Floats | Ints, tolerance: float) -> Ints:
     rows = np.searchsorted((rising[1:] + rising[:-1]) / 2, wanted)
     return np.where(np.abs(rising[rows] - wanted) <= tolerance, rows, -1)
-
-
-def _nearest_rotation(matrix: Floats) -> Floats:
-    left, _, right = np.linalg.svd(matrix)
-    return left * [1, 1, np.sign(np.linalg.det(left @ right))] @ right
 
 
 def _inverse(rotations: Floats) -> Floats:

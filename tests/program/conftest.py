@@ -65,8 +65,12 @@ class Program:
 
 @pytest.fixture(scope="session")
 def extension_zip(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    subprocess.run([sys.executable, CHECKOUT / "build.py", folder], check=True)
+    """Without the solver's wheels, which every install would unpack."""
+    return built(tmp_path_factory.mktemp("dist"), "--no-solver")
+
+
+def built(folder, *options):
+    subprocess.run([sys.executable, CHECKOUT / "build.py", *options, folder], check=True)
     (path,) = folder.glob("*.zip")
     return path
 

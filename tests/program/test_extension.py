@@ -80,6 +80,12 @@ ops.load_intrinsics(filepath="log.csv")
 for name in ("camera.chan", "camera.nk"):
     ops.export_camera(filepath=name)
 ops.render(directory="clip")
+try:
+    ops.solve_footage(filepath="clip/preview.mp4")
+except RuntimeError as error:
+    assert "needs OpenCV and PyAV" in str(error)
+else:
+    raise AssertionError
 """
 
 
@@ -172,7 +178,7 @@ def test_the_command_lists_what_runs_in_blender_and_refuses_the_rest_in_one_line
 
 
 def test_the_zip_without_lensfun_holds_none_of_its_data_and_says_so(bare_program, folder):
-    subprocess.run([sys.executable, CHECKOUT / "build.py", "--no-lensfun", folder], check=True)
+    subprocess.run([sys.executable, CHECKOUT / "build.py", "--no-lensfun", "--no-solver", folder], check=True)
     (path,) = folder.glob("*-no-lensfun.zip")
     with ZipFile(path) as archive:
         assert (

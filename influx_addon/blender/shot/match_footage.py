@@ -13,7 +13,7 @@ from ...dataset.labels import Label, cameras_of, column
 from ...errors import InfluxError
 from ...formats.footage_lens import Take, same_aspect
 from ...io.tables import frame_ranges
-from ...optics.thin_lens import lens_focal_length
+from ...optics.thin_lens import PINHOLE_F_NUMBER, lens_focal_length
 from ..rig import controls
 from ..rig.camera_rig import key_control, rigged_cameras, surfaces_for
 from ..rig.readback import fitted_sensor, read_labels
@@ -105,7 +105,8 @@ def match_lens(scene: Scene, match: Match) -> list[str]:
             "rendered. Load the file without distortion."
         )
     elif not all(map(_focuses_by_distance, cameras)):
-        notes.append("Near and far stay, since focus follows them. Refresh them to measure the new view.")
+        if any((column(own, "f_number") < PINHOLE_F_NUMBER).any() for own in labels):
+            notes.append("Near and far stay, since focus follows them. Refresh them to measure the new view.")
     else:
         with suppress(EmptyScene):
             surfaces = surfaces_for(scene)
@@ -197,7 +198,7 @@ def take_notes(match: Match) -> Iterator[str]:
             f"{_named(frames[take.bridged])}"
         )
     if (take.intrinsics[:, 4:].any() or not take.model.perspective) and not HAS_CUSTOM_CAMERAS:
-        yield "Rendering distortion needs Blender 4.5 or later. To render here, load the file without it."
+        yield "Rendering distortion needs Blender 4.5 or later. To render here, do without it."
 
 
 def _scene_notes(scene: Scene, match: Match) -> Iterator[str]:

@@ -10,7 +10,18 @@ import bpy
 from ..render import native_sidecars
 from . import panels, settings, watching
 from .background import job
-from .operators import directing, exporting, focusing, footage, lenses, presets, rendering, rigging, worlds
+from .operators import (
+    directing,
+    exporting,
+    focusing,
+    footage,
+    lenses,
+    presets,
+    rendering,
+    rigging,
+    solving,
+    worlds,
+)
 from .overlay import drawing
 
 _MODULES: tuple[Any, ...] = (
@@ -18,6 +29,7 @@ _MODULES: tuple[Any, ...] = (
     rigging,
     directing,
     footage,
+    solving,
     worlds,
     focusing,
     lenses,

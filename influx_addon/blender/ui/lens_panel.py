@@ -8,6 +8,7 @@ from ...preset.sensor import PROCESSING
 from ..rig import controls
 from ..scene import keys
 from ..scene.splicing import uses_nla
+from .background.status_panel import draw_solve_button
 from .dials import DIALS, dial_value, setting_span
 from .fields import labelled_row
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
@@ -45,6 +46,7 @@ def draw_lens_panel(layout: Any, context: Any) -> None:
             row.operator("influx.key_lens", text=f"Key {part.title()}", icon="KEY_HLT").parts = {part}
             row.operator("influx.reroll", text="Reroll", icon="FILE_REFRESH").part = part
     layout.operator("influx.browse_intrinsics", text="Match Footage...", icon="TRACKER")
+    draw_solve_button(layout, context)
 
 
 def _control(layout: Any, data: Any, name: str) -> None:

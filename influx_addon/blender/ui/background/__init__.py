@@ -1,1 +1,1 @@
-"""Rendering from the window, in a background process."""
+"""Rendering and solving from the window, in a background process."""

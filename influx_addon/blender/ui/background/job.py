@@ -1,4 +1,4 @@
-"""A render in a child process, which leaves the window free. It works on a copy of the file."""
+"""A render or a solve in a child process, which leaves the window free."""
 
 import json
 import os
@@ -19,6 +19,7 @@ from ....preset.files import as_yaml
 from ....preset.schema import Preset
 from ...scene.timeline import scene_name
 from . import worker
+from .solving import SolveRequest
 
 _ADD_ON = __name__.removesuffix(".blender.ui.background.job")
 _POLL_S = 0.25
@@ -39,27 +40,21 @@ def is_trusted() -> bool:
     return bool(allowed) and not bpy.app.autoexec_fail
 
 
-class RenderJob:
-    def __init__(
-        self, scene: Any, preset: Preset, folder: Path, launcher: Sequence[str], use_scripts: bool
-    ) -> None:
-        self.folder, self.status, self._read = folder, worker.Status(), 0
-        self.of_open_file = True
-        self._scratch = scratch = Path(tempfile.mkdtemp(prefix="influx-", dir=bpy.app.tempdir))
-        blend = _save_copy(scratch)
-        order = worker.RenderRequest(
-            str(blend),
-            bpy.data.filepath,
-            scene.name,
-            scene_name(scene),
-            str(folder),
-            use_scripts,
-            bpy.app.autoexec_fail,
-        )
+class Job:
+    noun: str
+    folder: Path | None = None
+    environment: dict[str, str] = {}
+
+    def __init__(self) -> None:
+        self.status, self._read, self.of_open_file = worker.Status(), 0, True
+        self.scratch = Path(tempfile.mkdtemp(prefix="influx-", dir=bpy.app.tempdir))
+
+    def _start(self, launcher: Sequence[str], function: str, order: Any) -> None:
+        """`function` is the worker's."""
+        scratch = self.scratch
         (scratch / worker.REQUEST).write_text(json.dumps(asdict(order)), encoding="utf-8")
-        (scratch / worker.PRESET).write_text(as_yaml(preset), encoding="utf-8")
         (scratch / worker.STATUS).touch()
-        code = f"import importlib; importlib.import_module({worker.__name__!r}).main({str(scratch)!r})"
+        code = f"import importlib; importlib.import_module({worker.__name__!r}).{function}({str(scratch)!r})"
         with (scratch / "log").open("wb") as log:
             self.process = subprocess.Popen(
                 [*launcher, code],
@@ -67,7 +62,7 @@ class RenderJob:
                 stdout=log,
                 stderr=subprocess.STDOUT,
                 # What a cancelled render leaves behind then goes with the scratch folder.
-                env={**os.environ, "TMPDIR": str(scratch), "TEMP": str(scratch)},
+                env={**os.environ, **self.environment, "TMPDIR": str(scratch), "TEMP": str(scratch)},
             )
 
     @property
@@ -79,17 +74,15 @@ class RenderJob:
         if not self.running:
             return
         ended = self.process.poll() is not None
-        with (self._scratch / worker.STATUS).open("rb") as file:
+        with (self.scratch / worker.STATUS).open("rb") as file:
             file.seek(self._read)
             lines = [line for line in file if line.endswith(b"\n")]
         self._read += sum(map(len, lines))
         if lines:
             self.status = worker.Status(**json.loads(lines[-1]))
         if ended and self.running:
-            print((self._scratch / "log").read_text("utf-8", errors="replace")[-4000:], file=sys.stderr)
-            error = (
-                f"The render ended early (status {self.process.returncode}). The system console has its log."
-            )
+            print((self.scratch / "log").read_text("utf-8", errors="replace")[-4000:], file=sys.stderr)
+            error = f"The {self.noun} ended early (status {self.process.returncode}). The system console has its log."
             self.status = replace(self.status, state="failed", error=error)
         if not self.running:
             self._end()
@@ -103,7 +96,71 @@ class RenderJob:
     def _end(self) -> None:
         self.process.kill()
         self.process.communicate()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        if not self.has_result:
+            self.discard()
+
+    @property
+    def has_result(self) -> bool:
+        """Whether the scratch folder holds something that the scene has yet to take."""
+        return False
+
+    def deliver(self) -> None:
+        """Called once, when the child has ended."""
+
+    def discard(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+class RenderJob(Job):
+    """It works on a copy of the file."""
+
+    noun = "render"
+
+    def __init__(
+        self, scene: Any, preset: Preset, folder: Path, launcher: Sequence[str], use_scripts: bool
+    ) -> None:
+        super().__init__()
+        self.folder = folder
+        order = worker.RenderRequest(
+            str(_save_copy(self.scratch)),
+            bpy.data.filepath,
+            scene.name,
+            scene_name(scene),
+            str(folder),
+            use_scripts,
+            bpy.app.autoexec_fail,
+        )
+        (self.scratch / worker.PRESET).write_text(as_yaml(preset), encoding="utf-8")
+        self._start(launcher, "main", order)
+
+
+class SolveJob(Job):
+    noun = "solve"
+    # Its matrices are small, so more threads only wait for each other.
+    environment = {"OPENBLAS_NUM_THREADS": "1"}
+
+    def __init__(self, scene: Any, request: SolveRequest, launcher: Sequence[str]) -> None:
+        super().__init__()
+        self.request, self.summary, self._scene = request, "", scene.session_uid
+        self._start(launcher, "solve", request)
+
+    @property
+    def has_result(self) -> bool:
+        return self.status.state == "done" and self.scratch.exists()
+
+    def deliver(self) -> None:
+        """If the artist has gone on to another scene or mode, the result waits behind a button."""
+        operators: Any = bpy.ops
+        context: Any = bpy.context
+        windows = [each for each in context.window_manager.windows if each.scene.session_uid == self._scene]
+        if windows and self.has_result and self.of_open_file:
+            try:
+                with context.temp_override(window=windows[0]):
+                    if operators.influx.use_solve.poll():
+                        # With an undo step, which a call from Python does not get by default.
+                        operators.influx.use_solve("EXEC_DEFAULT", True)
+            except RuntimeError as error:
+                self.status = replace(self.status, error=str(error).strip().removeprefix("Error: "))
 
 
 def _save_copy(scratch: Path) -> Path:
@@ -115,18 +172,22 @@ def _save_copy(scratch: Path) -> Path:
     return copy
 
 
-_latest: RenderJob | None = None
+_latest: Job | None = None
 
 
-def latest() -> RenderJob | None:
+def latest() -> Job | None:
     return _latest
+
+
+def waiting_solve() -> SolveJob | None:
+    return _latest if isinstance(_latest, SolveJob) and _latest.has_result else None
 
 
 def is_running() -> bool:
     return _latest is not None and _latest.running
 
 
-def watch(job: RenderJob) -> None:
+def watch(job: Job) -> None:
     """Make a job the one that the panels show."""
     global _latest
     forget()
@@ -153,12 +214,15 @@ def forget() -> None:
         bpy.app.timers.unregister(_tick)
     if _latest:
         _latest.cancel()
+        _latest.discard()
     _latest = None
 
 
 def _tick() -> float | None:
     before = _latest.status
     _latest.poll()
+    if not _latest.running:
+        _latest.deliver()
     if _latest.status != before:
         for window in bpy.context.window_manager.windows:
             for area in window.screen.areas:

@@ -1,5 +1,6 @@
-"""The Render button, and all that takes its place while a job runs and after it."""
+"""The buttons that render and solve, and all that takes their place while a job runs and after it."""
 
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -16,7 +17,7 @@ def shown_status(scene: Any) -> Status | None:
     """The status of the running job, or of the last one if it wrote to this scene's folder."""
     latest = job.latest()
     ours = latest and latest.of_open_file and latest.folder == output_folder(scene)
-    return latest.status if latest and (latest.running or ours) else None
+    return latest.status if isinstance(latest, job.RenderJob) and (latest.running or ours) else None
 
 
 def has_clip(scene: Any) -> bool:
@@ -29,8 +30,7 @@ def draw_render_button(layout: Any, context: Any) -> None:
     status, folder = shown_status(context.scene), output_folder(context.scene)
     state, row = status.state if status else "", big_row(layout)
     if status and state == "running":
-        row.progress(factor=status.done / max(status.total, 1), text=_progress_text(status))
-        row.operator("influx.cancel_render", text="", icon="X")
+        _draw_progress(row, status)
         return
     if state == "folder taken":
         row.operator("influx.render_to_new_folder", icon="NEWFOLDER")
@@ -50,6 +50,27 @@ def draw_render_button(layout: Any, context: Any) -> None:
         if (folder / files.PREVIEW).exists():
             row.operator("influx.play_clip", icon="PLAY")
         row.operator("wm.path_open", text="Open Folder", icon="FILE_FOLDER").filepath = str(folder)
+
+
+def draw_solve_button(layout: Any, context: Any) -> None:
+    solve, row = job.latest(), layout.row(align=True)
+    if not isinstance(solve, job.SolveJob):
+        solve = None
+    if solve and solve.running:
+        _draw_progress(row, replace(solve.status, seconds_left=None))
+        return
+    row.operator("influx.solve_footage", text="Solve Footage...", icon="CON_CAMERASOLVER")
+    if job.waiting_solve():
+        row.operator("influx.use_solve", icon="IMPORT")
+    if solve and solve.of_open_file and (error := solve.status.error):
+        paragraph(layout, context, error, "ERROR", alert=True)
+    elif solve and solve.of_open_file and solve.summary:
+        paragraph(layout, context, solve.summary)
+
+
+def _draw_progress(row: Any, status: Status) -> None:
+    row.progress(factor=status.done / max(status.total, 1), text=_progress_text(status))
+    row.operator("influx.cancel_render", text="", icon="X")
 
 
 def _progress_text(status: Status) -> str:

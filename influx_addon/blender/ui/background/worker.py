@@ -1,4 +1,4 @@
-"""The render that a window starts, as it runs in a Blender of its own."""
+"""The render or the solve that a window starts, as it runs in a Blender of its own."""
 
 import json
 import shutil
@@ -17,6 +17,7 @@ from ....progress import Progress
 from ...scene.timeline import SOURCE_NAME
 from ..operators.base import explain
 from .clip import render_clip
+from .solving import SolveRequest
 
 REQUEST, PRESET, STATUS = "order.json", "preset.yaml", "status.jsonl"
 
@@ -88,6 +89,18 @@ def main(scratch: str) -> None:
         status.update(
             state="folder taken" if isinstance(error, DifferentVideo) else "failed", error=explain(error)
         )
+    else:
+        status.update(state="done")
+
+
+def solve(scratch: str) -> None:
+    """As `main`, with the result in that folder too."""
+    exit_with_parent()
+    folder, status = Path(scratch), _StatusFile(Path(scratch, STATUS))
+    try:
+        SolveRequest(**json.loads((folder / REQUEST).read_bytes())).solve(folder, status).save(folder)
+    except (InfluxError, OSError) as error:
+        status.update(state="failed", error=explain(error))
     else:
         status.update(state="done")
 

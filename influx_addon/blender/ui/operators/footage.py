@@ -16,6 +16,7 @@ from ...rig.camera_rig import refuse_nla
 from ...scene.timeline import set_scene_values
 from ...shot.match_footage import Match, aspect_mismatch, footage_size, match_lens, scene_sensor, take_notes
 from .. import shot
+from ..background.solving import CLIP_SUFFIXES, is_clip
 from ..layouts import paragraph
 from ..settings import parsed, read_preset
 from .base import BaseOperator, EditOperator, explain
@@ -35,6 +36,16 @@ def _videos(filepath: str, extrapolated: bool = False) -> Mapping[str, Truth | L
         raise InfluxError("No file was named. Pass filepath.")
     path = Path(bpy.path.abspath(filepath))
     return _read(path, extrapolated, (path.stat().st_mtime_ns, path.stat().st_size))
+
+
+def call_solve(how: str, **options: Any) -> str:
+    """Call Solve Footage from another operator, which then reports its error."""
+    operators: Any = bpy.ops
+    try:
+        operators.influx.solve_footage(how, **options)
+    except RuntimeError as error:
+        raise InfluxError(str(error).strip().removeprefix("Error: ")) from None
+    return ""
 
 
 def _video_names(options: Any, context: Any, typed: str) -> list[str]:
@@ -126,7 +137,15 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         logged = next(iter(self.videos().values())).focus_mm is not None
         return ("zoom", *["focus"] * (logged and self.use_focus), *shot.CALIBRATION)
 
+    def execute(self, context: Any) -> set[Any]:
+        return self.solve("EXEC_DEFAULT") if is_clip(self.filepath) else super().execute(context)
+
+    def solve(self, how: str) -> set[Any]:
+        return self.attempt(lambda _: call_solve(how, filepath=self.filepath), bpy.context)
+
     def invoke(self, context: Any, event: Any) -> set[Any]:
+        if is_clip(self.filepath):
+            return self.solve("INVOKE_DEFAULT")
         if not self.filepath:
             operators: Any = bpy.ops
             operators.influx.browse_intrinsics("INVOKE_DEFAULT")
@@ -183,7 +202,7 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         scene = context.scene
         match = self.match(scene)
         refuse_nla(scene)
-        self.fit_scene(scene, match)
+        fit_scene(scene, match, resolution=self.set_resolution, frame_range=self.set_frame_range)
         shot.ensure_rig(scene)
         notes = match_lens(scene, match)
         _read.cache_clear()
@@ -191,17 +210,18 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         # The status bar shows only the last report.
         return f"Loaded {_summary(match)}" + " See the warnings in the Rig panel." * bool(notes)
 
-    def fit_scene(self, scene: Any, match: Match) -> None:
-        values: dict[str, float] = {}
-        if self.set_resolution:
-            values = dict(zip(("video.width", "video.height"), match.size, strict=True))
-            values["video.pixel_aspect"] = round(match.pixel_aspect, 5)
-        if ranged := self.set_frame_range and not match.take.fixed:
-            values["video.frames"] = len(match.frames)
-        preset = read_preset(scene).changed({key: parsed(key, value) for key, value in values.items()})
-        if ranged:
-            scene.frame_start = match.first_frame
-        set_scene_values(scene, preset)
+
+def fit_scene(scene: Any, match: Match, *, resolution: bool, frame_range: bool, fps: float = 0) -> None:
+    values: dict[str, float] = {"video.fps": fps} if fps else {}
+    if resolution:
+        values |= dict(zip(("video.width", "video.height"), match.size, strict=True))
+        values["video.pixel_aspect"] = round(match.pixel_aspect, 5)
+    if ranged := frame_range and not match.take.fixed:
+        values["video.frames"] = len(match.frames)
+    preset = read_preset(scene).changed({key: parsed(key, value) for key, value in values.items()})
+    if ranged:
+        scene.frame_start = match.first_frame
+    set_scene_values(scene, preset)
 
 
 def _summary(match: Match) -> str:
@@ -219,13 +239,18 @@ class INFLUX_OT_browse_intrinsics(BaseOperator):
     bl_options = {"INTERNAL"}
 
     filepath: props.StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: props.StringProperty(default="*.json;*.jsonl;*.otio;*.csv;*.tsv;*.txt", options={"HIDDEN"})
+    filter_glob: props.StringProperty(
+        default=";*".join(("*.json", ".jsonl", ".otio", ".csv", ".tsv", ".txt", *CLIP_SUFFIXES)),
+        options={"HIDDEN"},
+    )
 
     def invoke(self, context: Any, event: Any) -> set[Any]:
         return self.browse(context)
 
     def act(self, context: Any) -> str:
         # Blender runs an operator as soon as its browser closes, before anything could be asked about the file.
+        if is_clip(self.filepath):
+            return call_solve("INVOKE_DEFAULT", filepath=self.filepath)
         operators: Any = bpy.ops
         _videos(self.filepath)
         operators.influx.load_intrinsics("INVOKE_DEFAULT", filepath=self.filepath)

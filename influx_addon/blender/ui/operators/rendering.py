@@ -55,7 +55,7 @@ class _Renders:
     @classmethod
     def poll(cls, context: Any) -> bool:
         operator: Any = cls
-        operator.poll_message_set("A clip is being rendered")
+        operator.poll_message_set("A clip is being rendered or solved")
         return not job.is_running()
 
     def start(self, scene: Any, folder: Path) -> str:
@@ -111,7 +111,7 @@ class INFLUX_OT_render_to_new_folder(_Renders, BaseOperator):
 
 
 class INFLUX_OT_cancel_render(BaseOperator):
-    """Stop rendering. The finished frames stay, and Resume goes on from them"""
+    """Stop the job. A render's finished frames stay, and Resume goes on from them"""
 
     bl_idname = "influx.cancel_render"
     bl_label = "Cancel"
@@ -122,7 +122,7 @@ class INFLUX_OT_cancel_render(BaseOperator):
 
     def act(self, context: Any) -> str:
         job.latest().cancel()
-        return "Stopped rendering"
+        return f"Stopped the {job.latest().noun}"
 
 
 class INFLUX_OT_play_clip(BaseOperator):

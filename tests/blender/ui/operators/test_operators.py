@@ -60,6 +60,9 @@ def test_the_list_of_edits_lacks_no_operator_that_changes_the_scene():
         "dismiss_warnings",
         "load_intrinsics",
         "browse_intrinsics",
+        "solve_footage",
+        "use_solve",
+        "browse_clip",
     }
 
 
