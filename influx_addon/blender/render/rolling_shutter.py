@@ -24,6 +24,8 @@ from ..scene.timeline import metres_per_unit, shot_cameras, time_step, view_laye
 _CHANNELS = [("location", axis) for axis in range(3)] + [("rotation_quaternion", axis) for axis in range(4)]
 _OPEN, _SHUT_AT_ONCE = (1, 1), (0.002, 0)
 """The last point of the shutter's curve."""
+_EARLY = 1 / 512
+"""Cycles' table of an open shutter lacks its last entry, which moves the mean time by this share of the exposure."""
 
 
 class RollingShutter:
@@ -88,9 +90,11 @@ def sharp_reach(label: Label) -> float:
 def _sampled_poses(label: Label, blur: float) -> Floats:
     """The poses to give Cycles at its three times."""
     motion = ReadoutMotion.between(label.T, np.array([label.T_top, label.T_bottom]))
-    reach, late = (1 + blur / label.readout, 1 / label.HW[0]) if blur else (sharp_reach(label), 0)
+    reach, late = sharp_reach(label), 0.0
+    if blur:
+        reach, late = 1 + blur / label.readout, 1 / label.HW[0] - 2 * _EARLY * blur / label.readout
     first, above, below, last = motion.matrix(np.array([-reach - late, -late / 2, late / 2, reach - late]))
-    # Half a row before the middle, the two halves' motions lie apart, so that sample is between them.
+    # Off the middle row, the two halves' motions lie apart, so that sample is between them.
     return label.T @ np.array([first, above @ np.linalg.inv(below), last])
 
 
