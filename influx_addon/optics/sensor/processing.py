@@ -1,6 +1,7 @@
 """A frame's way through the camera, in order."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ from .pyramid import with_glare
 from .response import quantise, respond, tone_curve
 
 Picture = NDArray[np.uint8]
+_BAND_ROWS = 16
 
 
 class Kernels:
@@ -37,11 +39,16 @@ def develop(
 ) -> Picture:
     """Exposed linear light as the camera would save it. `view_transform` serves if it has no curve of its own."""
     if capture.glare:
-        light = with_glare(light, capture.glare)
-    deviates = rng.standard_normal(light.shape, np.float32) if any(capture.noise) else None
-    signal = respond(light, capture, deviates)
-    shown = quantise(tone_curve(signal, capture.headroom)) if capture.camera_curve else view_transform(signal)
-    return finish(shown, capture, Kernels())
+        light = np.dstack([with_glare(light[..., channel], capture.glare) for channel in range(3)])
+    bands = []
+    # Bands stay in the processor's cache.
+    for top in range(0, len(light), _BAND_ROWS):
+        band = light[top : top + _BAND_ROWS]
+        deviates = rng.standard_normal(band.shape, np.float32) if any(capture.noise) else None
+        signal = respond(band, capture, deviates)
+        bands.append(quantise(tone_curve(signal, capture.headroom)) if capture.camera_curve else signal)
+    joined: Any = np.concatenate(bands)
+    return finish(joined if capture.camera_curve else view_transform(joined), capture, Kernels())
 
 
 def finish(image: Picture, capture: Capture, kernels: Kernels) -> Picture:

@@ -15,7 +15,8 @@ def respond(light: Floats, capture: Capture, deviates: Floats | None) -> Floats:
     if deviates is not None:
         shot, read = capture.noise
         signal = np.maximum(signal + deviates * np.sqrt(shot * signal + read), 0)
-    signal *= np.array(capture.white_balance, np.float32)
+    for channel, gain in enumerate(capture.white_balance):
+        signal[..., channel] *= gain
     if capture.contrast != 1:
         signal = MIDDLE_GREY ** (1 - capture.contrast) * signal**capture.contrast
     return signal

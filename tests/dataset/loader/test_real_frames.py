@@ -97,3 +97,13 @@ def test_frames_that_cannot_be_those_of_the_labels_are_refused(truth, damage, me
     damage(truth.parent / "frames" / "hall")
     with pytest.raises(InfluxError, match=message):
         RealDataset(truth)[-1]
+
+
+def test_a_real_frame_gets_a_second_sensor_only_on_request(truth):
+    once, twice = (
+        RealDataset(truth, augment=Augmentation(sensor={"exposure_bias": 1}, sensor_again=again))[3]
+        for again in (False, True)
+    )
+    assert (once["image"][0, 0, 0], once["sensor_exposure"]) == (40, 0)
+    # Twice the light of sRGB's level 40.
+    assert (twice["image"][0, 0, 0], twice["sensor_exposure"]) == (58, 1)
