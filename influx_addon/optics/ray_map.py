@@ -10,6 +10,7 @@ from .cameras import Camera
 
 TOLERANCE_PX = 0.005
 _NODE_COUNTS = (16, 32, 64, 128)
+_BAND_ROWS = 48
 _ANGLES = 2048
 
 
@@ -31,7 +32,12 @@ def ray_map(camera: Camera) -> Floats:
             # A pixel's three values lie together, as callers want them. One more term makes z exactly 1.
             terms = np.zeros((count + 1, width, 3), np.float32)
             terms[:-1, :, :2], terms[-1, :, 2] = np.moveaxis(known[:2] @ across.T, 0, -1), 1
-            rays = np.column_stack([down, np.ones(height)]).astype(np.float32) @ terms.reshape(count + 1, -1)
+            weights = np.column_stack([down, np.ones(height)]).astype(np.float32)
+            rays = np.empty((height, 3 * width), np.float32)
+            # BLAS passes over its result twice, which costs less while that stays in the cache.
+            for top in range(0, height, _BAND_ROWS):
+                band = slice(top, top + _BAND_ROWS)
+                np.matmul(weights[band], terms.reshape(count + 1, -1), rays[band])
             return np.moveaxis(rays.reshape(height, width, 3), -1, 0)
     # Only a lens on the brink of folding comes this far.
     return _exact(camera, np.arange(width) + 0.5, np.arange(height) + 0.5).astype(np.float32)
