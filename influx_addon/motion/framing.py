@@ -59,7 +59,7 @@ class Framer:
 
     def _any_arc(self) -> tuple[Floats, Floats, float]:
         """Positions, gaze, and the share by which a backdrop keeps the camera from backing away."""
-        rng, count, style = self.rng, len(self.rays), self.path.style
+        rng, count, style = self.rng, len(self.rays), str(self.path.style)
         centre, half = self.subject.mean(axis=0), np.ptp(self.subject, axis=0) / 2
         seconds = (np.arange(count) - (count - 1) / 2) / self.fps
         half_view = view_extent(self.rays) / 2

@@ -114,7 +114,7 @@ class Planner:
                     break
         if plans:
             return self._finished(min(plans, key=self._backwards))
-        raise self.check.failure(faults, self.path.style, self.name)
+        raise self.check.failure(faults, str(self.path.style), self.name)
 
     def replan(self, poses: Floats, first: int, last: int) -> Plan:
         """The same path with another stretch between the frames `first` and `last`."""
@@ -129,7 +129,7 @@ class Planner:
                 faults = self._repair(stretch, span, excused=excused)
                 if not faults.any():
                     return self._finished(np.concatenate([poses[:first], stretch, poses[last + 1 :]]))
-        raise self.check.failure(faults, self.path.style, self.name)
+        raise self.check.failure(faults, str(self.path.style), self.name)
 
     def extend(self, poses: Floats, first: int, last: int) -> Plan:
         """The path between the frames `first` and `last`, carried on to both ends of the video."""
@@ -162,7 +162,7 @@ class Planner:
             if not faults.any() and not self.check.faults(poses[: span + 1], frames[: span + 1])[1:, 3].any():
                 return poses
         raise self.check.failure(
-            faults if faults.any() else self.check.no_route(), self.path.style, self.name
+            faults if faults.any() else self.check.no_route(), str(self.path.style), self.name
         )
 
     def _backwards(self, poses: Floats) -> int:

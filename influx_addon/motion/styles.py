@@ -102,8 +102,8 @@ def _within(range_deg: Pair, noise: Floats) -> Floats:
 
 
 def style_of(path: CameraPath) -> Style:
-    """The path's style, with the shake and the gaze that its settings ask for."""
-    style = STYLES["handheld" if path.style == "keep" else path.style]
+    """A drawn path's style, with the shake and the gaze that its settings ask for."""
+    style = STYLES["handheld" if path.style == "keep" else str(path.style)]
     shaker, amount = STYLES.get(path.shake_style or "", style), 1 if path.shake is None else path.shake
     style = replace(
         style, shake_rad=shaker.shake_rad * amount, sway_m=shaker.sway_m * amount, steps_hz=shaker.steps_hz
