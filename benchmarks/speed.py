@@ -1,6 +1,7 @@
 """Frames per hour against plain Cycles at equal PSNR, one-off work included. `README.md` here has the method.
 
     python benchmarks/speed.py indoors nature mirror room.blend --size 320x180 --out speed
+    python benchmarks/speed.py indoors indoors+pan --size 1280x720 --crop 128x72 --out crops
 
 Each scene runs in a process of its own, with an empty bake cache. OUT keeps the frames and each finished
 stage, so a second call goes on where the first stopped. Use a new OUT for other options or other code.
@@ -23,7 +24,9 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from speed_mirror import mirror_scene
+import speed_crops
+from speed_boxes import boxes_scene
+from speed_mirror import HARDSHIPS, mirror_scene
 
 from influx_addon.blender.changes import Changes
 from influx_addon.blender.render import video
@@ -49,16 +52,23 @@ MAX_SAMPLES = 1024
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("scenes", nargs="+", help="files, built-in worlds, or mirror")
+    parser.add_argument(
+        "scenes", nargs="+", help="files, built-in worlds, mirror or boxes; add +pan or +flicker"
+    )
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--size", default="320x180")
+    parser.add_argument("--crop", help="judge and time windows of this size, in CPU time and with no bake")
+    parser.add_argument("--crops", type=int, default=4, help="how many, each in a frame of its own")
+    parser.add_argument("--preset", default="influx-synth")
     parser.add_argument("--frames", type=int, default=240)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="change the preset")
     parser.add_argument("--device", default="cpu", help="what both sides are timed on")
     parser.add_argument("--reference-device", help="what renders the converged frames; by default the same")
-    parser.add_argument("--reference-samples", type=int, default=256)
-    parser.add_argument("--spread", type=int, help="time this many frames, in place of the whole video")
+    parser.add_argument(
+        "--reference-samples", type=int, help="by default 256, or for crops 4 times the video's"
+    )
+    parser.add_argument("--spread", type=int, help="time only this many frames, which then share no samples")
     parser.add_argument("--clock", choices=CLOCKS, default="wall")
     parser.add_argument("--threads", type=int, help="by default one for each core")
     parser.add_argument("--gpu-denoiser", action="store_true", help="plain Cycles denoises on the GPU too")
@@ -183,18 +193,33 @@ def measure(source: str, options: argparse.Namespace) -> None:
     width, height = options.size.split("x")
     chosen = [f"video.width={width}", f"video.height={height}", f"video.frames={options.frames}"]
     chosen += [f"video.seed={options.seed}", f"render.device={options.device}", *options.set]
-    preset, watch = load_preset("influx-synth", chosen), Stopwatch(CLOCKS[options.clock])
-    scene = mirror_scene(options.frames) if source == "mirror" else opening.open_scene(source, options.seed)
+    chosen += ["render.sharing=never"] if options.spread else []
+    preset, watch = load_preset(options.preset, chosen), Stopwatch(CLOCKS[options.clock])
+    if options.crop:
+        work = stage(out.parent / "pixel-work.json", lambda: speed_crops.time_pixel_work(preset, out.parent))
+    name, _, hardship = source.partition("+")
+    made = {"mirror": lambda: mirror_scene(options.frames), "boxes": lambda: boxes_scene(options.seed)}
+    scene = made[name]() if name in made else opening.open_scene(name, options.seed, preset)
     if options.threads:
         scene.render.threads_mode, scene.render.threads = "FIXED", options.threads
     surfaces = set_up_shot(scene, preset, watch)
     watch.note(f"{source} is open and planned, which counts for neither side")
+    if hardship:
+        HARDSHIPS[hardship](scene)
+    if options.crop:
+
+        def frames(labels: Sequence[Label]) -> list[int]:
+            return [*judged_frames(labels)[1:], *spread(labels, options.crops - 2)]
+
+        cells = speed_crops.measure(scene, preset, surfaces, watch, frames, work, options, out)
+        (out / "row.md").write_text(f"| {' | '.join([Path(name).stem + source[len(name) :], *cells])} |")
+        return
     ours = stage(out / "ours.json", lambda: time_ours(scene, preset, surfaces, out, options))
 
     changes = Changes()
-    labels = video._final_labels(changes, scene)
+    labels = video._final_labels(changes, scene, preset)
     renderer, judged = Renderer(changes, scene, preset.render, labels), judged_frames(labels)
-    video._light(changes, renderer, preset, labels, lambda: surfaces, watch)
+    video._light(changes, renderer, preset, labels, lambda: surfaces, watch, None)
     scene.view_settings.exposure = ours["exposure"]
     plain = Plain(changes, renderer, labels, options)
 
@@ -206,7 +231,13 @@ def measure(source: str, options: argparse.Namespace) -> None:
     def seen(name: str) -> np.ndarray:
         return pictures([frame_file(out / name, index) for index in judged])
 
-    run("reference", judged, options.reference_samples, options.reference_device or options.device, seed=1)
+    run(
+        "reference",
+        judged,
+        options.reference_samples or 256,
+        options.reference_device or options.device,
+        seed=1,
+    )
     reference, mine = seen("reference"), seen("video")
     target, ladder = psnr(mine, reference), {}
 
@@ -245,7 +276,7 @@ def measure(source: str, options: argparse.Namespace) -> None:
 
 
 def folder_of(source: str, options: argparse.Namespace) -> Path:
-    return options.out.resolve() / f"{Path(source).stem}-{options.device}-{options.size}-{options.seed}"
+    return options.out.resolve() / f"{Path(source).name}-{options.device}-{options.size}-{options.seed}"
 
 
 def main() -> None:
@@ -258,7 +289,7 @@ def main() -> None:
             os._exit(1)
     else:
         print(f"{options.frames} frames at {options.size} on {options.device}, in {options.clock} time\n")
-        print(HEADER, flush=True)
+        print(speed_crops.HEADER if options.crop else HEADER, flush=True)
         for source in options.scenes:
             row = folder_of(source, options) / "row.md"
             if not row.exists():

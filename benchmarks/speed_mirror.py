@@ -1,4 +1,4 @@
-"""The speed benchmark's awkward case: a room with a mirror for a floor, and a ball that moves."""
+"""The speed benchmark's awkward cases: a room with a mirror floor and a moving ball, a fast pan, and flicker."""
 
 from typing import Any
 
@@ -57,3 +57,26 @@ def mirror_scene(frames: int) -> Any:
         ball.location = (2.3 * np.cos(turn), 1.8 * np.sin(turn), 0.25 + 0.6 * abs(np.sin(3 * turn)))
         ball.keyframe_insert("location", frame=frame)
     return bpy.context.scene
+
+
+def pan(scene: Any) -> None:
+    """The camera also turns by 8° a frame."""
+    camera = scene.camera
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        camera.delta_rotation_euler.z = np.radians(8 * frame)
+        camera.delta_rotation_quaternion = camera.delta_rotation_euler.to_quaternion()
+        for path in ("delta_rotation_euler", "delta_rotation_quaternion"):
+            camera.keyframe_insert(path, frame=frame)
+
+
+def flicker(scene: Any) -> None:
+    """Each lamp has another power in each frame."""
+    rng = np.random.default_rng(0)
+    for light in bpy.data.lights:
+        steady = light.energy
+        for frame in range(scene.frame_start, scene.frame_end + 1):
+            light.energy = steady * rng.uniform(0.4, 1.6)
+            light.keyframe_insert("energy", frame=frame)
+
+
+HARDSHIPS = {"pan": pan, "flicker": flicker}

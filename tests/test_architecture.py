@@ -21,6 +21,7 @@ ORDER = (
     "io",
     "optics",
     "passes",
+    "sharing",
     "formats",
     "preset",
     "motion",

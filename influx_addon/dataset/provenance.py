@@ -13,7 +13,7 @@ from ..preset.schema import Preset
 
 REVISION = 2
 """Rises when the same settings and scene come to give other frames. A record without one is of revision 1."""
-_MEASURED = ("exposure", "samples", "device", "bake", "sensor", "resumed_with")
+_MEASURED = ("exposure", "samples", "sharing", "device", "bake", "sensor", "resumed_with")
 
 
 def software(blender: str) -> dict[str, str]:

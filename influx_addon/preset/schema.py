@@ -35,6 +35,8 @@ def _setting(default: Any, kind: Kind, label: str, help: str) -> Any:
 
 NOISE_LEVELS = {"draft": 0.15, "standard": 0.04, "reference": 0.01}
 """RMS noise of a pixel as a share of white, by `render.quality`."""
+NEGLIGIBLE_ERRORS = {"draft": 0.01, "standard": 0.004}
+"""The RMS error after denoising, as a share of white, that shared frames spend no more samples on."""
 
 DRAWN_AT_ONCE = ("video.fps", "zoom.style", "focus.style", "path.style", "path.speed_m_s", "render.exposure")
 """Settings that are drawn before a video is begun, so that its record holds what was drawn."""
@@ -430,8 +432,8 @@ class Render:
         "standard",
         Choice(
             options={
-                "draft": "Samples for about 15% noise before denoising",
-                "standard": "Samples for about 4% noise before denoising",
+                "draft": "As clean as plain Cycles gets from 15% noise before denoising",
+                "standard": "As clean as plain Cycles gets from 4% noise before denoising",
                 "reference": "Plain Cycles, with samples for about 1% noise before denoising",
             }
         ),
@@ -445,6 +447,18 @@ class Render:
         "Exact samples per pixel, in place of the quality's",
     )
     denoise: bool = _setting(True, Flag(), "Denoise", "Remove noise with OpenImageDenoise")
+    sharing: str = _setting(
+        "auto",
+        Choice(
+            options={
+                "auto": "Where it should save time, unless the samples are given",
+                "always": "Wherever it can be done, even at a loss of time",
+                "never": "Each frame is rendered alone",
+            }
+        ),
+        "Share Samples",
+        "Let neighbouring frames share samples before denoising, except at reference quality",
+    )
     bake: str = _setting(
         "auto",
         Choice(

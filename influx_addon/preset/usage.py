@@ -20,7 +20,13 @@ _USED: dict[Job, frozenset[str]] = {
     "video": _keys("*") - _keys("multicam.*"),
     "multicam": _keys("video.*", "scene.*", "multicam.*", "render.*")
     - _keys(
-        "render.bake*", "render.image_format", "render.passes", "scene.people", "scene.wind", "scene.vehicles"
+        "render.bake*",
+        "render.sharing",
+        "render.image_format",
+        "render.passes",
+        "scene.people",
+        "scene.wind",
+        "scene.vehicles",
     ),
     "board": _keys(
         *(
@@ -141,7 +147,7 @@ _OVERRIDES = (
     _Override(
         "render.quality is reference",
         lambda preset: preset.render.quality == "reference",
-        _keys("render.bake*"),
+        _keys("render.bake*", "render.sharing"),
         ("video", "board"),
     ),
     _Override(

@@ -24,6 +24,10 @@ def mattes_hash(scene: Any) -> str:
     return hashlib.sha256(json.dumps(names).encode()).hexdigest()[:16]
 
 
+def drawings(scene: Any) -> list[Any]:
+    return [obj for obj in scene.objects if obj.type == "GREASEPENCIL" and not obj.hide_render]
+
+
 def disable_unlabelled_effects(
     changes: Changes, scene: Any, *, with_drawings: bool, with_alpha: bool
 ) -> list[str]:
@@ -51,10 +55,9 @@ def disable_unlabelled_effects(
             changes.set(owner, **{name: False})
         if any(owner != render for owner, _ in found):
             notes.append("Holdouts and shadow catchers are rendered as ordinary surfaces")
-    drawings = [obj for obj in scene.objects if obj.type == "GREASEPENCIL" and not obj.hide_render]
-    if drawings and not with_drawings:
+    if drawings(scene) and not with_drawings:
         notes.append("Grease Pencil is left out, since it has no distortion, depth or normals in Cycles")
-        for obj in drawings:
+        for obj in drawings(scene):
             keys.mute(changes, obj, "hide_render")
             changes.set(obj, hide_render=True)
     return notes

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,12 @@ from ...io.exr import read_channels
 from ...io.png import read_targa, write_png
 from ...io.render_stamps import strip_timings
 from ...optics.aberrations import apply_aberrations
+from ...optics.models import OPENCV
 from ...preset.schema import Render
 from ..changes import Changes
 from ..rig.readback import is_sheared, pose
 from ..scene.keys import order_drivers
-from ..scene.timeline import metres_per_unit, set_frame, shot_cameras, view_layer
+from ..scene.timeline import frame_size, metres_per_unit, set_frame, shot_cameras, view_layer
 from ..versions import choose_file_format, without_pixel_jitter
 from . import osl_camera
 from .developing import Develop
@@ -33,6 +34,8 @@ from .overrides import disable_unlabelled_effects
 from .rolling_shutter import RollingShutter
 from .stand_in_lens import StandInLens
 
+Window = tuple[int, int, int, int]
+"""Left, top, right and bottom, in pixels."""
 _QUICK_DENOISER_BELOW = 8
 
 
@@ -96,6 +99,8 @@ class Renderer:
         elif rolls:
             # Cycles would zoom from row to row, and a frame has one K.
             self._lens = StandInLens(changes, scene)
+        if self._lens:
+            self._lens.mount(changes)
         self._shutter = RollingShutter(changes, scene) if rolls else None
 
     def use_samples(self, samples: int) -> None:
@@ -115,7 +120,23 @@ class Renderer:
         with Changes() as changes:
             changes.set(self.scene.render, use_persistent_data=False)
 
-    def shoot(self, label: Label) -> Label:
+    def crop(self, changes: Changes, window: Window) -> None:
+        """Render only this part of the frame."""
+        # Blender rounds a border down to whole pixels.
+        (width, height), (left, top, right, bottom) = frame_size(self.scene), window
+        render = self.scene.render
+        changes.set(render, use_border=True, use_crop_to_border=True)
+        changes.set(render, border_min_x=(left + 0.25) / width, border_max_x=min((right + 0.25) / width, 1))
+        changes.set(
+            render, border_min_y=1 - (bottom - 0.25) / height, border_max_y=min(1 - (top - 0.25) / height, 1)
+        )
+
+    @cached_property
+    def _masking_lens(self) -> osl_camera.OslCamera:
+        """For a pinhole, whose own camera is the quicker wherever all of a frame is traced."""
+        return osl_camera.OslCamera(self._changes, self.scene, OPENCV.name)
+
+    def shoot(self, label: Label, mask: osl_camera.Mask | None = None) -> Label:
         """Render a frame. Returns its label with the pose that the render itself evaluated."""
         scene = self.scene
         poses: list[Floats] = []
@@ -137,6 +158,12 @@ class Renderer:
 
         try:
             with Changes() as changes, deferred_interrupt():
+                if isinstance(self._lens, osl_camera.OslCamera):
+                    self._lens.limit_to(mask, label.size)
+                elif mask:
+                    self._masking_lens.limit_to(mask, label.size)
+                    self._masking_lens.aim(label)
+                    self._masking_lens.mount(changes)
                 if self._shutter:
                     self._shutter.expose(changes, label)
                 changes.listen("frame_change_post", note_pose)

@@ -17,6 +17,8 @@ class StandInLens:
         self._originals = {camera: camera.data for camera in shot_cameras(scene)}
         self._data: Any = changes.own(bpy.data.cameras.new("InFlux lens"))
         self._data.dof.use_dof = True
+
+    def mount(self, changes: Changes) -> None:
         for camera in self._originals:
             changes.set(camera, data=self._data)
 

@@ -15,12 +15,12 @@ from ...dataset import layout
 from ...dataset.completeness import SIDECARS, FileKind, has_pixels, image_kinds
 from ...dataset.labels import Label, cameras_of
 from ...dataset.provenance import note_run, software
-from ...dataset.record import claim_folder, note_rendered, write_record
+from ...dataset.record import claim_folder, different_video, note_rendered, write_record
 from ...errors import InfluxError
 from ...io.outputs import existing, protect_inputs
 from ...io.signatures import is_preview
 from ...motion.geometry.rays import Surfaces
-from ...preset.schema import Preset
+from ...preset.schema import Preset, Render
 from ...preset.sensor import draw_sensor, has_sensor
 from ...progress import Progress
 from ..changes import Changes
@@ -42,6 +42,7 @@ from .overrides import mattes_hash
 from .passes import missing_passes, render_passes
 from .quality import sample_count
 from .renderer import Renderer, remove_camera_shear
+from .sharing import EXPECTED_GAIN, SharedRenderer, obstacle, plan_reach
 
 
 def write_plan(scene: Scene, preset: Preset, folder: Path, take: Take = ONLY_TAKE) -> list[Label]:
@@ -130,26 +131,47 @@ def render_video(
             changes.set(scene.view_settings, exposure=record.setdefault("exposure", stops))
             if has_sensor(preset):
                 record["sensor"] = asdict(draw_sensor(preset))
-            record["samples"] = record.get("samples") or sample_count(renderer, labels, settings)
+            if not record.get("samples"):
+                record["samples"] = sample_count(renderer, labels, settings)
+                record["sharing"] = plan_reach(renderer, labels, settings, record["samples"])
             write_record(folder, record)
-            renderer.use_samples(record["samples"])
-            progress.note(f"{renderer.samples} samples per pixel, exposure {record['exposure']:+.1f} stops")
+            gain = EXPECTED_GAIN if record.get("sharing") else 1
+            renderer.use_samples(max(1, record["samples"] // gain))
+            progress.note(f"{record['samples']} samples per pixel, exposure {record['exposure']:+.1f} stops")
+            _note_sharing(renderer, settings, record.get("sharing", 0), folder, progress)
         changes.enter_context(renderer.writer)
         # Passes come first, so that a video with all its images is whole.
         if passes:
             tick = _ticker(progress, "Passes", len(labels), len(passes))
             render_passes(renderer, folder, record, labels, passes, tick)
         if frames:
-            record["bake"] = bake_materials(changes, renderer, settings, labels, progress, record.get("bake"))
+            record["bake"] = bake_materials(
+                changes, renderer, settings, labels, progress, record.get("bake"), sharing_gain=gain
+            )
             write_record(folder, record)
         tick = _ticker(progress, "Rendering", len(labels), len(frames))
+        shared = None
+        if frames and (reach := record.get("sharing")):
+            shared = SharedRenderer(
+                changes, renderer, labels, settings.quality, record["samples"], reach, record["exposure"]
+            )
         for number, planned in frames.items():
-            label = renderer.shoot(planned)
+            label, pixels = shared.frame(number - 1) if shared else (renderer.shoot(planned), None)
             note_rendered(folder, record, number, label)
             sensor = frame_sensor(preset, folder, record, number)
-            renderer.save_frame(label, *_files(folder, frame_kinds, number), sensor=sensor)
+            renderer.save_frame(label, *_files(folder, frame_kinds, number), pixels=pixels, sensor=sensor)
             tick()
     return len(frames)
+
+
+def _note_sharing(renderer: Renderer, settings: Render, reach: int, folder: Path, progress: Progress) -> None:
+    cause = obstacle(renderer, settings)
+    if reach and cause:
+        raise different_video(folder, f"its frames share samples, but {cause}")
+    if reach:
+        progress.note(f"Frames share samples with {reach} on either side, and most pixels then need fewer")
+    elif cause and settings.sharing == "always":
+        progress.note(f"No samples are shared, since {cause}")
 
 
 def _remove_preview(path: Path, progress: Progress) -> None:

@@ -25,13 +25,13 @@ def frame_numbers(scene: Scene) -> range:
 
 def set_frame(scene: Scene, frame: int) -> None:
     """Set the frame. A simulation runs only one frame at a time, and a render only reads its cache."""
-    if frame - scene.frame_current not in (0, 1) and _simulates(scene):
+    if frame - scene.frame_current not in (0, 1) and simulates(scene):
         for earlier in range(scene.frame_start, frame):
             scene.frame_set(earlier)
     scene.frame_set(frame)
 
 
-def _simulates(scene: Scene) -> bool:
+def simulates(scene: Scene) -> bool:
     return scene.rigidbody_world is not None or any(
         modifier.type in _SIMULATIONS or len(getattr(modifier, "bakes", ()))
         for obj in scene.objects

@@ -1,0 +1,1 @@
+"""Sharing noisy samples between neighbouring frames before denoising. Arrays only, with no Blender."""
