@@ -7,8 +7,9 @@ import numpy as np
 from ...arrays import Floats, length, unit
 
 _TRIALS, _MAX_POINTS, _NEIGHBOURS, _REFITS = 600, 2000, 60, 5
-# A point lies on a plane within this share of the camera's height over it.
-_THICKNESS = 0.025
+# A point lies on a plane within this share of the camera's height over it: the second is for uneven ground.
+_THICKNESSES = (0.025, 0.08)
+_MIN_SIGMAS = 3
 _MIN_POINTS, _MIN_SHARE = 12, 0.02
 _MIN_BREADTH = 0.1
 # A floor is found within the first angle of the camera's own up. Up to the second it must fill the view, since a
@@ -43,8 +44,8 @@ def find_ground(T: Floats, points: Floats, camera_height_m: float, *, parallax: 
     """`T` are the solved poses. With no `parallax`, the points lie at a distance of 1 and tell nothing."""
     centres, up = T[:, :3, 3], _level_up(T)
     centre = np.median(centres, axis=0)
-    floor = _floor(T, points) if parallax and len(points) >= _MIN_POINTS else None
-    if floor:
+    floors = (_floor(T, points, thickness) for thickness in _THICKNESSES if parallax)
+    if floor := next(filter(None, floors), None):
         up, origin = floor
     elif parallax and len(points):
         middle, reach = np.median(points, axis=0), np.median(length(points - centre))
@@ -68,40 +69,45 @@ def _level_up(T: Floats) -> Floats:
     return up if up @ down.mean(axis=0) < 0 else -up
 
 
-def _floor(T: Floats, points: Floats) -> tuple[Floats, Floats] | None:
+def _floor(T: Floats, points: Floats, thickness: float) -> tuple[Floats, Floats] | None:
     """The normal and a point of the plane under the cameras that holds most points and has fewest beneath it."""
     rng, centres = np.random.default_rng(0), T[:, :3, 3]
     points = rng.permutation(points)[:_MAX_POINTS]
     best, best_score = None, 0.0
-    seeds = points[rng.integers(len(points), size=_TRIALS)]
-    for trial, seed in enumerate(seeds):
-        # A floor may hold few of the points, and then three at random rarely all lie on it.
-        pool = np.argsort(length(points - seed))[: _NEIGHBOURS if trial % 2 else None]
-        normal = unit(np.cross(*(points[rng.choice(pool, 2, replace=False)] - seed)))
+    # A floor may hold few of the points, and then three at random rarely all lie on it.
+    low = points[(points - np.median(centres, axis=0)) @ _level_up(T) < 0]
+    if len(low) < _MIN_POINTS:
+        return None
+    for trial, seed in enumerate(rng.choice(low, _TRIALS)):
+        pool = np.argsort(length(low - seed))[: _NEIGHBOURS if trial % 2 else None]
+        normal = unit(np.cross(*(low[rng.choice(pool, 2, replace=False)] - seed)))
         plane = normal * np.sign(normal @ (centres.mean(axis=0) - seed)), seed
-        if _score(T, points, *plane) > 0.5 * best_score:
-            plane = _refitted(centres, points, *plane)
-            if (score := _score(T, points, *plane)) > best_score:
+        if _score(T, points, *plane, thickness) > 0.5 * best_score:
+            plane = _refitted(centres, points, *plane, thickness)
+            if (score := _score(T, points, *plane, thickness)) > best_score:
                 best, best_score = plane, score
     return best
 
 
-def _offsets(centres: Floats, points: Floats, normal: Floats, place: Floats) -> Floats:
+def _offsets(centres: Floats, points: Floats, normal: Floats, place: Floats, thickness: float) -> Floats:
     """In thicknesses of the plane."""
-    return (points - place) @ normal / max(_THICKNESS * np.median((centres - place) @ normal), 1e-12)
+    return (points - place) @ normal / max(thickness * np.median((centres - place) @ normal), 1e-12)
 
 
-def _score(T: Floats, points: Floats, normal: Floats, place: Floats) -> float:
+def _score(T: Floats, points: Floats, normal: Floats, place: Floats, thickness: float) -> float:
     centres, right = T[:, :3, 3], abs(T[:, :3, 0].mean(axis=0) @ normal)
     up = -T[:, :3, 1].mean(axis=0)
     tilt = np.arccos(np.clip(unit(up) @ normal, -1, 1))
     if tilt > _STEEP_TILT or right > np.sin(_ROLL) or ((centres - place) @ normal).min() <= 0:
         return 0
-    offsets = _offsets(centres, points, normal, place)
+    offsets = _offsets(centres, points, normal, place, thickness)
     on = np.abs(offsets) < 1
     # Walls put as many points beside any plane as on it.
-    excess = on.sum() - np.count_nonzero(~on & (np.abs(offsets) < 3))
-    if excess < max(_MIN_POINTS, (_MIN_SHARE if tilt < _TILT else _STEEP_SHARE) * len(points)):
+    near = np.count_nonzero(np.abs(offsets) < 3)
+    excess = (3 * on.sum() - near) / 2
+    if excess < max(
+        _MIN_POINTS, _MIN_SIGMAS * np.sqrt(near), (_MIN_SHARE if tilt < _TILT else _STEEP_SHARE) * len(points)
+    ):
         return 0
     breadth = np.sqrt(max(np.linalg.eigvalsh(np.cov(points[on].T))[1], 0))
     if breadth < _MIN_BREADTH * np.median((centres - place) @ normal):
@@ -109,10 +115,12 @@ def _score(T: Floats, points: Floats, normal: Floats, place: Floats) -> float:
     return float(excess * np.exp(-_BELOW_PENALTY * np.mean(offsets < -3)))
 
 
-def _refitted(centres: Floats, points: Floats, normal: Floats, place: Floats) -> tuple[Floats, Floats]:
+def _refitted(
+    centres: Floats, points: Floats, normal: Floats, place: Floats, thickness: float
+) -> tuple[Floats, Floats]:
     """By Tukey's weights. The place is the middle of the plane's points."""
     for _ in range(_REFITS):
-        weights = np.maximum(1 - (_offsets(centres, points, normal, place) / 1.5) ** 2, 0) ** 2
+        weights = np.maximum(1 - (_offsets(centres, points, normal, place, thickness) / 1.5) ** 2, 0) ** 2
         place = np.average(points, axis=0, weights=weights + 1e-300)
         fitted = np.linalg.eigh((points - place).T * weights @ (points - place))[1][:, 0]
         normal = fitted * np.copysign(1, fitted @ normal)
