@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..io.locking import locked
 from ..io.video import encode_video
-from ..preset.schema import Video
+from ..preset.sections.output import Video
 from . import layout
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length, unit
 from ..optics.cameras import Camera
-from ..preset.schema import CameraPath
+from ..preset.sections.staging import CameraPath
 from .curves import smooth, smooth_noise
 from .geometry.enclosure import ring
 from .geometry.rays import UP

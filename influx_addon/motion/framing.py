@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats, length, unit
 from ..optics.cameras import bearings, rotations
-from ..preset.schema import CameraPath
+from ..preset.sections.staging import CameraPath
 from .curves import smooth, smooth_noise
 from .free_space import FreeSpace
 from .geometry.rays import cast_views, view_extent

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, length, unit
 from ..errors import InfluxError
-from ..preset.schema import CameraPath
+from ..preset.sections.staging import CameraPath
 from .geometry.backdrop import Cropped, Foreground, find_foreground
 from .geometry.enclosure import ring, rooms_and_open_air, surroundings, within_walls
 from .geometry.rays import UP, Surfaces, in_sight

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats
-from ..preset.schema import CameraPath, Pair
+from ..preset.sections.declaration import Pair
+from ..preset.sections.staging import CameraPath
 from .curves import smooth_noise
 
 _TILT_S = 2.0

@@ -11,7 +11,7 @@ from ..errors import InfluxError
 from ..motion.geometry.rays import UP
 from ..motion.people.floor import Floor, on_floor
 from ..optics.cameras import bearings, intrinsic_matrix, pixel_grid, rotations
-from ..preset.schema import Multicam
+from ..preset.sections.staging import Multicam
 from . import rules
 from .calibration_file import Layout, Sensor
 

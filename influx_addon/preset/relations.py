@@ -8,7 +8,8 @@ from ..optics.lens_profile import LensProfile
 from ..optics.lut import Lut
 from ..optics.models import OPENCV, OPENCV_FISHEYE
 from .kinds import COEFFICIENTS, RealLens, coefficients_for
-from .schema import SETTINGS, Pair, Preset
+from .schema import SETTINGS, Preset
+from .sections.declaration import Pair
 
 _MEASURED = {"lens.breathing": (1.0, 1.0), "lens.decentring": (0.0, 0.0)}
 _MODELS = {"perspective": OPENCV, "fisheye": OPENCV_FISHEYE}

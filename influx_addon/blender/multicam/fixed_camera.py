@@ -14,7 +14,7 @@ from ...dataset.labels import Label
 from ...motion.people.floor import HEADROOM_M
 from ...multicam.calibration_file import Layout, Sensor
 from ...multicam.compositing.canvas import Pixels
-from ...preset.schema import Render
+from ...preset.sections.output import Render
 from ..changes import Changes
 from ..render.renderer import Renderer
 from ..rig import originals

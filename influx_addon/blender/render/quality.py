@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...dataset.labels import Label
-from ...preset.schema import NOISE_LEVELS, Render
+from ...preset.sections.output import NOISE_LEVELS, Render
 from .lighting import PROBE_SAMPLES, probe_renders
 from .renderer import Renderer
 

@@ -21,7 +21,7 @@ from ...io.png import read_targa, write_png
 from ...io.render_stamps import strip_timings
 from ...optics.aberrations import apply_aberrations
 from ...optics.models import OPENCV
-from ...preset.schema import Render
+from ...preset.sections.output import Render
 from ..changes import Changes
 from ..rig.readback import is_sheared, pose
 from ..scene.keys import order_drivers

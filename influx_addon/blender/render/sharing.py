@@ -15,7 +15,7 @@ from ...arrays import Bools, Floats
 from ...dataset.labels import Label, cameras_of, column
 from ...optics.cameras import pixel_grid
 from ...passes.sampling import in_frame
-from ...preset.schema import NEGLIGIBLE_ERRORS, NOISE_LEVELS, Render
+from ...preset.sections.output import NEGLIGIBLE_ERRORS, NOISE_LEVELS, Render
 from ...sharing import denoiser
 from ...sharing.allocation import TILE, Target, allocate
 from ...sharing.blocks import repeated

@@ -20,7 +20,8 @@ from ...errors import InfluxError
 from ...io.outputs import existing, protect_inputs
 from ...io.signatures import is_preview
 from ...motion.geometry.rays import Surfaces
-from ...preset.schema import Preset, Render
+from ...preset.schema import Preset
+from ...preset.sections.output import Render
 from ...preset.sensor import draw_sensor, has_sensor
 from ...progress import Progress
 from ..changes import Changes

@@ -6,7 +6,8 @@ from typing import Any
 from bpy.types import Scene
 
 from ...preset.files import as_yaml
-from ...preset.schema import Preset, Render
+from ...preset.schema import Preset
+from ...preset.sections.output import Render
 from ..scene import keys
 from ..scene.splicing import uses_nla
 from ..scene.timeline import shot_cameras

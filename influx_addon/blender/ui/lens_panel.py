@@ -10,7 +10,7 @@ from ..scene import keys
 from ..scene.splicing import uses_nla
 from .background.status_panel import draw_solve_button
 from .dials import DIALS, dial_value, setting_span
-from .fields import labelled_row
+from .fields.base import labelled_row
 from .layouts import big_row, draw_section, draw_setting, paragraph, subpanel
 from .readout import is_pinhole, label_now, metres, readout
 from .settings import STORED, group_of

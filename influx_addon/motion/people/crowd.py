@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from ...arrays import Floats, length
 from ...errors import InfluxError
-from ...preset.schema import CameraPath, Preset
+from ...preset.schema import Preset
+from ...preset.sections.staging import CameraPath
 from ..free_space import FreeSpace, find_free_space
 from ..geometry.rays import UP
 from ..styles import STYLES

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Bools, Floats, Ints, length
 from ...errors import InfluxError
-from ...preset.schema import CameraPath
+from ...preset.sections.staging import CameraPath
 from ..free_space import FreeSpace, find_free_space
 from ..geometry.rays import UP, Hits, Surfaces
 from ..styles import STYLES

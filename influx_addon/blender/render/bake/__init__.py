@@ -9,7 +9,7 @@ from typing import Any
 
 from ....dataset.labels import Label, column
 from ....errors import name_list
-from ....preset.schema import Render
+from ....preset.sections.output import Render
 from ....progress import Progress
 from ...changes import Changes
 from ...scene.timeline import metres_per_unit

@@ -1,0 +1,1 @@
+"""The sections of a preset, in which every setting is declared once."""
