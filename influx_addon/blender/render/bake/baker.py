@@ -22,7 +22,7 @@ from .texel_density import Detail
 _METHOD = 4
 """Part of every key in the cache. It goes up whenever the same inputs would give other texels."""
 BATCH_TILES = 2048
-BASE_SAMPLES = 2
+BASE_SAMPLES, MIN_TEXEL_SAMPLES = 2, 4
 _GPU_START_US = 8e6
 """Each bake starts the GPU anew, which takes about as long as this much work takes eight cores."""
 _TYPES = {width: (kind, field) for kind, (field, width) in ATTRIBUTE_FIELDS.items() if "FLOAT" in kind}
@@ -30,7 +30,7 @@ _TYPES = {width: (kind, field) for kind, (field, width) in ATTRIBUTE_FIELDS.item
 
 def texel_samples(pixel_samples: float) -> int:
     """For the coarsest grain. Some eight texels make a pixel, so their noise stays below that of the render."""
-    return 4 if pixel_samples < 32 else 8 if pixel_samples < 64 else 16
+    return MIN_TEXEL_SAMPLES if pixel_samples < 32 else 8 if pixel_samples < 64 else 16
 
 
 class _Part:

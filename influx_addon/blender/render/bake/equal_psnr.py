@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ....arrays import Floats
+from ....arrays import Floats, Ints
 from ....dataset.labels import Label
 from ...changes import Changes
 from ...versions import without_first_sample
@@ -35,24 +35,40 @@ def crop_samples(samples: int) -> int:
     return max(samples - 1, 1)
 
 
+def crop_windows(labels: Sequence[Label], count: int) -> list[tuple[Label, Ints]]:
+    """Frames from all over the video, each with a crop's lower left and upper right corners, y up."""
+    size = np.array(labels[0].size)
+    side = np.minimum(size, _CROP_PX)
+    corners = ((0.5 + np.arange(count)[:, None] * _GOLDEN_STEPS) % 1 * (size - side)).round().astype(int)
+    return [
+        (labels[int((n + 0.5) * len(labels) / count)], np.array([at, at + side]))
+        for n, at in enumerate(corners)
+    ]
+
+
+def render_crop(renderer: Renderer, label: Label, window: Ints) -> Floats:
+    """As displayed."""
+    # Blender rounds a border down to whole pixels.
+    (left, bottom), (right, top) = np.minimum((window + 0.25) / label.size, 1).tolist()
+    with Changes() as changes:
+        render = renderer.scene.render
+        changes.set(render, use_border=True, use_crop_to_border=True)
+        changes.set(render, border_min_x=left, border_max_x=right, border_min_y=bottom, border_max_y=top)
+        renderer.shoot(label)
+        return renderer.shown_pixels().astype(float)
+
+
 def render_crops(renderer: Renderer, labels: Sequence[Label]) -> Floats:
-    """(SEEDS, values) as displayed, from all over the video and its frames."""
-    scene, size, count = renderer.scene, np.array(labels[0].size), crop_count(labels)
-    side, values = np.minimum(size, _CROP_PX), []
-    for seed, number in np.ndindex(SEEDS, count):
-        corner = ((0.5 + number * _GOLDEN_STEPS) % 1 * (size - side)).round()
-        # Blender rounds a border down to whole pixels.
-        (left, bottom), (right, top) = np.minimum((corner + 0.25 + [0 * side, side]) / size, 1).tolist()
-        with Changes() as changes:
-            changes.set(scene.render, use_border=True, use_crop_to_border=True)
-            changes.set(
-                scene.render, border_min_x=left, border_max_x=right, border_min_y=bottom, border_max_y=top
-            )
-            changes.set(scene.cycles, seed=seed)
-            without_first_sample(changes, scene, crop_samples(renderer.samples))
-            renderer.shoot(labels[int((number + 0.5) * len(labels) / count)])
-            values.append(renderer.shown_pixels().ravel())
-    return np.concatenate(values).reshape(SEEDS, -1).astype(float)
+    """(SEEDS, values) of all crops."""
+    values = []
+    with Changes() as changes:
+        without_first_sample(changes, renderer.scene, crop_samples(renderer.samples))
+        for seed in range(SEEDS):
+            changes.set(renderer.scene.cycles, seed=seed)
+            values += [
+                render_crop(renderer, *crop).ravel() for crop in crop_windows(labels, crop_count(labels))
+            ]
+    return np.concatenate(values).reshape(SEEDS, -1)
 
 
 def baked_sample_worth(plain: Floats, baked: Floats, more_samples: float) -> float:

@@ -10,13 +10,14 @@ import numpy as np
 from ....dataset.labels import Label
 from ...scene.timeline import metres_per_unit
 from . import comparison, equal_psnr, ladder, tiles
-from .baker import BASE_SAMPLES, BATCH_TILES, texel_samples
+from .baker import BASE_SAMPLES, BATCH_TILES, MIN_TEXEL_SAMPLES, texel_samples
 from .meshes import ScratchScene, TriangleSurface, has_attributes, static_objects
 from .shader_graph import BakeRecipe, ShaderGraphs
 from .texel_density import DensitySurvey, Detail
 
 # Microseconds on one core.
 _PLAIN_SAMPLE_US = 4
+"""With plain materials, for each surface that the path meets."""
 _MIN_SAVED_US = 1
 _OBJECT_US, _FACE_US, _CALL_US, _RAY_PER_PIXEL_US = 30e3, 30, 15e3, 0.1
 _CROP_US = 300e3
@@ -27,6 +28,8 @@ _SURVEY_SHARE, _SPECULATIVE_SHARE = 0.04, 0.2
 """What a closer look may cost, as shares of the time that stays and of the time that a bake seems to save."""
 _TYPICAL_WORTH = 0.8
 """What a baked sample is taken to be worth in plain ones, until crops have measured it."""
+_BAKE_SHARE = 0.5
+"""Beyond this share of the frames' time, halving the texels' samples saves more than their noise costs."""
 _CORNER_BYTES = 80
 _COVERED = 0.7
 """The share of a tile that its material typically covers."""
@@ -132,19 +135,22 @@ class BakePlanner:
         hits = survey.hits_per_sample(self._labels, np.random.default_rng(0))
         saved_us = {part: self._samples * hits[part] * recipe.saved_us for part, recipe in recipes.items()}
         nodes_us = sum(hits[part] * (recipe.saved_us + recipe.lookup_us) for part, recipe in recipes.items())
-        self._plain_us = self._samples * (_PLAIN_SAMPLE_US + nodes_us)
+        self._plain_us = self._samples * (_PLAIN_SAMPLE_US * max(sum(hits.values()), 1) + nodes_us)
         if not self._forced and not self._repays(sum(saved_us.values()), 0):
             return []
-        ranked, sharing = [], Counter(obj.data for obj in self._objects)
+        jobs, sharing = [], Counter(obj.data for obj in self._objects)
         for part, detail in survey.details(self._labels, list(recipes), np.random.default_rng(1)).items():
             skin = skins[part[0]]
             corners = len(skin.obj.data.loops) * (sharing[skin.obj.data] > 1) // len(self._recipes[skin.obj])
             job = BakeJob(skin, part[1], recipes[part], detail, _CORNER_BYTES * corners, saved_us[part])
             if job.tile_count <= tiles.MAX_TILES and (detail.tiles[:, 0] <= tiles.FINEST).all():
-                ranked.append((job.saved_us - job.cost_us(self.texel_samples, self._weight), job))
+                jobs.append(job)
+        frames_us = self._plain_us - sum(job.saved_us for job in jobs)
+        while self.texel_samples > MIN_TEXEL_SAMPLES and self._cost_us(jobs) > _BAKE_SHARE * frames_us:
+            self.texel_samples //= 2
         if self._earlier is not None:
-            return [job for _, job in ranked if job.name in self._earlier]
-        chosen, cost_us = [], 0.0
+            return [job for job in jobs if job.name in self._earlier]
+        chosen, ranked = [], [(job.saved_us - self._cost_us([job]), job) for job in jobs]
         for gain, job in sorted(ranked, key=lambda entry: -entry[0] / entry[1].bytes):
             if not (self._always or gain > 0):
                 continue
@@ -152,8 +158,12 @@ class BakePlanner:
                 self.over_budget.append(job)
             else:
                 chosen.append(job)
-                cost_us, budget_bytes = cost_us + job.saved_us - gain, budget_bytes - job.bytes
-        return chosen if self._always or self._repays(sum(job.saved_us for job in chosen), cost_us) else []
+                budget_bytes -= job.bytes
+        repays = self._repays(sum(job.saved_us for job in chosen), self._cost_us(chosen))
+        return chosen if self._always or repays else []
+
+    def _cost_us(self, jobs: Sequence[BakeJob]) -> float:
+        return sum(job.cost_us(self.texel_samples, self._weight) for job in jobs)
 
     def speed_up(self, saved_us: float, worth: float, one_off_us: float = 0) -> float:
         """Of the video at equal PSNR, if a baked sample is worth `worth` plain ones."""

@@ -327,6 +327,20 @@ def test_a_bake_needs_a_costly_material_enough_samples_and_room(scene):
     assert not planned(scene, budget_mb=0.9 * job.bytes / 2**20)
 
 
+def test_a_video_that_traces_fewer_samples_for_the_same_picture_spends_fewer_on_its_texels(scene):
+    noise = inner(stage(scene).data.materials[0], "Noise Texture")
+    noise.inputs["Detail"].default_value, noise.noise_dimensions = 15, "4D"
+    set_scene_values(scene, preset(frames=1, size=(96, 54)))
+    counts = []
+    for samples, gain in ((64, 1), (4, 16)):
+        labels = read_labels(scene) * 40
+        planner = BakePlanner(scene, ShaderGraphs(), labels, samples, sharing_gain=gain, always=True)
+        with Changes() as changes:
+            assert planner.finds_costly_materials() and planner.jobs(ScratchScene(changes), 2**30)
+        counts.append(planner.texel_samples)
+    assert counts == [16, 4]
+
+
 def test_a_resumed_video_plans_the_same_tiles_whatever_the_gain(scene):
     noise = inner(stage(scene).data.materials[0], "Noise Texture")
     noise.inputs["Detail"].default_value, noise.noise_dimensions = 15, "4D"
