@@ -15,6 +15,7 @@ from bpy import props
 from ....calibration.matchmove.result import PLATE, Matchmove
 from ....errors import InfluxError
 from ....io.atomic import atomic_write
+from ....io.outputs import check_writable
 from ....progress import TerminalProgress
 from ...rig.camera_rig import refuse_nla
 from ...shot.match_footage import match_lens
@@ -69,11 +70,15 @@ class _Places(EditOperator):
         return solved.summary + " See the warnings in the Rig panel." * bool(notes)
 
 
+def _plates(scene: Any) -> Path:
+    return output_folder(scene).parent / "plates"
+
+
 def _kept_plate(scene: Any, clip: Path, folder: Path) -> Path | None:
     """Under a new name each time, since an undo or another file may still show the last."""
     if not (folder / PLATE).exists():
         return None
-    plates = output_folder(scene).parent / "plates"
+    plates = _plates(scene)
     path = next(
         path for n in count(1) if not (path := plates / f"{clip.stem}.undistorted.{n:03}.mp4").exists()
     )
@@ -113,6 +118,7 @@ class INFLUX_OT_solve_footage(_Options, _Places):
         )
         request = SolveRequest(clip, mask, round(self.camera_height_m, 4))
         request.check()
+        check_writable(_plates(context.scene))
         refuse_nla(context.scene)
         if not bpy.app.background:
             job.watch(job.SolveJob(context.scene, request, job.blender_command()))
