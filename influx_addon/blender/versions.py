@@ -16,6 +16,7 @@ OBJECT_INDEX_PASS = "Object Index" if _IS_5 else "IndexOB"
 DIFFUSE_COLOUR_PASS = "Diffuse Color" if _IS_5 else "DiffCol"
 BAKED_SPAN = 1.0 if bpy.app.version >= (5, 2, 0) else 0.5
 """The width, in its image's pixels, that a bake takes a pixel to have."""
+HAS_BUMP_FILTER_WIDTH = bpy.app.version >= (4, 5, 0)
 BUMP_REACH = 0.1 if bpy.app.version >= (4, 4, 0) else 1.0
 """How far apart a bump takes its heights by default, as a share of the ray's footprint."""
 RELATIVE_PATH_OPTIONS: set[Any] = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()

@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ....arrays import Floats, dot, unit
+from ...versions import BAKED_SPAN, HAS_BUMP_FILTER_WIDTH
 from . import tiles
 
-PIXEL_TEXELS = 2.0
+PIXEL_TEXELS = 2.0 if HAS_BUMP_FILTER_WIDTH else BAKED_SPAN
 """The footprint that a tile's bumps are baked with, in its own texels."""
-BASE_LEVEL = 4
+BASE_LEVEL = 4 if HAS_BUMP_FILTER_WIDTH else 1
 """The base's texels are far larger than any pixel, so it is baked with this level's footprint."""
 COARSEST = -2
 _COARSE_GRAIN = 0.2
@@ -43,7 +44,7 @@ def rung_of(level: int) -> int:
 
 def rung_count(pixel_uv: float) -> int:
     """Enough rungs to reach a footprint of `pixel_uv`, and every tile that such a pixel calls for."""
-    finest = np.ceil(np.log2(PIXEL_TEXELS / (tiles.SIDE * pixel_uv))) + 1
+    finest = np.ceil(-np.log2(tiles.SIDE * pixel_uv)) + 2
     return int(np.clip(finest, BASE_LEVEL + 1, tiles.FINEST + 2)) - COARSEST + 1
 
 
