@@ -1,144 +1,149 @@
-"""Renders two datasets, trains the example calibrator on each with three seeds, and scores it. It resumes.
+"""Trains the example calibrator on renders alone, with three seeds, and tests it on real pictures. It resumes.
 
-python benchmarks/training.py --out DIR [--precision bf16] [--workers 2] [--data ../shared/data]
+python benchmarks/training.py --out DIR [--part validation] [--precision bf16] [--only wild influx-synth]
 """
 
 import argparse
-import json
 import sys
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from training_photos import SIZE, write_crops
-from training_stages import AMOUNTS, CHECKOUT, PRESETS, read_times, render, run_module, timed
+import torch
+from training_data import HALF, SETS, link_subset
+from training_photos import COUNTS, SIZE, Pictures, cut_views
 
 from influx_addon.arrays import Floats
 from influx_addon.cli.columns import aligned
-from influx_addon.dataset.catalog import find_videos
-from influx_addon.dataset.ground_truth import read_truth
-from influx_addon.dataset.submission import write_submission
+from influx_addon.dataset.loader import fit_picture, uncrop
 from influx_addon.progress import TerminalProgress
 
+CHECKOUT = Path(__file__).resolve().parents[1]
 sys.path.append(str(CHECKOUT))
-from examples import predict, train
+from examples import train  # noqa: E402
+from examples.checkpoints import LAST, Checkpoint, build  # noqa: E402
+from examples.network import Backbone, camera_of  # noqa: E402
+from examples.running import Machine  # noqa: E402
 
 SEEDS = (0, 1, 2)
-REAL = "real photos"
-Result = dict[str, Any]
+NETWORK_SIZE = (168, 98)
+_TRAINING = ["--size", "{}x{}".format(*NETWORK_SIZE), "--views", "2", "--epochs", "5", "--device", "cpu"]
 
 
-def check_unseen(out: Path) -> None:
-    videos = find_videos(out / "data")
-    for preset in PRESETS:
-        frames = sum(v.frames for v in videos if v.split == "train" and v.name.startswith(f"{preset}/"))
-        amount = AMOUNTS["train"]
-        if frames != (amount.indoors + amount.nature) * amount.frames:
-            sys.exit(f"{preset} has {frames} training frames, and not the number planned. Use a new --out.")
-    if len({video.scene for video in videos}) != len({(video.scene, video.split) for video in videos}):
-        sys.exit("A world lies in two splits")
+@dataclass(frozen=True)
+class Trial:
+    rendered: str
+    worlds: dict[str, int] | None = None
+    """How many videos of each world it takes, if not all."""
+    sensor: bool = True
 
 
-def best_constant(truth: Path) -> float:
-    """The fx that is within 10% of the most frames, found by looking at their labels."""
-    focals = np.concatenate([video.intrinsics[:, 0] for video in read_truth(truth, SIZE).values()])
-    # The best one can be lowered until it is about to lose a frame.
-    guesses = 0.900001 * focals
-    return float(guesses[(np.abs(guesses[:, None] / focals - 1) <= 0.1).sum(axis=1).argmax()])
+TRIALS = {
+    "wild": Trial("wild"),
+    "influx-synth": Trial("influx-synth"),
+    "half": Trial("wild", HALF),
+    "half-no-sensor": Trial("wild", HALF, sensor=False),
+    "half-no-street": Trial("wild", {"indoors": 11, "nature": 3}),
+    "half-still": Trial("still"),
+    "half-still-level": Trial("level"),
+}
 
 
-def write_constant(truth: Path, path: Path) -> None:
-    row = [*[best_constant(truth)] * 2, SIZE[0] / 2, SIZE[1] / 2, 0, 0, 0, 0]
-    videos = read_truth(truth, SIZE).items()
-    write_submission(((name, np.tile(row, (len(v.frames), 1))) for name, v in videos), path, "constant")
+class RealPictures:
+    """The frozen backbone's features of the real views, on which any run's head is then tried."""
+
+    def __init__(self, pictures: Pictures, backbone: Backbone, machine: Machine) -> None:
+        fitted = [fit_picture(grey, NETWORK_SIZE) for grey in pictures.greys]
+        greys = torch.from_numpy(np.array([each["image"] for each in fitted]))
+        self._features = [machine.infer(backbone, batch).half() for batch in greys.split(16)]
+        self._crop, self._backbone, self._machine = fitted[0]["crop"], backbone, machine
+
+    def focals(self, run: Path) -> Floats:
+        checkpoint = Checkpoint.load(run / LAST)
+        _, head = build(checkpoint.settings, self._backbone)
+        checkpoint.restore(head)
+        lenses = torch.cat([self._machine.infer(head, batch) for batch in self._features])
+        K, _ = camera_of(lenses.double().numpy(), NETWORK_SIZE)
+        return uncrop(K, self._crop)[:, 0, 0] / SIZE[0]
 
 
-def recalls(results: dict[str, Result], preset: str, key: str = "fx", limit: str = "10") -> Floats:
-    """One for each seed."""
-    return np.array([results[f"{preset}-{seed}"]["recall"][key][limit] for seed in SEEDS])
+def errors(estimates: Floats, focals: Floats) -> tuple[Floats, Floats]:
+    """The recall at 10% and the median error, both in percent, for each row of estimates."""
+    error = np.abs(estimates / focals - 1)
+    return 100 * np.mean(error <= 0.1, axis=-1), 100 * np.median(error, axis=-1)
 
 
-def by_video(results: dict[str, Result], preset: str) -> dict[str, float]:
-    """Each video's fx recall at 10%, as the mean over the seeds."""
-    runs = [results[f"{preset}-{seed}"]["by_video"] for seed in SEEDS]
-    return {name: float(np.mean([run[name]["recall"]["fx"]["10"] for run in runs])) for name in runs[0]}
-
-
-def report(test: str, results: dict[str, Result]) -> None:
-    metrics = [("fx", "10"), ("fx", "20"), ("cx", "1"), ("cy", "1"), ("epe", "10")]
-    constant = results["constant"]["recall"]
+def report(title: str, focals: Floats, estimates: dict[str, Floats]) -> None:
+    # Each measure gets the constant that is best for it, found by looking at the labels.
+    recalls, medians = errors(np.geomspace(focals.min(), focals.max(), 2000)[:, None], focals)
     rows = [
-        [f"Test: {test}, {results['constant']['frames']} frames", *map(" at ".join, metrics), "ratio"],
-        ["best constant", *(f"{constant[key][limit]:.1f}" for key, limit in metrics), ""],
+        [f"{title}, {len(focals)} pictures", "Recall at 10%", "Ratio", "Median error", "Ratio"],
+        ["best constant", f"{recalls.max():.1f}", "", f"{medians.min():.1f}", ""],
     ]
-    for preset in PRESETS:
-        values = [recalls(results, preset, *metric) for metric in metrics]
-        cells = [f"{each.mean():.1f} ({each.min():.1f} to {each.max():.1f})" for each in values]
-        rows.append([f"trained on {preset}", *cells, f"{values[0].mean() / constant['fx']['10']:.2f}"])
+    for name, seeds in estimates.items():
+        rows.append([name])
+        for values, constant in zip(errors(seeds, focals), (recalls.max(), medians.min()), strict=True):
+            mean = values.mean()
+            rows[-1] += [f"{mean:.1f} ({values.min():.1f} to {values.max():.1f})", f"{mean / constant:.2f}"]
     print(f"\n{aligned(rows)}")
 
-    videos = {preset: by_video(results, preset) for preset in PRESETS}
-    for part in sorted({name.partition("/")[0] for name in videos[PRESETS[0]]}):
-        means = {p: np.mean([v for name, v in videos[p].items() if name.startswith(part)]) for p in PRESETS}
-        print(f"fx at 10 in {part}: " + ", ".join(f"{preset} {mean:.1f}" for preset, mean in means.items()))
-    if test != REAL:
-        first, second = (np.array(list(videos[preset].values())) for preset in PRESETS)
-        for name, values in (
-            *zip(PRESETS, (first, second), strict=True),
-            ("their difference", second - first),
-        ):
-            error = values.std(ddof=1) / np.sqrt(len(values))
-            print(f"fx at 10 with its standard error over worlds, {name}: {values.mean():.1f} ± {error:.1f}")
-        ratio = recalls(results, test).mean() / constant["fx"]["10"]
-        print(f"Goal, twice the best constant when trained on {test}: {'met' if ratio >= 2 else 'missed'}")
+
+def report_differences(pictures: Pictures, estimates: dict[str, Floats]) -> None:
+    """Pictures of one scene err alike, so the standard error comes from drawing whole scenes again."""
+    scenes, rng = np.unique(pictures.scenes), np.random.default_rng(0)
+    members = {scene: np.flatnonzero(pictures.scenes == scene) for scene in scenes}
+    draws = [
+        np.concatenate([members[scene] for scene in rng.choice(scenes, len(scenes))]) for _ in range(300)
+    ]
+    scores = {
+        name: np.array([np.mean(errors(seeds[:, draw], pictures.focals[draw]), axis=1) for draw in draws])
+        for name, seeds in estimates.items()
+    }
+    rows = [["Standard error of the difference", "Recall at 10%", "Median error"]]
+    for name in scores:
+        if (base := "half" if name.startswith("half-") else "wild") != name and base in scores:
+            rows.append(
+                [f"{name} from {base}", *(f"{e:.1f}" for e in (scores[name] - scores[base]).std(axis=0))]
+            )
+    print(f"\n{aligned(rows)}")
+
+
+def run_trial(name: str, arguments: argparse.Namespace) -> list[Path]:
+    trial, out = TRIALS[name], arguments.out.resolve()
+    SETS[trial.rendered].render(data := out / "data" / trial.rendered, arguments.workers)
+    if trial.worlds:
+        link_subset(data, trial.worlds, data := out / "subsets" / name)
+    options = ["--sensor" if trial.sensor else "--no-sensor", "--cache", out / "features", *_TRAINING]
+    options += ["--backbone", arguments.backbone, "--precision", arguments.precision]
+    runs = [out / "runs" / f"{name}-{seed}" for seed in SEEDS]
+    for seed, run in zip(SEEDS, runs, strict=True):
+        words = map(str, [data, "--out", run, "--seed", seed, *options])
+        train.train(train.parser().parse_args(list(words)), TerminalProgress(sys.stderr))
+    return runs
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--data", type=Path, default=CHECKOUT.parent / "shared" / "data")
-    parser.add_argument("--workers", type=int, default=2, help="videos rendered at a time")
-    parser.add_argument(
-        "--precision",
-        choices=("fp32", "bf16"),
-        default="fp32",
-        help="bf16 is three times as fast, if the CPU has it",
-    )
+    add = parser.add_argument
+    add("--out", type=Path, required=True)
+    add("--data", type=Path, default=CHECKOUT.parent / "shared" / "data")
+    add("--part", choices=COUNTS, default="test", help="choose on validation, and only then look at test")
+    add("--only", nargs="+", choices=TRIALS, default=list(TRIALS))
+    add("--workers", type=int, default=2, help="videos rendered at a time")
+    add("--backbone", default="facebook/dinov2-small")
+    add("--precision", choices=("fp32", "bf16"), default="fp32", help="bf16 is faster, if the CPU has it")
     arguments = parser.parse_args()
-    out, progress = arguments.out.resolve(), TerminalProgress(sys.stderr)
-    for photos in ("photos/fountain-P11", "boards/chessboard"):
-        if not (arguments.data / photos).is_dir():
-            sys.exit(f"{arguments.data} holds no {photos}. Give --data.")
-    machine = ["--device", "cpu", "--precision", arguments.precision]
+    if not (arguments.data / "photos" / "panoramas").is_dir():
+        sys.exit(f"{arguments.data} holds no photos/panoramas. Give --data.")
 
-    render(out, arguments.workers)
-    check_unseen(out)
-    tests = {preset: (out / "data" / preset / "test", [out / "data" / preset / "test"]) for preset in PRESETS}
-    tests[REAL] = out / "real" / "truth.json", write_crops(arguments.data, out / "real")
-
-    runs = {out / "runs" / f"{preset}-{seed}": (preset, seed) for preset in PRESETS for seed in SEEDS}
-    for run, (preset, seed) in runs.items():
-        words = [out / "data" / preset, "--out", run, "--seed", seed, "--cache", out / "features", *machine]
-        with timed(out, "features and training"):
-            train.train(train.parser().parse_args(list(map(str, words))), progress)
-        for test, (_, inputs) in tests.items():
-            if not (file := run / f"{test}.json").exists():
-                words = [run, *inputs, "--out", file, "--name", run.name, *machine]
-                with timed(out, "predict"):
-                    predict.predict(predict.parser().parse_args(list(map(str, words))), progress)
-
-    for test, (truth, _) in tests.items():
-        with timed(out, "score"):
-            write_constant(truth, constant := out / "runs" / "constant" / f"{test}.json")
-            files = constant, *(run / f"{test}.json" for run in runs)
-            options = "--image", "{}x{}".format(*SIZE), "--by", "video", "--json"
-            results = json.loads(run_module("influx_addon", "score", truth, *files, *options))["methods"]
-        report(test, results)
-
-    times = read_times(out)
-    times["all"] = np.sum(list(times.values()), axis=0).tolist()
-    rows = [[stage, *(f"{seconds / 60:.1f}" for seconds in pair)] for stage, pair in times.items()]
-    print(f"\n{aligned([['Minutes', 'CPU', 'wall'], *rows])}")
+    runs = {name: run_trial(name, arguments) for name in arguments.only}
+    pictures = cut_views(arguments.data, arguments.part)
+    real = RealPictures(pictures, Backbone(arguments.backbone), Machine("cpu", arguments.precision))
+    estimates = {name: np.array([real.focals(run) for run in seeds]) for name, seeds in runs.items()}
+    for kind in ("", "panoramas", "photos"):
+        chosen = np.char.startswith(pictures.scenes, kind)
+        report(kind or "All", pictures.focals[chosen], {name: e[:, chosen] for name, e in estimates.items()})
+    report_differences(pictures, estimates)
 
 
 if __name__ == "__main__":

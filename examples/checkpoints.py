@@ -32,6 +32,9 @@ class Settings:
     seed: int
     data: str = ""
     """A fingerprint of the training and validation videos."""
+    sensor: bool = False
+    pooled: bool = False
+    """Whether the head has a `PooledFocal`."""
 
     @property
     def size(self) -> tuple[int, int]:
@@ -78,6 +81,6 @@ def build(settings: Settings, backbone: Backbone) -> tuple[nn.Module, nn.Module]
         raise InfluxError(
             f"The backbone's patches are {backbone.patch_px} px. Give --size in multiples of that."
         )
-    head = Head(backbone.channels, int(rows), int(columns))
+    head = Head(backbone.channels, int(rows), int(columns), settings.pooled)
     network = nn.Sequential(backbone, head)
     return network, network if settings.end_to_end else head

@@ -75,10 +75,28 @@ class Backbone(nn.Module):
         return torch.cat([functional.layer_norm(state, state.shape[-1:]) for state in chosen], dim=-1)
 
 
+class PooledFocal(nn.Module):
+    """A linear probe on the mean of the patches. It has few weights, and so carries over best to real pictures."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.standardise, self.linear = (
+            nn.BatchNorm1d(channels, affine=False),
+            nn.Linear(channels, 1, bias=False),
+        )
+        nn.init.zeros_(self.linear.weight)
+
+    def forward(self, features: Tensor) -> Tensor:
+        # A batch of one has no spread of its own.
+        self.standardise.train(self.training and len(features) > 1)
+        pooled = self.standardise(features.mean(dim=1, dtype=torch.float32))
+        return 0.1 * self.linear(functional.dropout(pooled, 0.3, self.training))
+
+
 class Head(nn.Module):
     """From (n, patches, channels) features to (n, 4) lenses."""
 
-    def __init__(self, channels: int, rows: int, columns: int) -> None:
+    def __init__(self, channels: int, rows: int, columns: int, pooled: bool) -> None:
         super().__init__()
         self.narrow, self.normalise = nn.Linear(channels, _WIDTH), nn.BatchNorm2d(_WIDTH)
         # A slanted edge means one thing at the top of a picture and another at its side.
@@ -86,6 +104,7 @@ class Head(nn.Module):
         self.focal, self.others = nn.Linear(3 * _WIDTH, 1), nn.Linear(9 * _WIDTH, 3)
         for parameter in (*self.focal.parameters(), *self.others.parameters()):
             nn.init.zeros_(parameter)
+        self.pooled = PooledFocal(channels) if pooled else None
 
     def forward(self, features: Tensor) -> Tensor:
         patches = self.narrow(features.float()).mT.unflatten(2, self.place.shape[1:]).float()
@@ -95,6 +114,8 @@ class Head(nn.Module):
         with torch.autocast(features.device.type, enabled=False):
             # Left and right tell the same about the focal length, but not about the principal point.
             log_focal = self.focal(cells.mean(dim=3).flatten(1))
+            if self.pooled:
+                log_focal = log_focal + self.pooled(features)
             return torch.cat([log_focal, _OTHERS_UNIT * self.others(cells.flatten(1))], dim=1)
 
 

@@ -19,7 +19,7 @@ from .network import Backbone, loss_of
 from .running import Machine, add_machine, at_least, machine_of, run, size_px
 from .views import Views, fingerprint, frozen_features
 
-HEAD_RATE, BACKBONE_RATE = 1e-3, 2e-5
+HEAD_RATE, BACKBONE_RATE = 2e-3, 2e-5
 
 
 def train(arguments: Namespace, progress: Progress) -> None:
@@ -27,8 +27,11 @@ def train(arguments: Namespace, progress: Progress) -> None:
     if out.is_file():
         raise InfluxError(f"{out} is a file. Give --out a folder.")
     views, checks = (
-        Views(arguments.data, split, arguments.size, arguments.stride) for split in ("train", "val")
+        Views(arguments.data, split, arguments.size, arguments.stride, arguments.sensor)
+        for split in ("train", "val")
     )
+    if left_out := sum(len(split.plain.videos) - len(split.videos) for split in (views, checks)):
+        progress.note(f"Left out, as fisheyes: {left_out} videos")
     settings = _settings(arguments, machine, fingerprint(views, checks))
     last = _resumed(out, settings)
     backbone = Backbone(settings.backbone)
@@ -129,7 +132,11 @@ def _settings(arguments: Namespace, machine: Machine, data: str) -> Settings:
         width=width,
         height=height,
         end_to_end=machine.device == "cuda" if arguments.end_to_end is None else arguments.end_to_end,
-        **{name: getattr(arguments, name) for name in ("epochs", "views", "batch", "stride", "seed")},
+        **{
+            name: getattr(arguments, name)
+            for name in ("epochs", "views", "batch", "stride", "seed", "sensor")
+        },
+        pooled=True,
     )
 
 
@@ -150,6 +157,9 @@ def parser() -> ArgumentParser:
         default=(224, 126),
         metavar="WxH",
         help="what the network sees (default: 224x126)",
+    )
+    add(
+        "--sensor", action=BooleanOptionalAction, default=True, help="draw a sensor for frames that have none"
     )
     add("--epochs", type=at_least(1), default=6, help="default: %(default)s")
     add("--views", type=at_least(1), default=4, help="draws of each frame for a frozen backbone (default: 4)")
