@@ -281,6 +281,7 @@ def folder_of(source: str, options: argparse.Namespace) -> Path:
 
 def main() -> None:
     options = parse_arguments()
+    options.clock = "cpu" if options.crop else options.clock
     if options.only:
         try:
             measure(options.only, options)

@@ -23,6 +23,7 @@ from influx_addon.dataset.labels import Label
 from influx_addon.io.png import write_png
 from influx_addon.preset.schema import Preset
 from influx_addon.sharing.allocation import TILE
+from influx_addon.sharing.merging import merge
 
 HEADER = """\
 | Scene | Speed-up | PSNR, ours and alone | Samples: ours, plain at our PSNR, alone | One-off | Frame, ours and plain |
@@ -85,7 +86,7 @@ def time_pixel_work(preset: Preset, out: Path) -> dict[str, float]:
     scene: Any = bpy.context.scene
     bpy.data.objects.remove(scene.objects["Cube"])
     size = {"video.width": preset.video.width // _SHRINK, "video.height": preset.video.height // _SHRINK}
-    set_scene_values(scene, preset.changed({**size, "video.frames": 5}))
+    set_scene_values(scene, preset.changed({**size, "video.frames": 1}))
     labels, seconds = read_labels(scene), {}
     with Changes() as changes:
         renderer = Renderer(changes, scene, preset.render, labels)
@@ -103,19 +104,15 @@ def time_pixel_work(preset: Preset, out: Path) -> dict[str, float]:
             sharing.SharedRenderer(changes, renderer, labels, "standard", 2, 0, 0),
             Calls(renderer),
         )
-        for name, reach in (("ours", 0), ("neighbour", 2)):
-            shared._reach = reach
-            shared._held = {
-                each: shared._first_samples(each) for each in range(2 - reach, 3 + reach) if each != 2
-            }
-            calls.made.clear()
-            started = clock()
-            with Changes() as showing:
-                write_png(
-                    out / "empty.png", renderer.shown_pixels(_linear_image(showing, shared.frame(2)[1]))
-                )
-            seconds[name] = clock() - started - sum(call[0] for call in calls.made)
-        seconds["neighbour"] = (seconds["neighbour"] - seconds["ours"]) / 4
+        started = clock()
+        with Changes() as showing:
+            write_png(out / "empty.png", renderer.shown_pixels(_linear_image(showing, shared.frame(0)[1])))
+        seconds["ours"] = clock() - started - sum(call[0] for call in calls.made)
+        own, times = shared._held[0][1], [clock()]
+        for count in (0, 4):
+            merge(own, dict.fromkeys(range(1, count + 1), own))
+            times.append(clock())
+        seconds["neighbour"] = float(np.diff(times, 2)[0]) / 4
         started = clock()
         sharing._light_and_guides(renderer.passes())
         seconds["further"] = 2 * (clock() - started)

@@ -10,8 +10,8 @@ from .buffers import tone
 from .merging import Merged
 
 TILE = 2 * BLOCK
-# Fitted to denoised tiles against converged ones: squared error = scale · √detail / samples^power.
-_SCALE, _POWER = 0.016, 0.6
+# Fitted to denoised tiles against converged ones: squared error = scale · detail^0.7 / samples^0.6.
+_SCALE, _DETAIL_POWER, _POWER = 0.08, 0.7, 0.6
 _MIN_DETAIL = 3e-6
 _FAINT_NOISE = 3e-3
 _MAX_NOISE_RATIO = 1.5
@@ -62,4 +62,4 @@ def _error_at_one_sample(shown: Floats, noise: Floats) -> Floats:
     steps[1:] = np.square(np.diff(shown, axis=0))
     steps[:, 1:] += np.square(np.diff(shown, axis=1))
     detail = block_means(steps, TILE).mean(axis=-1) + _MIN_DETAIL
-    return _SCALE * np.sqrt(detail * np.minimum(noise / _FAINT_NOISE, 1))
+    return _SCALE * detail**_DETAIL_POWER * np.sqrt(np.minimum(noise / _FAINT_NOISE, 1))
