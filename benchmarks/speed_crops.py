@@ -114,7 +114,7 @@ def time_pixel_work(preset: Preset, out: Path) -> dict[str, float]:
             times.append(clock())
         seconds["neighbour"] = float(np.diff(times, 2)[0]) / 4
         started = clock()
-        sharing._light_and_guides(renderer.passes())
+        sharing._light_and_guides(renderer.passes(), labels[0])
         seconds["further"] = 2 * (clock() - started)
     return {name: _SHRINK**2 * seconds[name] for name in ("plain", "ours", "neighbour", "further")}
 

@@ -19,7 +19,7 @@ from ...preset.sections.output import NEGLIGIBLE_ERRORS, NOISE_LEVELS, Render
 from ...sharing import denoiser
 from ...sharing.allocation import TILE, Target, allocate
 from ...sharing.blocks import repeated
-from ...sharing.buffers import ALBEDO, BYTES_PER_PIXEL, SKY_DIOPTRES, Buffers, View
+from ...sharing.buffers import ALBEDO, BYTES_PER_PIXEL, NORMAL, SKY_DIOPTRES, Buffers, View
 from ...sharing.merging import merge
 from ..changes import Changes
 from ..scene.timeline import metres_per_unit, set_frame, simulates
@@ -133,7 +133,7 @@ class SharedRenderer:
                 ]
                 rows, columns = own.shape
                 merged.add(
-                    _light_and_guides(channels),
+                    _light_and_guides(channels, label),
                     (end - start) * repeated(tiles.astype(np.float32), TILE)[:rows, :columns],
                 )
         set_frame(self._renderer.scene, label.scene_frame)
@@ -156,7 +156,9 @@ class SharedRenderer:
             before, after = max(index - 1, 0), min(index + 1, len(self._labels) - 1)
             ends = self._labels[before].camera, self._labels[after].camera
             view = replace(view, shutter=label.shutter / (after - before), ends=ends)
-        return label, Buffers.from_halves(view, count, [*map(_light_and_guides, (first, second))], dioptres)
+        return label, Buffers.from_halves(
+            view, count, [_light_and_guides(half, label) for half in (first, second)], dioptres
+        )
 
     def _trace(
         self, index: int, window: Window, start: int, end: int, tiles: Bools | None = None
@@ -188,13 +190,17 @@ class SharedRenderer:
         for share in (np.arange(_COMPARED_ROWS) + 0.5) / _COMPARED_ROWS:
             index, row = int(share * len(labels)), int(share * height)
             own, traced = (
-                _light_and_guides(self._trace(index, (0, row, width, row + 1), 0, 1, tiles)[1])
+                _light_and_guides(self._trace(index, (0, row, width, row + 1), 0, 1, tiles)[1], labels[index])
                 for tiles in (None, np.ones((1, -(-width // TILE)), bool))
             )
             differing.append((np.abs(own - traced)[..., ALBEDO.start :] > 0.1).any(axis=-1))
         return bool(np.mean(differing) <= _MAX_DIFFERING)
 
 
-def _light_and_guides(channels: dict[str, Floats]) -> Floats:
+def _light_and_guides(channels: dict[str, Floats], label: Label) -> Floats:
     stacked = np.stack([channels[f"{name}.{part}"] for name, parts in _PASSES for part in parts], axis=-1)
+    # Cycles gives normals in the camera's axes, with y up, where they would change as it turns.
+    stacked[..., NORMAL] = np.einsum(
+        "ijk,lk->ijl", stacked[..., NORMAL], (label.T[:3, :3] * [1, -1, 1]).astype(np.float32)
+    )
     return stacked if np.isfinite(stacked.sum()) else np.nan_to_num(stacked, posinf=0, neginf=0)

@@ -171,6 +171,25 @@ def test_a_flickering_lamp_lights_only_its_own_frame(scene):
     assert np.median(shared / reference) == pytest.approx(1, abs=0.015)
 
 
+def test_a_turning_camera_in_a_plain_room_needs_few_samples_and_is_as_clean(scene):
+    settings = rigged(scene, walk_m=0.1)
+    key(scene.camera, "rotation_euler", (np.pi / 2, 0, -0.07), (np.pi / 2, 0, 0.07))
+    add_room(boxes=0)
+    add_lamp(40, (0, -1, 1.5))
+    traced, shoot = [], Renderer.shoot
+
+    def counting(renderer, label, mask=None):
+        if scene.cycles.use_sample_subset and label.scene_frame == MIDDLE + 1:
+            traced.append(scene.cycles.sample_subset_length * (mask.tiles.mean() if mask else 1))
+        return shoot(renderer, label, mask)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Renderer, "shoot", counting)
+        shared, reference, _ = middle_frame(scene, settings)
+    assert sum(traced) < 32 / 3
+    assert np.std(shared / reference) < 0.02
+
+
 def test_a_video_resumes_to_the_same_bytes_and_its_labels_and_passes_are_those_of_a_plain_one(
     scene, tmp_path
 ):
