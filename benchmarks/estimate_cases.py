@@ -37,11 +37,11 @@ HARD = {
 }
 PLAIN_LENS = "influx-synth"
 WILD = {
-    name: [(("street", "indoors")[seed % 2], seed) for seed in seeds]
+    name: [("indoors" if seed % 5 else "street", seed) for seed in seeds]
     for name, seeds in (("report", range(100, 120)), ("tuning", range(1, 5)))
 }
 # Small and short, since they are rendered on a CPU. The low frame rate leaves the camera time to move.
-SMALL = "video={frames: 40, fps: 10, width: 320, height: 180}", "render.samples=1", "render.passes=[]"
+SMALL = "video={frames: 30, fps: 8, width: 320, height: 180}", "render.samples=6", "render.passes=[]"
 ROOMS = {"report": [("indoors", 100), ("indoors", 101)], "tuning": [("indoors", 1)]}
 # With the true fx, where it is published.
 FIXED_LENSES = [

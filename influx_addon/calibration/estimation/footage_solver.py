@@ -75,6 +75,8 @@ def solve_footage(
                 )
             except degeneracy.Unknowable as error:
                 refusal = error
+            except np.linalg.LinAlgError:
+                refusal = degeneracy.no_rigid_scene()
             else:
                 parts.append(
                     (solved.seen.frames, in_footage(solved, stretch, (footage.width, footage.height)))
