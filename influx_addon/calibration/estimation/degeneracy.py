@@ -14,7 +14,7 @@ from .sfm.bundle_adjustment import Fit
 MIN_VIEWS = 3
 MAX_SIGMA = 0.2
 """Of the log focal length. A value that is less certain is not given."""
-MAX_ZOOM_SIGMA = 0.04
+MAX_ZOOM_SIGMA = 0.05
 """The same for the zoom's ratio."""
 _MIN_TURN_OF_VIEW = 0.03
 _MAX_MISS_PX = 0.5
@@ -57,8 +57,9 @@ def blank() -> Unknowable:
 
 
 def undetermined(cause: str, sigma: float) -> Unknowable:
+    finding = f"it is uncertain by {min(sigma, 1):.0%}" if sigma > MAX_SIGMA else "a zoom cannot be told from travel"
     return Unknowable(
-        f"The focal length cannot be known: it is uncertain by {min(sigma, 1):.0%}. It looks as if {cause}. "
+        f"The focal length cannot be known: {finding}. It looks as if {cause}. "
         "Pan and tilt the camera across a scene with near and far things in it."
     )
 

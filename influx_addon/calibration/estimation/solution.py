@@ -91,11 +91,11 @@ def in_footage(solved: SolvedShot, stretch: SquarePixels, size: Size) -> Solutio
     else:
         world[:, 3], sound = 1, np.ones(len(world), bool)
     point = np.searchsorted(tracks.point[tracks.starts], seen.point)
-    kept = sound[point] & (Projection(seen, cameras, world[point]).errors_px < TRUNCATION_PX)
+    kept = sound[point] & (Projection(seen, cameras, world[point]).misses_px() < TRUNCATION_PX)
     kept &= np.bincount(point[kept], minlength=len(world))[point] > 1
     used, point = np.unique(point[kept], return_inverse=True)
     turn, origin = cameras.rotations[0], cameras.centres[0]
-    frames, errors = seen.frames, fit.errors_px[fit.errors_px < TRUNCATION_PX]
+    frames, errors = seen.frames, np.minimum(fit.seen.misses_px(), TRUNCATION_PX)
     readouts = fit.scene.lenses[fit.log_focals.argmin(), READOUT][:2]
     shot = Shot(
         range(frames[0], frames[-1] + 1),

@@ -1,6 +1,7 @@
 """KLT tracking of corners through every frame of a video, its division into shots, and the choice of keyframes."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -17,9 +18,11 @@ _CORNERS = 450
 _MIN_CORNERS = 12
 _MAX_STRETCH = 1.35
 _MAX_LOST_FRAMES = 4
-_BLURRED_SURVIVORS = 0.4
+_BLURRED_SURVIVORS = 0.15
 _KEY_TRAVEL_OF_CORNER = 0.12
 _KEY_SURVIVORS = 0.7
+# Of the usual variance: what no patch is surer than, since outlines slide and surfaces are not flat.
+_FLOOR = 0.5
 _KEY_GAP = 8
 _MIN_KEYFRAMES = 24
 
@@ -69,6 +72,7 @@ class _Shot:
         self._patches = extract_patches(np.zeros((1, 1), np.float32), np.empty((0, 2), np.float32))
         self._points: list[Ints] = []
         self._pixels: list[Floats] = []
+        self._covariances: list[Floats] = []
         self._log_scales = [0.0]
 
     @property
@@ -88,7 +92,7 @@ class _Shot:
             kept = sound & alike
             stale = np.abs(np.log(np.linalg.svd(patches.warps, compute_uv=False) + 1e-9)).max(axis=1)
             stale = stale > np.log(_MAX_STRETCH)
-            if kept.sum() < _BLURRED_SURVIVORS * len(kept) < sound.sum():
+            if kept.sum() < max(_BLURRED_SURVIVORS * len(kept), 2 * _MIN_CORNERS) < sound.sum():
                 # A sudden blur changes every look at once, so the tracks go on from Lucas-Kanade with new ones.
                 patches.pixels[~alike] = guess[~alike]
                 kept, stale = sound & inside(patches.pixels, image), stale | ~alike
@@ -103,6 +107,8 @@ class _Shot:
         self._patches = patches[same] + extract_patches(image, np.r_[patches.pixels[renewed], fresh])
         self._points.append(np.r_[points[same], points[renewed], self._count + np.arange(len(fresh))])
         self._pixels.append(self._patches.pixels)
+        known = patches.covariances
+        self._covariances.append(np.r_[known[same], known[renewed], np.zeros((len(fresh), 2, 2), np.float32)])
         self.frames.append(number)
         self._before, self._count = crisp, self._count + len(fresh)
         return True
@@ -111,9 +117,21 @@ class _Shot:
         frames = np.array(self.frames)
         view = np.repeat(np.arange(len(frames)), [len(points) for points in self._points])
         pixels = np.concatenate(self._pixels) + 0.5 - np.array(self._size) / 2
-        return Tracks.of_video(
-            view, np.concatenate(self._points), pixels, frames, self._log_scales, self._size
-        )
+        point = np.concatenate(self._points)
+        tracks = Tracks.of_video(view, point, pixels, frames, self._log_scales, self._size)
+        sums = np.zeros((self._count, 2, 2))
+        np.add.at(sums, point, np.concatenate(self._covariances))
+        covariances = sums[tracks.point[tracks.starts]] / (tracks.lengths - 1)[:, None, None]
+        return replace(tracks, weights=_weights(covariances, tracks.lengths)[tracks.owner]) if len(covariances) else tracks
+
+
+def _weights(covariances: Floats, lengths: Ints) -> Floats:
+    """A track on an edge is sure only across it, and a faint or a changing one in no direction."""
+    variances, axes = np.linalg.eigh(covariances)
+    variances = np.abs(variances) + 1e-12
+    usual = np.median(np.repeat(np.sqrt(variances.prod(axis=1)), lengths))
+    scales = ((1 + _FLOOR) / (variances / usual + _FLOOR)) ** 0.5
+    return np.asarray(axes.transpose(0, 2, 1) * scales[..., None], np.float32)
 
 
 def _flow(before: Grey, now: Grey, pixels: Floats, last: Floats) -> tuple[Floats, Floats, Bools] | None:

@@ -30,6 +30,8 @@ class Patches:
     """`(n, 9, samples)`: the look's change with six affine terms and with blur, the look itself, and a constant."""
     inverses: Floats
     """Of the looks' normal matrices."""
+    covariances: Floats
+    """`(n, 2, 2)` of the pixels, if what the last alignment left unexplained were white noise. 0 before any."""
 
     def __getitem__(self, chosen: Bools) -> "Patches":
         return Patches(*(array[chosen] for array in vars(self).values()))
@@ -49,7 +51,7 @@ def extract_patches(image: Floats, pixels: Floats) -> Patches:
     normal = (looks @ looks.transpose(0, 2, 1)).astype(float)
     damping = np.diag([1e-4, 1e-4, *[_WARP_DAMPING / 8] * 4, 1e-2, 0, 0])
     normal += damping * (normal[:, :1, :1] + normal[:, 1:2, 1:2]) + 1e-3 * np.eye(9)
-    return Patches(pixels, warps, looks, np.linalg.inv(normal).astype(np.float32))
+    return Patches(pixels, warps, looks, np.linalg.inv(normal).astype(np.float32), 0 * warps)
 
 
 def align_patches(image: Floats, patches: Patches, pixels: Floats, warps: Floats) -> tuple[Patches, Floats]:
@@ -61,8 +63,11 @@ def align_patches(image: Floats, patches: Patches, pixels: Floats, warps: Floats
         step = np.clip(terms[:, :6, 0] / np.maximum(terms[:, 7], 0.2), -1.5, 1.5)
         pixels = pixels - np.einsum("nij,nj->ni", warps, step[:, :2])
         warps = warps - warps @ step[:, 2:].reshape(-1, 2, 2) / RADIUS_PX
-    unexplained = 1 - (terms * correlation).sum(axis=(1, 2)) / ((seen * seen).sum(axis=1) + 1e-3)
-    return replace(patches, pixels=pixels, warps=warps), np.where(terms[:, 7, 0] > 0.3, unexplained, 1)
+    contrast = (seen * seen).sum(axis=1) + 1e-3
+    unexplained = np.where(terms[:, 7, 0] > 0.3, 1 - (terms * correlation).sum(axis=(1, 2)) / contrast, 1)
+    covariances = warps @ patches.inverses[:, :2, :2] @ warps.transpose(0, 2, 1)
+    covariances *= (np.abs(unexplained) * contrast / (_WINDOW @ _WINDOW))[:, None, None]
+    return replace(patches, pixels=pixels, warps=warps, covariances=covariances), unexplained
 
 
 def _centred(samples: Floats) -> Floats:

@@ -23,6 +23,8 @@ class Tracks:
     pixels: Floats
     velocity: Floats
     """In pixels per frame, which is what a rolling shutter acts on. 0 in photos."""
+    weights: Floats
+    """`(n, 2, 2)`. They take an observation's error to that of a usual one."""
     frames: Ints
     """Each view's number in the footage."""
     growth: Floats
@@ -32,7 +34,7 @@ class Tracks:
     @classmethod
     def of(cls, view: Ints, point: Ints, pixels: Floats, views: int, size: tuple[float, float]) -> "Tracks":
         """Of photos."""
-        return cls(view, point, pixels, 0 * pixels, np.arange(views), np.full(views, np.nan), size).sorted()
+        return cls(view, point, pixels, 0 * pixels, _even(pixels), np.arange(views), np.full(views, np.nan), size).sorted()
 
     @classmethod
     def of_video(
@@ -45,7 +47,7 @@ class Tracks:
         size: tuple[float, float],
     ) -> "Tracks":
         growth = np.gradient(log_scales, frames) if len(frames) > 1 else np.zeros(1)
-        tracks = cls(view, point, pixels, 0 * pixels, frames, growth, size).sorted()
+        tracks = cls(view, point, pixels, 0 * pixels, _even(pixels), frames, growth, size).sorted()
         rows = np.arange(len(tracks.view))
         before = np.maximum(rows - 1, tracks.starts[tracks.owner])
         after = np.minimum(rows + 1, (tracks.starts + tracks.lengths - 1)[tracks.owner])
@@ -88,6 +90,10 @@ class Tracks:
         return np.bincount(self.view, minlength=self.views)
 
     @cached_property
+    def whitening(self) -> Floats:
+        return np.ascontiguousarray(self.weights.transpose(1, 2, 0), float)
+
+    @cached_property
     def skews(self) -> Floats:
         """`(2, 3, n)`: how far each observation moves for a readout of one frame down, across, and of the zoom."""
         across, down = (self.pixels / self.size).T
@@ -100,7 +106,7 @@ class Tracks:
 
     def rows(self, rows: Ints | Bools) -> "Tracks":
         """Only these, even where that leaves a point with one."""
-        names = "view", "point", "pixels", "velocity"
+        names = "view", "point", "pixels", "velocity", "weights"
         return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
     def sorted(self) -> "Tracks":
@@ -151,3 +157,7 @@ class Tracks:
         for rows in self.rows_of_view:
             rank[rows[np.argsort(turn[rows], kind="stable")]] = np.arange(len(rows))
         return self.where((self.summed(1.0 * (rank < per_view)) >= self.lengths / 2)[self.owner])
+
+
+def _even(pixels: Floats) -> Floats:
+    return np.tile(np.eye(2, dtype=np.float32), (len(pixels), 1, 1))

@@ -15,7 +15,7 @@ _AT_THE_WIDEST = np.array([0.015, 0.015, 0.06, 0.025, 0.5, 0.5, 0.3])
 _OVER_THE_ZOOM = np.array([0.015, 0.015, 0.06, 0.025, 0.5, 0, 0])
 _BEND_OVER_THE_ZOOM = np.array([0, 0, 0.02, 0, 0, 0, 0])
 _HOLDING_RATE = 3e-4
-_HOLDING_WEIGHT = 3.0
+_HOLDING_WEIGHT, _HOLDING_FRAMES = 3.0, 5
 _ZOOM_RATE = 0.03
 _FRAMES_BETWEEN_PHOTOS = 20
 HELD = 1e-5
@@ -38,7 +38,8 @@ class Prior:
         gaps = np.diff(tracks.frames) if tracks.is_video else np.full(len(steps), _FRAMES_BETWEEN_PHOTOS)
         if self.zooming is None:
             still = (_HOLDING_RATE * gaps) ** 2
-            return _HOLDING_WEIGHT * np.log1p(steps**2 / still).sum(), _HOLDING_WEIGHT / (still + steps**2)
+            weights = _HOLDING_WEIGHT * np.minimum(gaps, _HOLDING_FRAMES) / _HOLDING_FRAMES
+            return float(weights @ np.log1p(steps**2 / still)), weights / (still + steps**2)
         weights = np.where(self.zooming, _ZOOM_RATE * gaps, HELD) ** -2.0
         return float(weights @ steps**2), weights
 

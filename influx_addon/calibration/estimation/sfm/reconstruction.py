@@ -134,14 +134,20 @@ class Projection:
         self._radial = (*lens[RADIAL], np.zeros(1), np.zeros(1))
         self.residuals = np.array(distort_xy(*self._ideal, *self._radial)) * corner + lens[CENTRE]
         self.residuals += np.einsum("ikn,kn->in", tracks.skews, lens[READOUT]) - tracks.pixels.T
+        self._misses, self.residuals = self.residuals, np.einsum("ijn,jn->in", tracks.whitening, self.residuals)
         self.errors_px = np.where(self.lost, corner, np.sqrt((self.residuals**2).sum(axis=0)))
+
+    def misses_px(self) -> Floats:
+        """As `errors_px`, without the observations' weights."""
+        return np.where(self.lost, self._tracks.corner_px, length(self._misses.T))
 
     def jacobians(self) -> tuple[Floats, Floats]:
         """The residuals by their view's turn, move and lens `(2, 14, n)`, and by their world point `(2, 3, n)`."""
         xx, xy, yy = jacobian(*self._ideal, *self._radial)
         stretch, corner = np.array([[xx, xy], [xy, yy]]), self._tracks.corner_px
         slopes = np.moveaxis(self._scene.slopes(self._local.T), 0, -1)
-        by_local = np.einsum("ijn,jkn->ikn", stretch * self._focal, slopes)
+        by_local = np.einsum("ijn,jkn->ikn", self._tracks.whitening * self._focal, stretch)
+        by_local = np.einsum("ijn,jkn->ikn", by_local, slopes)
         by_world = np.einsum("ijn,jkn->ikn", by_local, self._rotations)
         by_view, (x, y, z) = np.empty((2, POSE + LENS, len(xx))), self._local
         a, b, c = by_local.transpose(1, 0, 2)
@@ -153,4 +159,5 @@ class Projection:
         by_view[:, 9] = self._ideal * r2 * corner
         by_view[:, 10] = by_view[:, 9] * r2
         by_view[:, 11:] = self._tracks.skews
+        by_view[:, POSE:] = np.einsum("ijn,jkn->ikn", self._tracks.whitening, by_view[:, POSE:])
         return by_view, by_world

@@ -1,5 +1,7 @@
 """How far a fit's focal lengths can be trusted."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ....arrays import Floats, length
@@ -9,7 +11,8 @@ from .priors import redundancy
 from .reconstruction import POSE
 
 _REGIONS = 3
-_PROBES = 24
+_PROBES = 16
+_ZOOM_VIEWS = 12
 _DRIFT_PER_PX = 0.12
 _LOCAL_REDUNDANCY = 4.0
 # No number of tracks averages away what the model leaves out, such as pixels that are not quite square.
@@ -52,5 +55,10 @@ def focal_sigmas(fit: Fit) -> tuple[Floats, Floats]:
     probes = np.unique(np.linspace(0, views[-1], _PROBES).round())
     mean = np.full((1, len(views)), 1 / len(views))
     ratios = np.interp(views, probes, ratio_sigmas(fit, (probes[:, None] == views) - mean))
+    # Where the lens is held, a zoom may have gone unseen that is as large as the noise of a free one.
+    others = np.where(probes < len(views) / 2, probes + _ZOOM_VIEWS, probes - _ZOOM_VIEWS).clip(0, views[-1])
+    free = replace(fit, prior=replace(fit.prior, zooming=True))
+    unseen = ratio_sigmas(free, 1.0 * (probes[:, None] == views) - (others[:, None] == views))
+    ratios = np.maximum(ratios, np.interp(views, probes, unseen) / 2)
     white, regional = variances(fit, mean)
     return np.sqrt(redundancy(fit.tracks) * white + regional + _MODEL_SIGMA**2 + ratios**2), ratios
