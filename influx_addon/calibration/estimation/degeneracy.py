@@ -57,7 +57,11 @@ def blank() -> Unknowable:
 
 
 def undetermined(cause: str, sigma: float) -> Unknowable:
-    finding = f"it is uncertain by {min(sigma, 1):.0%}" if sigma > MAX_SIGMA else "a zoom cannot be told from travel"
+    finding = (
+        f"it is uncertain by {min(sigma, 1):.0%}"
+        if sigma > MAX_SIGMA
+        else "a zoom cannot be told from travel"
+    )
     return Unknowable(
         f"The focal length cannot be known: {finding}. It looks as if {cause}. "
         "Pan and tilt the camera across a scene with near and far things in it."

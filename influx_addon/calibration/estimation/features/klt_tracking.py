@@ -122,7 +122,11 @@ class _Shot:
         sums = np.zeros((self._count, 2, 2))
         np.add.at(sums, point, np.concatenate(self._covariances))
         covariances = sums[tracks.point[tracks.starts]] / (tracks.lengths - 1)[:, None, None]
-        return replace(tracks, weights=_weights(covariances, tracks.lengths)[tracks.owner]) if len(covariances) else tracks
+        return (
+            replace(tracks, weights=_weights(covariances, tracks.lengths)[tracks.owner])
+            if len(covariances)
+            else tracks
+        )
 
 
 def _weights(covariances: Floats, lengths: Ints) -> Floats:

@@ -34,7 +34,9 @@ class Tracks:
     @classmethod
     def of(cls, view: Ints, point: Ints, pixels: Floats, views: int, size: tuple[float, float]) -> "Tracks":
         """Of photos."""
-        return cls(view, point, pixels, 0 * pixels, _even(pixels), np.arange(views), np.full(views, np.nan), size).sorted()
+        return cls(
+            view, point, pixels, 0 * pixels, _even(pixels), np.arange(views), np.full(views, np.nan), size
+        ).sorted()
 
     @classmethod
     def of_video(

@@ -134,7 +134,10 @@ class Projection:
         self._radial = (*lens[RADIAL], np.zeros(1), np.zeros(1))
         self.residuals = np.array(distort_xy(*self._ideal, *self._radial)) * corner + lens[CENTRE]
         self.residuals += np.einsum("ikn,kn->in", tracks.skews, lens[READOUT]) - tracks.pixels.T
-        self._misses, self.residuals = self.residuals, np.einsum("ijn,jn->in", tracks.whitening, self.residuals)
+        self._misses, self.residuals = (
+            self.residuals,
+            np.einsum("ijn,jn->in", tracks.whitening, self.residuals),
+        )
         self.errors_px = np.where(self.lost, corner, np.sqrt((self.residuals**2).sum(axis=0)))
 
     def misses_px(self) -> Floats:

@@ -12,7 +12,7 @@ from .reconstruction import POSE
 
 _REGIONS = 3
 _PROBES = 16
-_ZOOM_VIEWS = 12
+_ZOOM_VIEWS = 6
 _DRIFT_PER_PX = 0.12
 _LOCAL_REDUNDANCY = 4.0
 # No number of tracks averages away what the model leaves out, such as pixels that are not quite square.
@@ -55,10 +55,16 @@ def focal_sigmas(fit: Fit) -> tuple[Floats, Floats]:
     probes = np.unique(np.linspace(0, views[-1], _PROBES).round())
     mean = np.full((1, len(views)), 1 / len(views))
     ratios = np.interp(views, probes, ratio_sigmas(fit, (probes[:, None] == views) - mean))
-    # Where the lens is held, a zoom may have gone unseen that is as large as the noise of a free one.
-    others = np.where(probes < len(views) / 2, probes + _ZOOM_VIEWS, probes - _ZOOM_VIEWS).clip(0, views[-1])
+    # Where the lens is held, a zoom may have gone unseen. One that keeps exact pace with the travel, which is the
+    # hardest to see, is too rare to cast doubt on the ratio.
+    span = min(_ZOOM_VIEWS, views[-1] // 2)
+    before, middle, after = (
+        probes.clip(span, views[-1] - span)[:, None] + step == views for step in (-span, 0, span)
+    )
     free = replace(fit, prior=replace(fit.prior, zooming=True))
-    unseen = ratio_sigmas(free, 1.0 * (probes[:, None] == views) - (others[:, None] == views))
-    ratios = np.maximum(ratios, np.interp(views, probes, unseen) / 2)
+    contrasts = np.r_[(1.0 * after - before) / 2, middle - (1.0 * after + before) / 2]
+    steady, uneven = (np.interp(views, probes, each) for each in ratio_sigmas(free, contrasts).reshape(2, -1))
+    ratios = np.maximum(ratios, uneven)
     white, regional = variances(fit, mean)
-    return np.sqrt(redundancy(fit.tracks) * white + regional + _MODEL_SIGMA**2 + ratios**2), ratios
+    level = redundancy(fit.tracks) * white + regional + _MODEL_SIGMA**2
+    return np.sqrt(level + np.maximum(ratios, steady) ** 2), ratios
