@@ -95,7 +95,7 @@ def merge(own: Buffers, others: Mapping[int, Buffers], threads: int = 1) -> Merg
         total = 1 + sum(each.weight for each in neighbours)
         noise = (own.noise[..., 2] + sum(each.weight * each.noise for each in neighbours)) / total
         unrest = _unrest(neighbours, noise)
-        weights = [each.weight / (1 + 2 * unrest * abs(each.apart)) for each in neighbours]
+        weights = [each.weight / (1 + unrest * abs(each.apart)) ** 2 for each in neighbours]
         list(pool.map(accumulate, _bands(own)))
     # Cycles puts a pixel's first sample at its very centre, so few samples are sharper than many.
     offsets[1] -= count * (own.view.filter_px2 / own.samples)
@@ -173,4 +173,4 @@ def _unrest(neighbours: list[_Neighbour], noise: Floats) -> Floats:
     creep = smoothed(sum(np.square(each - smoothed(each)) for each in slope) * leverage) / smoothed(
         block_noise
     )
-    return np.maximum(scatter - _SCATTER_LIMIT, 0) + np.maximum(creep - _CREEP_LIMIT, 0) / 2
+    return np.maximum(scatter - _SCATTER_LIMIT, 0) + dilated(np.maximum(creep - _CREEP_LIMIT, 0))
