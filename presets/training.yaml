@@ -1,5 +1,4 @@
 # Every part of the lens varies at realistic strength
-# It did not beat influx-synth in a small comparison: see benchmarks/README.md.
 # Menu: Datasets > Varied Lenses
 format: 1
 extends: influx-synth

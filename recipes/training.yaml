@@ -1,5 +1,4 @@
 # 2,000 videos in which every part of the lens varies
-# Their preset did not beat influx-synth in a small comparison: see benchmarks/README.md.
 format: 1
 seed: 1
 videos:

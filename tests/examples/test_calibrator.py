@@ -191,6 +191,29 @@ def test_end_to_end_training_moves_the_backbone_and_frozen_training_does_not_sav
     assert list(commands.predict(tmp_path, data / "val")["val"]) == ["0", "1"]
 
 
+def test_a_fisheye_is_left_out_of_training(commands, data, tmp_path):
+    mixed = shutil.copytree(data, tmp_path / "data")
+    for sidecar in (shutil.copytree(data / "train", mixed / "wide") / "camview").iterdir():
+        np.savez(sidecar, **dict(np.load(sidecar)), model="OPENCV_FISHEYE")
+    for root, name in ((data, "alone"), (mixed, "mixed")):
+        status, printed = commands.train(root, tmp_path / name, "--epochs", 1, "--views", 1)
+        assert (status, "fisheyes: 1" in printed) == (0, root == mixed)
+    np.testing.assert_equal(*(tensors(tmp_path / name / "last.safetensors") for name in ("alone", "mixed")))
+
+
+def test_a_run_whose_head_has_no_pooled_probe_predicts(commands, data, run, tmp_path):
+    from safetensors import safe_open
+    from safetensors.numpy import save_file
+
+    with safe_open(run / "best.safetensors", "numpy") as file:
+        notes = file.metadata()
+    settings = {k: v for k, v in json.loads(notes["settings"]).items() if k not in ("sensor", "pooled")}
+    kept = {name: value for name, value in tensors(run / "best.safetensors").items() if "pooled" not in name}
+    save_file(kept, tmp_path / "best.safetensors", notes | {"settings": json.dumps(settings)})
+    dark, bright = commands.predict(tmp_path, data / "val")["val"].values()
+    assert dark["fx"] < bright["fx"]
+
+
 def test_a_wrong_call_ends_with_one_line_that_names_the_way_out(commands, data, run, tmp_path):
     out = "--out", tmp_path / "submission.json"
     (tmp_path / "cut.safetensors").write_bytes((run / "best.safetensors").read_bytes()[:500])
