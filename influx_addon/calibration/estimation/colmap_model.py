@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
+from ...arrays import length
 from ...dataset.export.colmap import model_files
 from ...dataset.export.points import Point
 from ...errors import InfluxError
 from ...io.atomic import atomic_write
+from ...optics.cameras import Camera
 from ...progress import Progress
 from .solution import Shot, Solution
 
@@ -34,7 +36,8 @@ def write_model(solution: Solution | None, folder: Path, progress: Progress) -> 
         frame + 1: (solution.photos[frame] if solution.photos else f"{frame:06}.png", solution.cameras[frame])
         for frame in np.flatnonzero(~solution.failed).tolist()
     }
-    for name, content in model_files(views, (point for shot in solution.shots for point in _points(shot))):
+    cloud = (point for shot in solution.shots for point in _points(shot, solution.cameras))
+    for name, content in model_files(views, cloud):
         with atomic_write(folder / name) as partial:
             partial.write_bytes(content)
     if len(solution.shots) > 1:
@@ -47,8 +50,14 @@ def write_model(solution: Solution | None, folder: Path, progress: Progress) -> 
         )
 
 
-def _points(shot: Shot) -> Iterator[Point]:
+def _points(shot: Shot, cameras: Camera) -> Iterator[Point]:
+    misses_px = np.zeros(len(shot.seen_px))
+    for frame in np.unique(shot.seen_frame):
+        seen = np.flatnonzero(shot.seen_frame == frame)
+        pixels, _ = cameras[frame].from_world(shot.points[shot.seen_point[seen]])
+        misses_px[seen] = np.nan_to_num(length(pixels - shot.seen_px[seen]))
     edges = np.searchsorted(shot.seen_point, np.arange(len(shot.points) + 1))
     for position, start, end in zip(shot.points, edges, edges[1:], strict=False):
         numbers = (shot.seen_frame[start:end] + 1).tolist()
-        yield Point(position, _GREY, dict(zip(numbers, shot.seen_px[start:end], strict=True)))
+        track = dict(zip(numbers, shot.seen_px[start:end], strict=True))
+        yield Point(position, _GREY, track, float(misses_px[start:end].mean()))

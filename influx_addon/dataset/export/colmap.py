@@ -50,7 +50,9 @@ def model_files(views: Mapping[int, tuple[str, Camera]], cloud: Iterable[Point])
 
 
 def _error_px(point: Point, views: Mapping[int, tuple[str, Camera]]) -> float:
-    """The mean reprojection error that comes of giving a rolling shutter one pose."""
+    """The mean reprojection error. Unless measured, it comes only of giving a rolling shutter one pose."""
+    if point.error_px is not None:
+        return round(point.error_px, 4)
     misses = [
         length(replace(camera, T_edges=None).from_world(point.position_m)[0] - pixel)
         for number, pixel in point.track.items()

@@ -21,6 +21,8 @@ class Point:
     colour: tuple[int, ...]
     track: dict[int, Floats]
     """Its pixel in each of some frames that see it, by their number."""
+    error_px: float | None = None
+    """The mean reprojection error, if those pixels were measured and not projected."""
 
 
 def surface_points(source: Source) -> list[Point]:

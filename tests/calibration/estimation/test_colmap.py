@@ -45,7 +45,9 @@ def test_pycolmap_reads_a_pose_for_every_frame_and_no_point_lies_under_the_mask(
     model = pycolmap.Reconstruction(tmp_path)
     images = [model.images[number + 1] for number in range(len(TIMES))]
     assert [image.name for image in images] == [f"{number:06}.png" for number in range(len(TIMES))]
+    stated_px = model.compute_mean_reprojection_error()
     model.update_point_3d_errors()
+    assert stated_px == pytest.approx(model.compute_mean_reprojection_error(), abs=1e-3)
     assert model.num_points3D() > 100 and model.compute_mean_reprojection_error() < 0.3
     assert min(point.xy[0] for image in images for point in image.points2D) > 80
     turn, start = stroll(0)
