@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bpy.types import Scene
 
-from ...dataset.export.camera_files import CAMERA_FORMATS, camera_track, write_camera
+from ...dataset.export.camera_files import CAMERA_FORMATS, ONE_POSE_NOTE, camera_track, write_camera
 from ...dataset.export.folders import protect_videos
 from ...errors import InfluxError
 from ...io.outputs import existing, protect_inputs
@@ -21,7 +21,7 @@ TITLES = {name: each.title for formats in (CAMERA_FORMATS, BAKED_FORMATS) for na
 SUFFIXES |= {".json": "opentrackio", ".txt": "tum"}
 
 
-def export_camera(scene: Scene, path: Path, *, overwrite: bool = False) -> list[str]:
+def export_camera(scene: Scene, path: Path, *, readout: float = 0, overwrite: bool = False) -> list[str]:
     """Leaves the scene as it was. Returns what the user should know about the file."""
     if not (to := SUFFIXES.get(path.suffix.lower())):
         raise InfluxError(f"The name {path.name!r} says no format. End it in one of {', '.join(SUFFIXES)}.")
@@ -29,4 +29,5 @@ def export_camera(scene: Scene, path: Path, *, overwrite: bool = False) -> list[
     protect_inputs(path, existing(files_read()))
     track = camera_track(active_camera(scene).name, read_labels(scene), frame_rate(scene))
     write = write_baked_camera if to in BAKED_FORMATS else write_camera
-    return write(track, to, path, overwrite=overwrite)
+    notes = write(track, to, path, overwrite=overwrite)
+    return [*notes, f"The camera has a rolling shutter. {ONE_POSE_NOTE}"] if readout else notes

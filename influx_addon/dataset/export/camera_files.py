@@ -25,6 +25,7 @@ class CameraFormat:
     notes: Callable[[CameraTrack], list[str]] = lambda _: []
 
 
+ONE_POSE_NOTE = "The format has one pose a frame, which is the middle row's."
 CAMERA_FORMATS = {
     "nuke": CameraFormat(".nk", "Nuke Script", nuke.nuke_script),
     "chan": CameraFormat(".chan", "Nuke Channels", nuke.chan_text, nuke.chan_notes),

@@ -16,7 +16,7 @@ from ..completeness import IMAGES
 from ..ground_truth import write_ground_truth
 from ..inventory import named_folders, take_inventory
 from ..verify.batches import absent_videos
-from .camera_files import CAMERA_FORMATS, camera_track, remove_companions, write_camera
+from .camera_files import CAMERA_FORMATS, ONE_POSE_NOTE, camera_track, remove_companions, write_camera
 from .colmap import colmap_files
 from .folders import ExportFolder, Files, protect_videos
 from .frames import frame_notes, frame_sequence
@@ -45,9 +45,7 @@ _FISHEYE_NOTES = {
     "influx": "It has k3 and k4 in place of p1 and p2, which `score` reads and InFlux's own code does not.",
     "stmap": "No undistorted plate holds what lies 90° from its axis, so its edges may be cut.",
 }
-_ROLLING_NOTES = dict.fromkeys(
-    CAMERA_FORMATS, "The format has one pose a frame, which is the middle row's."
-) | {
+_ROLLING_NOTES = dict.fromkeys(CAMERA_FORMATS, ONE_POSE_NOTE) | {
     "colmap": "COLMAP has one pose an image, which is the middle row's. Each point's ERROR says what that costs.",
     "nerfstudio": "nerfstudio reads the middle row's pose, and not transform_matrix_top and _bottom beside it.",
 }

@@ -14,7 +14,7 @@ from ....errors import InfluxError
 from ....progress import Progress
 from ...shot.camera_export import SUFFIXES, TITLES, export_camera
 from ...versions import RELATIVE_PATH_OPTIONS
-from ..settings import output_folder
+from ..settings import output_folder, read_value
 from .base import BaseOperator, FileOperator
 
 _FORMATS = [(name, title, "") for name, title in TITLES.items()]
@@ -71,8 +71,11 @@ class INFLUX_OT_export_camera(_Exports, FileOperator, BaseOperator):
     def act(self, context: Any) -> str:
         path = output_folder(context.scene, self.path())
         context.scene.influx.warnings = ""
+        readout = max(read_value(context.scene, "sensor.readout"))
         with _naming_the_checkbox():
-            self.say("WARNING", *export_camera(context.scene, path, overwrite=self.overwrite))
+            self.say(
+                "WARNING", *export_camera(context.scene, path, readout=readout, overwrite=self.overwrite)
+            )
         return f"Exported the camera: {path}"
 
 

@@ -120,6 +120,12 @@ def test_the_scenes_nuke_camera_projects_as_blender_does(shot, tmp_path):
     assert np.abs([cameras[n](POINTS) for n in FRAMES] - blenders_pixels(shot, shot.camera)).max() < 0.01
 
 
+def test_the_panel_says_that_a_rolling_shutter_is_not_exported(shot, tmp_path):
+    shot.influx.sensor.readout = 0.8, 0.8
+    bpy.ops.influx.export_camera(filepath=str(tmp_path / "shot.tum"))
+    assert "rolling shutter" in shot.influx.warnings
+
+
 def test_the_panel_says_that_fbx_cannot_hold_a_changing_shift(shot, tmp_path):
     slide(shot)
     bpy.ops.influx.export_camera(filepath=str(tmp_path / "shot.fbx"))
