@@ -17,6 +17,7 @@ _JUDGED_FRAMES = 5
 _TURN_RAD_S = 0.3
 _MAX_DOLLY_RAD = 0.9
 _RISE_RAD = {"drone": (0.5, 1.0)}
+_MIN_COSINE = 0.5
 _ON_A_MOUNT = ("orbit", "dolly", "tripod")
 _MAX_ACCELERATION_M_S2 = 3.0
 
@@ -62,7 +63,8 @@ class Framer:
         rng, count, style = self.rng, len(self.rays), str(self.path.style)
         centre, half = self.subject.mean(axis=0), np.ptp(self.subject, axis=0) / 2
         seconds = (np.arange(count) - (count - 1) / 2) / self.fps
-        half_view = view_extent(self.rays) / 2
+        # A fisheye's rays have length 1, so as they are they would span far less than it sees.
+        half_view = view_extent(self.rays / np.maximum(self.rays[..., 2:], _MIN_COSINE)) / 2
         # A long lens crops the subject a little, which keeps the camera from running far. A slender one is
         # cropped at any focal length, or it would be a line in the sky.
         fill = np.interp(np.log(half_view[:, 1]), np.log([0.1, 0.6]), [1.15, 0.85]) * rng.uniform(0.9, 1.1)

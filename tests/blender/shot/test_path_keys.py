@@ -121,6 +121,13 @@ def test_a_model_with_no_floor_is_seen_from_outside_in_every_frame(scene, size):
     assert all(tree.ray_cast(place, place)[0] is None for place in places(labels))
 
 
+def test_a_fisheye_comes_close_to_a_model(scene):
+    add_box((0, 0, 0), (4, 4, 4))
+    labels = plan(scene, "lens.model=fisheye", "lens.fisheye_view_deg=200", "video.frames=4")[0]
+    # The frame is 112° high, and from here the cube's nearest face alone spans 70° of that.
+    assert np.linalg.norm(places(labels), axis=1).max() < 2 + 2 / np.tan(np.radians(35))
+
+
 def test_a_scene_in_millimetres_far_from_the_origin_gets_a_path(scene):
     scene.unit_settings.scale_length = 0.001
     for obj in add_room(scale=1000):
