@@ -11,7 +11,7 @@ import yaml
 from ..errors import InfluxError
 from .bundled import bundled_presets
 from .kinds import RealLens, names_lut
-from .relations import check, implied_by
+from .relations import check, implied_by, named_coefficients
 from .schema import SETTINGS, Preset
 
 FORMAT = 1
@@ -19,6 +19,7 @@ DEFAULT = "influx-synth"
 MAX_BYTES = 1_000_000
 MAX_NESTING = 16
 MAX_EXTENDS = 32
+_DISTORTION = "lens.distortion"
 _SECTIONS = {key.split(".")[0] for key in SETTINGS}
 
 Entry = tuple[str, Any, str]
@@ -49,7 +50,13 @@ def build_preset(layers: Sequence[Sequence[Entry]]) -> Preset:
     places: dict[str, str] = {}
     chosen: set[str] = set()
     for layer in layers:
-        given = {key: _parse(key, value, place) for key, value, place in layer}
+        given = {key: _parse(key, value, place) for key, value, place in layer if key != _DISTORTION}
+        model = (values | given).get("lens.model")
+        given |= {
+            key: _parse(key, named_coefficients(value, model), place)
+            for key, value, place in layer
+            if key == _DISTORTION
+        }
         if isinstance(profile := given.get("lens.profile"), RealLens):
             values |= implied_by(profile)
         values |= given

@@ -89,6 +89,13 @@ def implied_by(profile: RealLens) -> dict[str, Any]:
     }
 
 
+def named_coefficients(distortion: Any, model: Any) -> Any:
+    """A typed list of four, as OpenCV prints one, by the names that the lens's model gives them."""
+    if not (isinstance(distortion, list) and len(distortion) == 4):
+        return distortion
+    return dict(zip(_MODELS.get(model, OPENCV).coefficients, distortion, strict=True))
+
+
 def fisheye_views_deg(preset: Preset) -> Pair | None:
     """What a fisheye's field of view is drawn from, or None if it follows the zoom or there is no such lens."""
     lens = preset.lens

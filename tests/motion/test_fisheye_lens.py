@@ -33,6 +33,12 @@ def test_the_view_is_along_the_longer_side_and_without_one_a_fisheye_follows_the
     assert drawn("lens.model=fisheye", "zoom={min_mm: 9, max_mm: 9}").K[0, 0, 0] == pytest.approx(360)
 
 
+@pytest.mark.parametrize("model", ["perspective", "fisheye"])
+def test_a_list_of_coefficients_is_in_opencv_s_order_for_the_model(model):
+    camera = drawn("lens.distortion=[0.03, 0.004, 0.0002, 0.0001]", f"lens.model={model}", "zoom.min_mm=30")
+    assert camera.distortion[0] == pytest.approx([0.03, 0.004, 0.0002, 0.0001])
+
+
 @pytest.mark.parametrize(
     ("setting", "message"),
     [
