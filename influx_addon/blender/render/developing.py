@@ -12,6 +12,7 @@ from ...dataset.record import frame_rate
 from ...dataset.sensor_labels import ambient_of, read_capture
 from ...dataset.sidecars import DAMAGE
 from ...errors import InfluxError
+from ...optics.cameras import Camera
 from ...optics.sensor.control import Capture
 from ...optics.sensor.processing import Picture, develop
 from ...preset.schema import Preset
@@ -30,7 +31,9 @@ def stored_capture(folder: Path, number: int) -> Capture | None:
         return None
 
 
-def frame_sensor(preset: Preset, folder: Path, record: dict[str, Any], number: int) -> Develop | None:
+def frame_sensor(
+    preset: Preset, folder: Path, record: dict[str, Any], number: int, camera: Camera
+) -> Develop | None:
     """A frame depends on the seed, its own pixels and the last frame's sidecar, and so not on where a run began."""
 
     def through_sensor(linear: Floats, stops: float, show: ViewTransform) -> tuple[Picture, Capture]:
@@ -40,8 +43,9 @@ def frame_sensor(preset: Preset, folder: Path, record: dict[str, Any], number: i
         scale = np.float32(2**stops)
         # Glare would spread one NaN over the frame, and the meter would hand it on to every later frame.
         light = np.fmin(np.fmax(linear * scale, 0), _MAX_LIGHT)
-        capture = draw_sensor(preset).capture(light, ambient_of(record), last, 1 / frame_rate(record))
+        circle = None if camera.model.perspective else camera.lit_pixels()
+        capture = draw_sensor(preset).capture(light, ambient_of(record), last, 1 / frame_rate(record), circle)
         rng = preset.rng(f"sensor noise {number}")
-        return develop(light, capture, rng, lambda signal: show(signal / scale)), capture
+        return develop(light, capture, rng, lambda signal: show(signal / scale), circle), capture
 
     return through_sensor if has_sensor(preset) else None

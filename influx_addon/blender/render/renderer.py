@@ -32,6 +32,7 @@ from .developing import Develop
 from .device import choose_device
 from .overrides import disable_unlabelled_effects
 from .rolling_shutter import RollingShutter
+from .shutter_curve import own_shutter_curve
 from .stand_in_lens import StandInLens
 
 Window = tuple[int, int, int, int]
@@ -101,6 +102,8 @@ class Renderer:
             self._lens = StandInLens(changes, scene)
         if self._lens:
             self._lens.mount(changes)
+        if rolls or render.use_motion_blur:
+            own_shutter_curve(changes, scene)
         self._shutter = RollingShutter(changes, scene) if rolls else None
 
     def use_samples(self, samples: int) -> None:

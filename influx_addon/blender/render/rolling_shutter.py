@@ -20,12 +20,9 @@ from ..changes import Changes
 from ..rig.readback import BLENDER_AXES
 from ..scene import keys
 from ..scene.timeline import metres_per_unit, shot_cameras, time_step, view_layer
+from .shutter_curve import hold_open
 
 _CHANNELS = [("location", axis) for axis in range(3)] + [("rotation_quaternion", axis) for axis in range(4)]
-_OPEN, _SHUT_AT_ONCE = (1, 1), (0.002, 0)
-"""The last point of the shutter's curve."""
-_EARLY = 1 / 512
-"""Cycles' table of an open shutter lacks its last entry, which moves the mean time by this share of the exposure."""
 
 
 class RollingShutter:
@@ -34,7 +31,6 @@ class RollingShutter:
     def __init__(self, changes: Changes, scene: Any) -> None:
         self._scene = scene
         changes.set(scene.cycles, rolling_shutter_type="TOP")
-        _own_shutter_curve(changes, scene.render.motion_blur_shutter_curve)
         changes.set(view_layer(scene), use_motion_blur=True)
         # Passes follow movers by the same three samples.
         for obj in bpy.data.objects:
@@ -59,8 +55,7 @@ class RollingShutter:
         scene = self._scene
         blur = label.shutter if scene.render.use_motion_blur else 0.0
         span = label.readout + blur if blur else label.readout * sharp_reach(label)
-        scene.render.motion_blur_shutter_curve.curves[0].points[1].location = _OPEN if blur else _SHUT_AT_ONCE
-        scene.render.motion_blur_shutter_curve.update()
+        hold_open(scene, throughout=bool(blur))
         changes.set(scene.render, use_motion_blur=True, motion_blur_shutter=span)
         changes.set(scene.cycles, rolling_shutter_duration=1 - label.readout / span)
         # What is parented to the camera keeps its size.
@@ -92,26 +87,7 @@ def _sampled_poses(label: Label, blur: float) -> Floats:
     motion = ReadoutMotion.between(label.T, np.array([label.T_top, label.T_bottom]))
     reach, late = sharp_reach(label), 0.0
     if blur:
-        reach, late = 1 + blur / label.readout, 1 / label.HW[0] - 2 * _EARLY * blur / label.readout
+        reach, late = 1 + blur / label.readout, 1 / label.HW[0]
     first, above, below, last = motion.matrix(np.array([-reach - late, -late / 2, late / 2, reach - late]))
     # Off the middle row, the two halves' motions lie apart, so that sample is between them.
     return label.T @ np.array([first, above @ np.linalg.inv(below), last])
-
-
-def _own_shutter_curve(changes: Changes, mapping: Any) -> None:
-    """Leave the curve with two points: one that is fully open at its start, and one to be placed."""
-    points = mapping.curves[0].points
-
-    def draw(places: list[tuple[Any, str]]) -> None:
-        while len(points) > 2:
-            points.remove(points[1])
-        points[0].location, points[1].location = places[0][0], places[-1][0]
-        for location, _ in places[1:-1]:
-            points.new(*location)
-        for point, (_, handle) in zip(points, places, strict=True):
-            point.handle_type = handle
-        mapping.update()
-
-    changes.callback(draw, [(point.location[:], point.handle_type) for point in points])
-    changes.set(mapping, extend="HORIZONTAL")
-    draw([((0, 1), "VECTOR"), (_OPEN, "VECTOR")])

@@ -159,7 +159,7 @@ def render_video(
         for number, planned in frames.items():
             label, pixels = shared.frame(number - 1) if shared else (renderer.shoot(planned), None)
             note_rendered(folder, record, number, label)
-            sensor = frame_sensor(preset, folder, record, number)
+            sensor = frame_sensor(preset, folder, record, number, label.camera)
             renderer.save_frame(label, *_files(folder, frame_kinds, number), pixels=pixels, sensor=sensor)
             tick()
     return len(frames)

@@ -72,12 +72,13 @@ class _Dataset:
             "frame": number,
         } | ({"rays": warp.rays()} if self._rays else {})
 
-    def _film(self, name: str, frames: list[Sample], fps: float, ambient: Ambient) -> None:
+    def _film(self, name: str, frames: list[Sample], warps: list[Warp], fps: float, ambient: Ambient) -> None:
         """Put the frames through a sensor. It comes after the warp, which would smooth its noise and its blocks."""
         numbers = np.array([frame["frame"] for frame in frames])
         rng = self._rng(name, int(numbers[0]), 2)
         model = draw_sensor(self._sensor.changed({"video.seed": int(rng.integers(2**63))}))
-        filmed = film([frame["image"] for frame in frames], numbers / fps, ambient, model, rng)
+        images, cameras = [frame["image"] for frame in frames], [warp.camera for warp in warps]
+        filmed = film(images, cameras, numbers / fps, ambient, model, rng)
         for frame, (image, capture) in zip(frames, filmed, strict=True):
             frame.update(capture.arrays(), image=image)
 
@@ -132,10 +133,12 @@ class VideoDataset(_Dataset):
         if len({frame.size for frame in labels}) > 1:
             raise InfluxError(f"The frames of {video.path} differ in size. Render or extract it again.")
 
-        frames = self._warped(video, numbers, labels)
+        # A new lens would bend a rolling shutter's rows, which then had no one pose each.
+        warps = self._warps(video.name, numbers[0], labels, video.distorted or bool(labels[0].readout))
+        frames = self._warped(video, numbers, labels, warps)
         if self._augment.sensor:
             if self._augment.sensor_again or not video.has_sensor:
-                self._film(video.name, frames, video.fps, video.ambient)
+                self._film(video.name, frames, warps, video.fps, video.ambient)
             else:
                 for frame in frames:
                     frame |= (rendered_capture(video, frame["frame"]) or Capture()).arrays()
@@ -147,9 +150,9 @@ class VideoDataset(_Dataset):
         has = {f"has_{name}": name in video.passes for name in self.passes}
         return sample | has | {"video": video.name, "model": labels[0].model}
 
-    def _warped(self, video: Video, numbers: list[int], labels: list[Label]) -> list[Sample]:
-        # A new lens would bend a rolling shutter's rows, which then had no one pose each.
-        warps = self._warps(video.name, numbers[0], labels, video.distorted or bool(labels[0].readout))
+    def _warped(
+        self, video: Video, numbers: list[int], labels: list[Label], warps: list[Warp]
+    ) -> list[Sample]:
         frames = [
             self._picture(read_image(video, number, label), number, label, warp)
             | (row_poses(label, warp) if self._rolls else {})
@@ -208,7 +211,7 @@ class RealDataset(_Dataset):
         if self._augment.sensor:
             frame |= Capture().arrays()
             if self._augment.sensor_again:
-                self._film(video.name, [frame], 1, Ambient())
+                self._film(video.name, [frame], [warp], 1, Ambient())
         return frame
 
 

@@ -10,10 +10,11 @@ import numpy as np
 
 from ...arrays import Floats
 from ...errors import InfluxError
+from ...optics.cameras import Camera
 from ...optics.sensor.control import Ambient, Capture, SensorModel
 from ...optics.sensor.processing import Kernels, Picture, finish
 from ...optics.sensor.pyramid import GLARE_SIDE_PX, with_glare
-from ...optics.sensor.response import light_of_levels, quantise, respond, tone_curve
+from ...optics.sensor.response import SCENE_HEADROOM, light_of_levels, quantise, respond, tone_curve
 from ...preset.schema import SETTINGS, Preset
 from ...preset.sensor import PROCESSING
 
@@ -36,9 +37,7 @@ TYPICAL_SENSOR: Mapping[str, Any] = {
 }
 """From phones to system cameras."""
 
-_FRAMES_HEADROOM = 3.0
-"""A frame is taken to show light by this tone curve, whose shoulder is about that of AgX."""
-_LIGHT = light_of_levels(_FRAMES_HEADROOM)
+_LIGHT = light_of_levels(SCENE_HEADROOM)
 _QUANTILES = np.array([NormalDist().inv_cdf((rank + 0.5) / 64) for rank in range(64)], np.float32)
 _DEVIATES = _QUANTILES / _QUANTILES.std()
 _QUANTILE_BITS = len(_DEVIATES) - 1 << 8
@@ -78,19 +77,26 @@ def sensor_preset(settings: bool | Mapping[str, Any]) -> Preset:
 
 
 def film(
-    images: Sequence[Picture], times_s: Floats, ambient: Ambient, model: SensorModel, rng: np.random.Generator
+    images: Sequence[Picture],
+    cameras: Sequence[Camera],
+    times_s: Floats,
+    ambient: Ambient,
+    model: SensorModel,
+    rng: np.random.Generator,
 ) -> Iterator[tuple[Picture, Capture]]:
     """A clip through one camera that has settled at its start. The images are overwritten."""
     capture = None
-    for image, elapsed_s in zip(images, np.diff(times_s, prepend=times_s[0]), strict=True):
+    for image, camera, elapsed_s in zip(images, cameras, np.diff(times_s, prepend=times_s[0]), strict=True):
         image = np.ascontiguousarray(image)
         small = _thumbnail(image)
         light = _LIGHT.take(small)
-        capture = model.capture(light, ambient, capture, elapsed_s)
+        circle = None if camera.model.perspective else camera.lit_pixels()
+        metered = None if circle is None else _thumbnail(circle * np.uint8(255)) == 255
+        capture = model.capture(light, ambient, capture, elapsed_s, metered)
         if capture.glare:
-            _add_smooth(image, tone_curve(with_glare(light, capture.glare), _FRAMES_HEADROOM) - small)
+            _add_smooth(image, tone_curve(with_glare(light, capture.glare), SCENE_HEADROOM) - small)
         _respond(image, capture, rng)
-        yield finish(image, capture, _OpenCvKernels()), capture
+        yield finish(image, capture, _OpenCvKernels(), circle), capture
 
 
 def _thumbnail(image: Any) -> Any:
@@ -106,7 +112,7 @@ def _add_smooth(image: Picture, change: Floats) -> None:
 def _respond(image: Picture, capture: Capture, rng: np.random.Generator) -> None:
     """One look-up for each value, by its channel, a random quantile of the noise and its level."""
     signal = respond(np.repeat(_LIGHT[:, None], 3, axis=1), capture, _DEVIATES[:, None, None])
-    levels = tone_curve(signal, capture.headroom if capture.camera_curve else _FRAMES_HEADROOM)
+    levels = tone_curve(signal, capture.headroom if capture.camera_curve else SCENE_HEADROOM)
     table = quantise(levels).transpose(2, 0, 1).ravel()
     values = image.reshape(-1)
     # In bands that stay in the processor's cache. The XOR of two windows into random pools is as good as new

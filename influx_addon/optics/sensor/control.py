@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Bools, Floats
 
 MIDDLE_GREY = 0.18
 LUMINANCE = np.array([0.2126, 0.7152, 0.0722], np.float32)
@@ -74,15 +74,26 @@ class SensorModel:
     jpeg_quality: int
 
     def capture(
-        self, light: Floats, ambient: Ambient, last: Capture | None = None, elapsed_s: float = 0
+        self,
+        light: Floats,
+        ambient: Ambient,
+        last: Capture | None = None,
+        elapsed_s: float = 0,
+        circle: Bools | None = None,
     ) -> Capture:
         """Meter (height, width, 3) linear light, which the video's own exposure has already scaled.
 
-        The camera goes on from `last`, `elapsed_s` ago, and without it has settled.
+        The camera goes on from `last`, `elapsed_s` ago, and without it has settled. Of a fisheye it meters
+        only the pixels in its image `circle`.
         """
         step = max(1, min(light.shape[:2]) // _METERED_SIDE)
-        points = light[step // 2 :: step, step // 2 :: step].reshape(-1, 3)
-        # What is quite black lies outside a fisheye's image circle, or in a void.
+        grid = np.s_[step // 2 :: step, step // 2 :: step]
+        points = (
+            light[grid][circle[grid]]
+            if circle is not None and circle[grid].any()
+            else light[grid].reshape(-1, 3)
+        )
+        # What is quite black lies in a void.
         lit = points @ LUMINANCE > 0
         metered = np.maximum(points[lit] if lit.mean() > _MIN_LIT_SHARE else points, _BLACK)
         error = np.log2(MIDDLE_GREY) + ambient.key - log_average(metered @ LUMINANCE)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Floats
+from ...arrays import Bools, Floats
 from . import jpeg
 from .control import Capture
 from .pyramid import with_glare
@@ -35,7 +35,11 @@ class Kernels:
 
 
 def develop(
-    light: Floats, capture: Capture, rng: np.random.Generator, view_transform: Callable[[Floats], Picture]
+    light: Floats,
+    capture: Capture,
+    rng: np.random.Generator,
+    view_transform: Callable[[Floats], Picture],
+    circle: Bools | None = None,
 ) -> Picture:
     """Exposed linear light as the camera would save it. `view_transform` serves if it has no curve of its own."""
     if capture.glare:
@@ -48,11 +52,11 @@ def develop(
         signal = respond(band, capture, deviates)
         bands.append(quantise(tone_curve(signal, capture.headroom)) if capture.camera_curve else signal)
     joined: Any = np.concatenate(bands)
-    return finish(joined if capture.camera_curve else view_transform(joined), capture, Kernels())
+    return finish(joined if capture.camera_curve else view_transform(joined), capture, Kernels(), circle)
 
 
-def finish(image: Picture, capture: Capture, kernels: Kernels) -> Picture:
-    """What follows the tone curve."""
+def finish(image: Picture, capture: Capture, kernels: Kernels, circle: Bools | None = None) -> Picture:
+    """What follows the tone curve. Outside a fisheye's image `circle`, which has no labels, it stays black."""
     if capture.saturation != 1:
         matrix = capture.saturation * np.eye(3, dtype=np.float32) + (1 - capture.saturation) * jpeg.LUMA
         image = kernels.mix_channels(image, matrix)
@@ -60,4 +64,4 @@ def finish(image: Picture, capture: Capture, kernels: Kernels) -> Picture:
         image = kernels.unsharp_mask(image, capture.sharpening)
     if capture.jpeg_quality < 100:
         image = kernels.jpeg(image, capture.jpeg_quality)
-    return image
+    return image if circle is None else image * circle[..., None]

@@ -6,6 +6,8 @@ from numpy.typing import NDArray
 from ...arrays import Floats
 from .control import MIDDLE_GREY, Capture
 
+SCENE_HEADROOM = 3.0
+"""A frame with no curve of ours is taken to show light by this one, whose shoulder is about that of AgX."""
 _KNEE = 0.5
 
 

@@ -19,6 +19,9 @@ from staging import (
 )
 
 from influx_addon.blender.render.video import render_video, write_plan
+from influx_addon.blender.rig.camera_rig import attach_rig
+from influx_addon.blender.scene.timeline import set_scene_values
+from influx_addon.blender.shot.lens_keys import key_lens
 from influx_addon.dataset import layout
 from influx_addon.dataset.inventory import take_inventory
 from influx_addon.dataset.loader import TYPICAL_SENSOR, Augmentation, VideoDataset
@@ -74,6 +77,8 @@ def test_exposure_lags_and_the_sidecar_says_by_how_much(scene, tmp_path):
 
 
 def test_a_planned_and_a_resumed_video_have_the_same_bytes_and_are_not_processed_twice(scene, tmp_path):
+    for number in range(1, 5):
+        add_emitter((20 * number, 2, 1.5), 0.1)
     stage_walls(scene, [0.2, 0.03, 0.5, 0.1])
     chosen, whole, resumed = (
         preset(*TYPICAL, "sensor.shot_noise=0.03"),
@@ -116,3 +121,24 @@ def test_emitters_stay_where_the_sidecar_projects_them(scene, tmp_path):
     spots = np.maximum(grey - 0.4 * grey.max(), 0)
     for place in projected(sidecar(tmp_path), points):
         assert centroid(spots, place) == pytest.approx(place, abs=0.05)
+
+
+def test_a_fisheye_s_corners_are_neither_metered_nor_lit(scene, tmp_path):
+    """The image circle holds a fifth of the frame."""
+    add_camera()
+    add_box((0, 0, 0), (9, 9, 9), material("ShaderNodeEmission", Strength=0.18))
+    scene.view_settings.view_transform = "Standard"
+    sensor = {"auto_exposure": 1, "glare": 0.1, "read_noise": 0.02, "jpeg_quality": 50}
+    lens = "lens.model=fisheye", "zoom={min_mm: 3, max_mm: 3}", "path.style=keep"
+    for name, given in (("clean", {}), ("noisy", sensor)):
+        settings = preset(*lens, f"sensor={given}", frames=1, size=(96, 54), samples=4)
+        set_scene_values(scene, settings)
+        attach_rig(scene)
+        key_lens(scene, settings)
+        render(scene, settings, tmp_path / name)
+    y, x = np.indices((54, 96)) + 0.5
+    outside = np.hypot(x - 48, y - 27) > np.radians(110) * 3 / 32 * 96
+    for sample in VideoDataset(tmp_path, augment=Augmentation(sensor=sensor)):
+        assert sample["sensor_exposure"] == pytest.approx(0, abs=0.1)
+        assert not sample["image"][outside].any()
+        assert sample["image"][~outside].mean() > 100

@@ -202,15 +202,35 @@ def test_motion_blur_is_centred_on_the_labelled_pose(scene, tmp_path):
         camera.location.x = 0.3 * (frame - 1)
         camera.keyframe_insert("location", frame=frame)
     scene.render.motion_blur_position = "START"
-    settings = preset(*EXR, frames=1, samples=1024)
+    settings = preset(*EXR, frames=1, size=(96, 10), samples=4096)
     zooming(scene, settings, [(36, 3.0)])
     camera.data["shutter"] = 1.0
-    point = emitter_at(scene, read_labels(scene)[0], (40.3, 20.6), 3.0, radius_px=1.5)
+    point = emitter_at(scene, read_labels(scene)[0], (40.3, 4.6), 3.0, radius_px=1.5)
     render(scene, settings, tmp_path)
     image, at = pixels(tmp_path)[..., 1], projected(sidecar(tmp_path), point)[0]
     assert (image.max(axis=0) > 0.02).sum() > 2.5 * (image.max(axis=1) > 0.02).sum()
     assert centroid(image, at, 16) == pytest.approx(at, abs=0.05)
     assert sidecar(tmp_path)["shutter"] == 1
+
+
+def test_a_long_streak_is_centred_too_whatever_the_scene_s_shutter_curve(scene, tmp_path):
+    add_camera((0, 0, 0))
+    curve = scene.render.motion_blur_shutter_curve
+    curve.curves[0].points[0].location = 0, 0.2
+    curve.update()
+    settings = preset(*EXR, frames=1, size=(200, 4), samples=2048)
+    zooming(scene, settings, [(36, 3.0)])
+    scene.camera.data["shutter"] = 1.0
+    point = emitter_at(scene, read_labels(scene)[0], (100, 2), 3.0, radius_px=12)
+    for frame in (0, 2):
+        scene.camera.location.x = 1.2 * (frame - 1)
+        scene.camera.keyframe_insert("location", frame=frame)
+    render(scene, settings, tmp_path)
+    streak = pixels(tmp_path)[..., 1].sum(axis=0)
+    assert (streak > 0.02 * streak.max()).sum() > 100
+    middle = np.average(np.arange(200) + 0.5, weights=streak)
+    assert middle == pytest.approx(projected(sidecar(tmp_path), point)[0][0], abs=0.05)
+    assert curve.curves[0].points[0].location[1] == pytest.approx(0.2)
 
 
 def test_red_and_blue_are_magnified_about_green_as_labelled(scene, tmp_path):
