@@ -1,4 +1,4 @@
-"""Whether an image shows anything, and whether it is its own frame's."""
+"""Whether an image is its own frame's."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,15 +9,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ...arrays import Bools
 from ..depth_reprojection import MIN_POINTS, DepthReprojection
 from ..labels import Label
 from .reprojection import Shot
 
-# Blender's dither alone spreads a flat colour over three levels.
-_BLANK_LEVELS = 2
 _THUMBNAIL_PX = (48, 32)
-_RIM_PX = 7
 _SAMPLES = 600
 _ALIKE = 0.9
 _UNLIKE = 0.4
@@ -32,12 +28,7 @@ class Thumbnail:
     """So small that defocus, noise and motion blur hardly change it."""
 
 
-def make_thumbnail(image: NDArray[Any], lit: Bools) -> Thumbnail:
-    """Raises a ValueError for an image whose `lit` pixels are of one colour."""
-    inside = None if lit.all() else cv2.erode(lit.astype(np.uint8), np.ones((_RIM_PX, _RIM_PX), np.uint8))
-    spans = [cv2.minMaxLoc(channel, inside)[:2] for channel in cv2.split(image)]
-    if all(high - low <= _BLANK_LEVELS for low, high in spans):
-        raise ValueError("it is black" if image.max() <= _BLANK_LEVELS else "it is blank")
+def make_thumbnail(image: NDArray[Any]) -> Thumbnail:
     grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), _THUMBNAIL_PX, interpolation=cv2.INTER_AREA)
     return Thumbnail(hashlib.sha256(image.data).digest(), cv2.blur(grey, (3, 3)))
 

@@ -13,6 +13,7 @@ from ..inventory import Inventory
 from ..labels import Label
 from ..sensor_labels import read_capture
 from ..sidecars import DAMAGE, as_label, is_rigid, read_sidecar
+from .blank import check_shows_something
 from .findings import Findings
 from .images import Thumbnail, make_thumbnail, mismatched_images
 from .optics import misplaced, optical_faults, wrong_readouts
@@ -113,7 +114,11 @@ def _check_video_files(video: Inventory, labels: dict[int, Label], findings: Fin
 def _check_file(video: Inventory, kind: FileKind, number: int, label: Label) -> Thumbnail | None:
     path = video.path(kind, number)
     if kind == IMAGES:
-        return make_thumbnail(read_png(path, label.size), label.camera.lit_pixels())
+        image = read_png(path, label.size)
+        check_shows_something(
+            image, label, read_capture(video.path(SIDECARS, number)) if "sensor" in video.record else None
+        )
+        return make_thumbnail(image)
     if stored := _PASS_OF.get(kind):
         check_pass_file(video, stored, path, label.size, number, label.camera)
     else:
