@@ -102,7 +102,9 @@ def logged_lens(log: LensLog, size: Size, sensor_mm: tuple[float, float]) -> Tru
     dioptres = np.interp(frames, frames[known], 1 / log.focus_mm[known]) if known.any() else 0
     with np.errstate(divide="ignore"):
         cfl_mm = focused_cfl(log.zoom_mm, np.divide(1, dioptres))
-    sensors, offsets, distortion = np.array(sensor_mm), np.zeros(2), np.zeros((len(frames), 4))
+    sensors: Floats = np.array(sensor_mm)
+    offsets: Floats = np.zeros(2)
+    distortion: Floats = np.zeros((len(frames), 4))
     if own := log.pinhole:
         cfl_mm, size = np.where(np.isnan(own.cfl_mm), cfl_mm, own.cfl_mm), own.size or size
         assumed = [sensor_mm[0], sensor_mm[0] * size[1] / size[0]] if own.size else sensor_mm

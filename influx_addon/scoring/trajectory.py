@@ -85,7 +85,7 @@ def _truth_rows(truth: Trajectory, estimate: Trajectory) -> Ints:
     # Some trackers write the frame's number for its time.
     numbered = times_s is not None and truth.frames is not None and not (times_s % 1).any()
     if times_s is not None and truth.times_s is not None and not numbered and count > 1:
-        return _nearest(truth.times_s, times_s, min(np.median(np.diff(truth.times_s)) / 2, _MAX_GAP_S))
+        return _nearest(truth.times_s, times_s, min(float(np.median(np.diff(truth.times_s))) / 2, _MAX_GAP_S))
     frames = times_s if numbered else _numbered(estimate.names, count) if estimate.names else estimate.frames
     if frames is None or not count:
         raise InfluxError(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...arrays import Bools, Floats, length, nearest_rotation
+from ...arrays import Bools, Floats, Ints, length, nearest_rotation
 from ...progress import Progress
 from ..estimation import Shot, Solution, solve
 from .ground import PAN_DISTANCE_M, Ground, find_ground
@@ -39,7 +39,7 @@ def solve_clip(
         shots.append((shot.frames, points))
         if note := _ground_note(shot, ground):
             notes.append(f"Shot {number}: " * (len(solution.shots) > 1) + note)
-    posed = np.isfinite(T).all(axis=(1, 2))
+    posed = np.isfinite(T[:, 0, 0])
     T[~posed] = _interpolated(T, posed, np.flatnonzero(~posed))
     edges[~posed] = T[~posed, None]
     # A failed frame is undistorted as the solved one before it is.
@@ -58,7 +58,7 @@ def solve_clip(
     return Matchmove(replace(solution.cameras, T=T), timing.fps, tuple(shots), summary, tuple(notes))
 
 
-def _interpolated(T: Floats, known: Bools, frames: Floats) -> Floats:
+def _interpolated(T: Floats, known: Bools, frames: Floats | Ints) -> Floats:
     """Poses at any frames from the `known` ones. Within a frame past an end, the motion goes on."""
     times, poses = np.flatnonzero(known), T[known]
     if len(times) == 1:

@@ -37,7 +37,8 @@ class LensLog:
     @property
     def sensor_mm(self) -> tuple[float, float] | None:
         """The first that the log names."""
-        sizes = self.pinhole.sensor_mm[self.pinhole.sensor_mm.prod(axis=1) > 0] if self.pinhole else ()
+        logged = self.pinhole.sensor_mm if self.pinhole else np.empty((0, 2))
+        sizes = logged[logged.prod(axis=1) > 0]
         return (float(sizes[0][0]), float(sizes[0][1])) if len(sizes) else None
 
     @property

@@ -167,4 +167,4 @@ def _as_opencv(
     moved = points * (above / below + 2 * (points @ p2_p1)[:, None]) + r2 * p2_p1
     ideal, seen = (each / cfl_mm for each in ((points, moved) if to_distorted else (moved, points)))
     terms = (distort(ideal, np.eye(4)[:, None]) - ideal).reshape(4, -1).T
-    return tuple(np.round(np.linalg.lstsq(terms, (seen - ideal).ravel(), rcond=None)[0], 12))
+    return tuple(np.linalg.lstsq(terms, (seen - ideal).ravel(), rcond=None)[0].round(12).tolist())

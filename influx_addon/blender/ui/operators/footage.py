@@ -109,13 +109,13 @@ class INFLUX_OT_load_intrinsics(EditOperator):
         if isinstance(video, LensLog):
             if video.sensor_mm:
                 sensor_mm = video.sensor_mm[0]
-            size, sensor = scene_sensor(scene, sensor_mm, self.image_size)
+            assumed, sensor = scene_sensor(scene, sensor_mm, self.image_size)
             if not sensor_mm:
                 notes.append(
                     f"The log names no sensor, so it is taken to be {sensor[0]:.4g} mm wide, as this camera's. "
                     "The field of view is right only with the true Sensor Width (sensor_width_mm)."
                 )
-            video = logged_lens(video, size, sensor)
+            video = logged_lens(video, assumed, sensor)
         take = take_of(name, video).part(focus=self.use_focus, distortion=self.use_distortion)
         given = take.size or (all(self.image_size) and tuple(self.image_size))
         size = given or footage_size(scene, take)
