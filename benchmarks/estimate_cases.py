@@ -41,7 +41,7 @@ WILD = {
     for name, seeds in (("report", range(100, 120)), ("tuning", range(1, 5)))
 }
 # Small and short, since they are rendered on a CPU. The low frame rate leaves the camera time to move.
-SMALL = "video={frames: 30, fps: 8, width: 320, height: 180}", "render.samples=6", "render.passes=[]"
+SMALL = "video={frames: 24, fps: 10, width: 320, height: 180}", "render.samples=2", "render.passes=[]"
 ROOMS = {"report": [("indoors", 100), ("indoors", 101)], "tuning": [("indoors", 1)]}
 # With the true fx, where it is published.
 FIXED_LENSES = [

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...arrays import Floats
-from ...dataset.footage import open_footage
+from ...dataset.footage import Footage, open_footage
 from ...errors import InfluxError, name_list
 from ...progress import Progress
 from .degeneracy import Unknowable
@@ -68,10 +68,9 @@ def estimate(
         around = None if focal_px is None else _AROUND_A_GIVEN_FOCAL * focal_px
         solution = solve_footage(footage, mask, progress, around, show)
     except Unknowable:
-        if not (footage.photos and stated):
+        if not (told := _from_exif(footage)):
             raise
-        lens = np.array([stated[0], stated[0], footage.width / 2, footage.height / 2, 0, 0, 0, 0])
-        return Estimate(footage.width, footage.height, lens, stated[0] * stated[1], 0, (), source="exif")
+        return told
     found = Estimate.of(solution)
     if stated and found.focal_sigma_px > _LITTLE_ADDED * stated[1] * found.intrinsics[0]:
         found = replace(found, source="exif")
@@ -92,4 +91,22 @@ def estimate_zoom(
     path: Path | str, *, mask: Path | str | None = None, progress: Progress = _SILENT
 ) -> ZoomEstimate:
     """The lens of each frame. Raises `Unknowable` if neither a focal length nor a zoom's ratio is known."""
-    return ZoomEstimate.of(solve(path, mask=mask, progress=progress))
+    footage = open_footage(Path(path), progress)
+    try:
+        solution = solve_footage(footage, mask, progress)
+    except Unknowable:
+        if not (told := _from_exif(footage)):
+            raise
+        lenses, sigmas_px = (
+            np.tile(told.intrinsics, (footage.count, 1)),
+            np.full(footage.count, told.focal_sigma_px),
+        )
+        return ZoomEstimate(footage.path.stem, told.width, told.height, lenses, sigmas_px)
+    return ZoomEstimate.of(solution)
+
+
+def _from_exif(footage: Footage) -> Estimate | None:
+    if not (footage.photos and (stated := stated_focal(footage))):
+        return None
+    lens = np.array([stated[0], stated[0], footage.width / 2, footage.height / 2, 0, 0, 0, 0])
+    return Estimate(footage.width, footage.height, lens, stated[0] * stated[1], 0, (), source="exif")

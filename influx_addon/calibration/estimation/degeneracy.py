@@ -12,11 +12,12 @@ from .model_selection import MIN_ZOOM
 from .sfm.bundle_adjustment import Fit
 
 MIN_VIEWS = 3
-MAX_SIGMA = 0.2
+MAX_SIGMA = 0.3
 """Of the log focal length. A value that is less certain is not given."""
 MAX_ZOOM_SIGMA = 0.05
 """The same for the zoom's ratio."""
 _MIN_TURN_OF_VIEW = 0.03
+_LONGEST_OF_SIDE = 4
 _MAX_MISS_PX = 0.5
 _ONE_ZOOM = "Give --zoom for a video, or keep the photos of one zoom setting."
 
@@ -26,6 +27,7 @@ class Unknowable(InfluxError):
 
 
 def too_few_views(count: int, what: str = "there are") -> Unknowable:
+    what = "EXIF gives no focal length, and there is" if count == 1 else what
     return Unknowable(
         f"Too few views: {what} {count}, and a focal length needs at least {MIN_VIEWS}. "
         "Take five or more that overlap by half, and turn the camera between them."
@@ -76,7 +78,7 @@ def likeliest_cause(fit: Fit) -> str:
         < 1
     ):
         cause = "the camera does not move"
-    elif is_flat(tracks):
+    elif _is_flat(tracks):
         cause = "the scene is flat and seen head-on, or the camera hardly turns"
     elif _rotation_of_view(fit) < _MIN_TURN_OF_VIEW or _has_focus_of_expansion(fit):
         cause = "the camera travels without turning"
@@ -85,7 +87,14 @@ def likeliest_cause(fit: Fit) -> str:
     return cause
 
 
-def is_flat(tracks: Tracks) -> bool:
+def is_travel_before_a_wall(fit: Fit) -> bool:
+    """Which cannot be told from a pan and a zoom through a very long lens."""
+    focal_px, axes, side = np.exp(fit.log_focals.min()), fit.scene.rotations[:, 2], max(fit.tracks.size)
+    pans = focal_px * length(axes - axes[0]).max() > _MIN_TURN_OF_VIEW * side
+    return bool(fit.prior.parallax or (pans and focal_px > _LONGEST_OF_SIDE * side)) and _is_flat(fit.tracks)
+
+
+def _is_flat(tracks: Tracks) -> bool:
     """Whether a shift, a roll and a change of scale take one image to another."""
     misses = []
     for pair in _far_pairs(tracks):

@@ -69,7 +69,7 @@ def search_focal(seed: Tracks, prior: Prior, focals_px: Floats, progress: Progre
 
     # The image may grow because the lens zooms, or because the camera comes closer.
     scales = log_scales(tracks)
-    zooms = [0 * scales] + [scales] * bool(scales.max() > _MIN_ZOOM)
+    zooms = [0 * scales] + [scales] * bool(scales.max() > _MIN_ZOOM and prior.zooming is not False)
     leads = []
     for log_focal in np.quantile(log_focals, _FIRST_TRIED) if len(log_focals) > 2 else log_focals:
         starts = ((zoom, near) for zoom in zooms for near in depth_guesses(tracks, at_rest(log_focal + zoom)))

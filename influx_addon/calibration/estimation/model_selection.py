@@ -21,7 +21,8 @@ _STEPS = 20
 _PAN_NOISE_RATIO = 1.25
 _PAN_NOISE_PX = 0.03
 _CLEAR_SIGMAS = 3.0
-_CREEP = 0.12
+_OUTLIER, _MAX_LOST_BY_PAN = 6.0, 0.12
+_CREEP = 0.08
 
 
 def fit_pan(tracks: Tracks, prior: Prior, log_focal: float) -> Fit:
@@ -32,7 +33,10 @@ def fit_pan(tracks: Tracks, prior: Prior, log_focal: float) -> Fit:
 
 def is_pan(pan: Fit, travelling: Fit) -> bool:
     """Free depths can mimic what a zoom or a wrong focal length does to a pan, so they must explain more than noise."""
-    return pan.noise_px < np.hypot(_PAN_NOISE_RATIO * travelling.noise_px, _PAN_NOISE_PX)
+    most_px = np.hypot(_PAN_NOISE_RATIO * travelling.noise_px, _PAN_NOISE_PX)
+    # Travel before one large wall passes for a pan too, if all that is nearer is taken for outliers.
+    lost = np.mean(pan.errors_px > _OUTLIER * most_px) - np.mean(travelling.errors_px > _OUTLIER * most_px)
+    return bool(pan.noise_px < most_px and lost < _MAX_LOST_BY_PAN)
 
 
 def choose_projection(fit: Fit) -> Fit:
@@ -59,13 +63,18 @@ def choose_zooms(fit: Fit) -> Fit:
     rates, zooming = np.abs(steps) / np.diff(tracks.frames), np.zeros(len(steps), bool)
     runs: list[Bools] = []
     for start, end in pairwise(_turning_points(fit.log_focals)):
-        run = np.zeros(len(steps), bool)
-        run[start:end] = rates[start:end] > _CREEP * np.average(
-            rates[start:end], weights=np.abs(steps[start:end])
-        )
-        runs.append(run)
+        # A zoom may pause or creep. Each such stretch has to show by itself that it moves.
+        fast = rates[start:end] > _CREEP * np.average(rates[start:end], weights=np.abs(steps[start:end]))
+        stretches = np.where(fast, 0, 1 + np.cumsum(fast))
+        runs += [np.pad(stretches == each, (start, len(steps) - end)) for each in np.unique(stretches)]
     if runs:
-        loose = replace(fit, prior=replace(fit.prior, zooming=np.any(runs, axis=0)))
+        loose = replace(
+            fit,
+            prior=replace(
+                fit.prior,
+                zooming=np.any([run for run in runs if abs(steps[run].sum()) > MIN_ZOOM] or runs, axis=0),
+            ),
+        )
         sigmas = ratio_sigmas(loose, -np.diff(np.array(runs, float), axis=1, prepend=0, append=0))
         for run, sigma in zip(runs, sigmas, strict=True):
             zooming |= run & (abs(steps[run].sum()) > MIN_ZOOM + _CLEAR_SIGMAS * sigma)

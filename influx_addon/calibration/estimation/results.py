@@ -18,6 +18,7 @@ from .model_selection import MIN_ZOOM
 from .solution import Shot, Solution
 
 _CLEAR_SIGMAS = 3.0
+_MAX_SUBMITTED_SIGMA = 0.15
 
 
 @dataclass(frozen=True)
@@ -114,10 +115,11 @@ class ZoomEstimate:
         return np.isnan(self.focal_sigma_px)
 
     def write(self, path: Path | str) -> None:
-        """As an InFlux submission that names the frames' size."""
+        """As an InFlux submission that names the frames' size. It has no place for σ, so doubtful frames fail."""
+        sure = self.focal_sigma_px <= _MAX_SUBMITTED_SIGMA * self.intrinsics[:, 0]
         sizes = {self.name: (self.width, self.height)}
         write_submission(
-            {self.name: self.intrinsics},
+            {self.name: np.where(sure[:, None], self.intrinsics, np.nan)},
             path,
             "influx-rig-estimate",
             sizes=sizes,

@@ -23,7 +23,7 @@ from .sfm.uncertainty import focal_sigmas
 _SPAN = 28
 _MAPPING_PER_VIEW, _FINAL_PER_VIEW, _FINAL_PER_PHOTO = 130, 260, 1500
 _STEPS = 20
-_LONGEST_OF_SIDE = 8
+_HELD_SIGMA, _AS_WELL = 0.01, 1.05
 _HOPELESS_PAN, _HOPELESS_FIXED_LENS = 3.0, 1.3
 _OUTLIER_OF_NOISE = 5.0
 _ZOOM_BETWEEN_KEYFRAMES = 0.004
@@ -59,12 +59,12 @@ def solve_shot(
     # What the choice of holds has overruled stays in doubt.
     overruled = fit.log_focals - free.log_focals
     doubt = overruled.std()
-    if (
-        fit.prior.parallax or fit.log_focals.min() > np.log(_LONGEST_OF_SIDE * max(every.size))
-    ) and degeneracy.is_flat(tracks):
-        # Travel before a flat wall looks like a pan and a zoom through the longest of lenses.
-        doubt = max(doubt, np.ptp(log_scales(tracks)) / 2)
-        focal_sigma = np.maximum(focal_sigma, prior.sigma)
+    if degeneracy.is_travel_before_a_wall(fit):
+        doubt, focal_sigma = max(doubt, np.ptp(log_scales(tracks)) / 2), np.maximum(focal_sigma, prior.sigma)
+    elif focal_sigma.min() > degeneracy.MAX_SIGMA:
+        # Noise alone has chosen the focal length, so a usual one is the better guess if it fits as well.
+        usual = bundle_adjust(fit.tracks, fit.scene, replace(fit.prior, sigma=_HELD_SIGMA), _STEPS)
+        fit = usual if usual.noise_px < _AS_WELL * fit.noise_px else fit
     if every.is_video:
         frames, cameras = _in_every_frame(
             every, fit, np.interp(every.frames, tracks.frames, fitting, 0, 0) > 0.5
@@ -106,7 +106,8 @@ def _mapped(
     tracks, others = fit.tracks, []
     # A map that has gone astray mostly shows as a zoom. So that is checked against a fixed lens, and another seed.
     if np.ptp(fit.log_focals) > MIN_ZOOM:
-        fixed = bundle_adjust(first.tracks, first.scene, replace(prior, zooming=False), _STEPS, slack_px=1)
+        usual = np.exp([prior.log_focal])
+        fixed = search_focal(every.in_views(seed), replace(prior, zooming=False), usual, Progress())[0]
         others += [grown(seed, fixed)] if fixed.noise_px < _HOPELESS_FIXED_LENS * first.noise_px else []
     if (
         every.is_video

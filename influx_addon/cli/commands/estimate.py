@@ -18,6 +18,7 @@ from ..footage_outputs import footage_outputs
 _NOTED_SIGMA = 0.02
 _TABLE_ROWS = 12
 _BAR = 40
+_FROM_EXIF = "This is the focal length that the camera wrote. The pictures do not determine it."
 
 
 def estimate_footage(arguments: Namespace, progress: TerminalProgress) -> None:
@@ -29,10 +30,10 @@ def estimate_footage(arguments: Namespace, progress: TerminalProgress) -> None:
     with footage_outputs(*outputs, overwrite=arguments.overwrite, others=[arguments.mask]):
         result, table = (_zoom if arguments.zoom else _shared)(arguments, progress)
         progress.end_line()
-        if out:
-            result.write(out)
         if model:
             write_model(result.solution, arguments.colmap, progress)
+        if out:
+            result.write(out)
     print(json.dumps(result.as_data(), allow_nan=False) if arguments.json else table)
 
 
@@ -53,7 +54,7 @@ def _shared(arguments: Namespace, progress: Progress) -> tuple[Estimate, str]:
     data = result.as_data()
     sigma = data["focal_sigma_px"] / data["fx"]
     if result.source == "exif":
-        progress.note("This is the focal length that the camera wrote. The pictures do not determine it.")
+        progress.note(_FROM_EXIF)
     elif sigma > _NOTED_SIGMA:
         progress.note(
             f"The focal length is uncertain by {sigma:.1%}. More views, turned further apart, would help."
@@ -73,18 +74,22 @@ def _shared(arguments: Namespace, progress: Progress) -> tuple[Estimate, str]:
 def _zoom(arguments: Namespace, progress: Progress) -> tuple[ZoomEstimate, str]:
 
     result = estimate_zoom(arguments.footage, mask=arguments.mask, progress=progress)
-    solution = result.solution
-    assert solution
+    if not (solution := result.solution):
+        progress.note(_FROM_EXIF)
+        fx, sigma = result.intrinsics[0, 0], result.focal_sigma_px[0]
+        return result, f"{result.width}×{result.height} px, from EXIF\nfx, fy  {fx:.1f} ± {sigma:.1f} px"
     frames, ratio = len(result.failed), solution.zoom_ratio
     if (lost := np.isnan(ratio)).any():
         failed = frame_ranges(lost.nonzero()[0])
         progress.note(f"These frames could not be solved, and are marked as failed: {failed}")
     for shot in solution.shots:
-        if unknown := [frame for frame in shot.frames if result.failed[frame] and not lost[frame]]:
+        if (unknown := np.intersect1d(shot.frames, np.flatnonzero(result.failed & ~lost))).size:
             progress.note(
                 f"Only the zoom's ratio is known in frames {frame_ranges(unknown)}, and not the focal length. "
                 f"It looks as if {shot.weakness}."
             )
+    if (sigma := solution.focal_sigma[~result.failed].max(initial=0)) > 2 * _NOTED_SIGMA:
+        progress.note(f"The focal length is uncertain by up to {sigma:.0%}. The zoom's ratio is surer.")
     if arguments.plot:
         plot_zoom(result, arguments.plot)
     rows = [["frame", "zoom", "fx", "fy", "±", "cx", "cy", "k1", "k2"]]

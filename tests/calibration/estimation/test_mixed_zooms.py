@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from influx_addon.calibration.estimation import Unknowable, estimate
+from influx_addon.calibration.estimation import Unknowable, estimate, estimate_zoom
 
 
 @pytest.mark.parametrize("tag", [ExifTags.Base.FocalLength, ExifTags.Base.FocalLengthIn35mmFilm])
@@ -27,3 +27,4 @@ def test_a_single_photo_gets_the_focal_length_of_its_exif_under_that_name(tmp_pa
     Image.new("L", (360, 240)).save(tmp_path / "one.jpg", exif=exif)
     found = estimate(tmp_path / "one.jpg").as_data()
     assert (found["source"], found["fx"], found["cx"]) == ("exif", pytest.approx(500, rel=1e-3), 180)
+    assert estimate_zoom(tmp_path / "one.jpg").intrinsics[0, 0] == found["fx"]

@@ -71,6 +71,17 @@ def test_a_phones_zooming_video_becomes_a_submission_in_which_blank_frames_have_
     assert json.loads(out)["recall"]["fx"]["10"] == pytest.approx(100 * 30 / 33, abs=0.1)
 
 
+def test_a_zoom_from_a_camera_at_rest_gives_its_ratio_and_says_that_the_focal_length_is_unknown(
+    tmp_path, capsys
+):
+    zooms = 1.4 ** np.linspace(0, 1, 4)
+    save_photos(tmp_path, [photograph(260 * zoom, *pan(0)) for zoom in zooms])
+    status, out, err = run(capsys, "estimate", tmp_path, "--zoom", "--json", "--plot", tmp_path / "zoom.svg")
+    found = json.loads(out)
+    assert status == 0 and "Only the zoom's ratio is known in frames 0-3" in err
+    assert found["fx"] == [None] * 4 and found["zoom_ratio"] == pytest.approx(zooms, rel=0.005)
+
+
 def test_a_given_focal_length_skips_the_search_and_is_refined(tmp_path):
     curves = []
     found = estimate(save_photos(tmp_path, views(pan, 4)), focal_px=290, on_curve=curves.append)

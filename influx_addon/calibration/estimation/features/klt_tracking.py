@@ -18,7 +18,8 @@ _CORNERS = 450
 _MIN_CORNERS = 12
 _MAX_STRETCH = 1.35
 _MAX_LOST_FRAMES = 4
-_BLURRED_SURVIVORS = 0.15
+_BLURRED_SURVIVORS, _BEYOND_CHANCE = 0.15, 0.25
+_AT_REST_PX = 0.3
 _KEY_TRAVEL_OF_CORNER = 0.12
 _KEY_SURVIVORS = 0.7
 # Of the usual variance: what no patch is surer than, since outlines slide and surfaces are not flat.
@@ -52,15 +53,15 @@ def choose_keyframes(tracks: Tracks) -> Ints:
         if len(old) < _KEY_SURVIVORS / 2 * tracks.per_view[keys[-1]] and view - 1 > keys[-1]:
             keys.append(view - 1)
             old, new = tracks.pair(keys[-1], view)
+        travel = np.median(length(tracks.pixels[new] - tracks.pixels[old])) if len(old) else np.inf
         if (
-            view - keys[-1] >= gap
+            (view - keys[-1] >= gap and travel > _AT_REST_PX)
             or view == tracks.views - 1
             or len(old) <= _KEY_SURVIVORS * tracks.per_view[keys[-1]]
-            or np.median(length(tracks.pixels[new] - tracks.pixels[old]))
-            > _KEY_TRAVEL_OF_CORNER * tracks.corner_px
+            or travel > _KEY_TRAVEL_OF_CORNER * tracks.corner_px
         ):
             keys.append(view)
-    return np.array(keys)
+    return np.array(keys) if len(keys) > 3 else np.linspace(0, tracks.views - 1, 4).astype(int)
 
 
 class _Shot:
@@ -92,7 +93,10 @@ class _Shot:
             kept = sound & alike
             stale = np.abs(np.log(np.linalg.svd(patches.warps, compute_uv=False) + 1e-9)).max(axis=1)
             stale = stale > np.log(_MAX_STRETCH)
-            if kept.sum() < max(_BLURRED_SURVIVORS * len(kept), 2 * _MIN_CORNERS) < sound.sum():
+            if (
+                kept.sum() < max(_BLURRED_SURVIVORS * len(kept), 2 * _MIN_CORNERS)
+                and sound.mean() > _BEYOND_CHANCE
+            ):
                 # A sudden blur changes every look at once, so the tracks go on from Lucas-Kanade with new ones.
                 patches.pixels[~alike] = guess[~alike]
                 kept, stale = sound & inside(patches.pixels, image), stale | ~alike

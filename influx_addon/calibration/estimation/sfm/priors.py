@@ -16,7 +16,7 @@ _OVER_THE_ZOOM = np.array([0.015, 0.015, 0.06, 0.025, 0.5, 0, 0])
 _BEND_OVER_THE_ZOOM = np.array([0, 0, 0.02, 0, 0, 0, 0])
 _HOLDING_RATE = 3e-4
 _HOLDING_WEIGHT, _HOLDING_FRAMES = 3.0, 5
-_ZOOM_RATE = 0.03
+_ZOOM_RATE = 0.15
 _FRAMES_BETWEEN_PHOTOS = 20
 HELD = 1e-5
 """As a standard deviation of the log focal length."""

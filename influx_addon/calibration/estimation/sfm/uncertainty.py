@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ....arrays import Floats, length
-from .bundle_adjustment import Adjustment, Fit
+from .bundle_adjustment import Adjustment, Fit, bundle_adjust
 from .normal_equations import VIEW
 from .priors import redundancy
 from .reconstruction import POSE
@@ -13,6 +13,7 @@ from .reconstruction import POSE
 _REGIONS = 3
 _PROBES = 16
 _ZOOM_VIEWS = 6
+_DOUBTFUL, _FAR, _HELD, _STEPS = 0.06, 0.4, 0.01, 20
 _DRIFT_PER_PX = 0.12
 _LOCAL_REDUNDANCY = 4.0
 # No number of tracks averages away what the model leaves out, such as pixels that are not quite square.
@@ -67,4 +68,17 @@ def focal_sigmas(fit: Fit) -> tuple[Floats, Floats]:
     ratios = np.maximum(ratios, uneven)
     white, regional = variances(fit, mean)
     level = redundancy(fit.tracks) * white + regional + _MODEL_SIGMA**2
+    if level[0] > _DOUBTFUL**2:
+        level = np.maximum(level, profile_sigma(fit) ** 2)
     return np.sqrt(level + np.maximum(ratios, steady) ** 2), ratios
+
+
+def profile_sigma(fit: Fit) -> float:
+    """Of the log focal length, from how little worse a far one fits. A long valley is flatter than its floor shows."""
+    widest = fit.log_focals.min()
+    step = np.copysign(max(abs(fit.prior.log_focal - widest), _FAR), fit.prior.log_focal - widest)
+    far = bundle_adjust(
+        fit.tracks, fit.scene, replace(fit.prior, log_focal=widest + step, sigma=_HELD), _STEPS
+    )
+    rise = max(far.loss(fit.noise_px) - fit.loss(fit.noise_px), 0) / redundancy(fit.tracks)
+    return float((rise / (far.log_focals.min() - widest) ** 2 + fit.prior.sigma**-2) ** -0.5)
