@@ -48,7 +48,7 @@ class Reconstruction:
     def rescaled(self) -> "Reconstruction":
         """The same images from a scene whose typical inverse distance is 1."""
         typical = max(float(np.quantile(np.abs(self.points[:, 2]), 0.7)), 1e-6)
-        return replace(self, centres=self.centres * typical, points=self.points / [1, 1, typical])
+        return replace(self, centres=self.centres * typical, points=self.points / np.array([1, 1, typical]))
 
     def stepped(self, views: Floats) -> "Reconstruction":
         """With each view turned, moved and its lens changed."""

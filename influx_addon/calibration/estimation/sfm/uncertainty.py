@@ -13,6 +13,7 @@ from .reconstruction import POSE
 _REGIONS = 3
 _PROBES = 16
 _ZOOM_VIEWS = 6
+_VAGUE = 0.15
 _DOUBTFUL, _FAR, _HELD, _STEPS = 0.06, 0.4, 0.01, 20
 _DRIFT_PER_PX = 0.12
 _LOCAL_REDUNDANCY = 4.0
@@ -70,6 +71,9 @@ def focal_sigmas(fit: Fit) -> tuple[Floats, Floats]:
     level = redundancy(fit.tracks) * white + regional + _MODEL_SIGMA**2
     if level[0] > _DOUBTFUL**2:
         level = np.maximum(level, profile_sigma(fit) ** 2)
+    if level[0] > _VAGUE**2:
+        # So little evidence does not rule out a usual lens, wherever noise has led the fit.
+        level = np.maximum(level, (fit.log_focals.min() - fit.prior.log_focal) ** 2 / 4)
     return np.sqrt(level + np.maximum(ratios, steady) ** 2), ratios
 
 
