@@ -15,6 +15,7 @@ from ...dataset.labels import Label
 from ...motion.geometry.bvh import Bvh
 from ...passes.bodies import Body, Geometry, groups
 from ..changes import Changes
+from ..scene.node_trees import is_output_linked
 from .meshes import RenderedMesh, read_mesh, through_readout
 from .rolling_shutter import sharp_reach
 
@@ -58,9 +59,7 @@ class GeometryReader:
     def number_objects(self, changes: Changes, layer: Any) -> None:
         """Where a material reads the indices they stay, and positions tell objects apart too, more slowly."""
         changes.set(layer, use_pass_object_index=True)
-        trees = [*bpy.data.node_groups, *(material.node_tree for material in bpy.data.materials)]
-        links = (link for tree in trees if tree for link in tree.links)
-        if not any(link.from_socket.identifier == "Object Index" for link in links):
+        if not is_output_linked("Object Index"):
             for number, obj in enumerate(bpy.data.objects):
                 changes.set(obj, pass_index=1 + number % _MAX_PASS_INDEX)
 

@@ -22,6 +22,7 @@ from ...sharing.blocks import repeated
 from ...sharing.buffers import ALBEDO, BYTES_PER_PIXEL, NORMAL, SKY_DIOPTRES, Buffers, View
 from ...sharing.merging import merge
 from ..changes import Changes
+from ..scene.node_trees import is_output_linked
 from ..scene.timeline import metres_per_unit, set_frame, simulates
 from . import osl_camera
 from .overrides import drawings
@@ -52,7 +53,8 @@ def obstacle(renderer: Renderer, settings: Render) -> str | None:
 def plan_reach(renderer: Renderer, labels: Sequence[Label], settings: Render, samples: int) -> int:
     """How many frames on either side lend a frame their samples. 0 is plain Cycles."""
     pixels = int(np.prod(labels[0].size))
-    reach = max(1, min(_MAX_REACH, samples // 2, (_MAX_BYTES // (BYTES_PER_PIXEL * pixels) - 1) // 2))
+    affordable = (_MAX_BYTES // (BYTES_PER_PIXEL * pixels) - 1) // 2
+    reach = max(1, min(_MAX_REACH, samples // 2, affordable))
     if settings.sharing == "never" or obstacle(renderer, settings):
         return 0
     if settings.sharing == "always":
@@ -60,6 +62,7 @@ def plan_reach(renderer: Renderer, labels: Sequence[Label], settings: Render, sa
     scene = renderer.scene
     gains = (
         settings.samples is None
+        and affordable >= 1
         and len(labels) >= _MIN_FRAMES
         and samples >= _MIN_SAMPLES
         and samples * pixels >= _MIN_SAMPLES_PER_FRAME
@@ -185,6 +188,9 @@ class SharedRenderer:
             return True
         # Blender's own camera zooms while the shutter is open.
         if any(label.shutter and not label.readout for label in labels):
+            return False
+        # These always differ, and a few rows would miss a dim or a small use of them.
+        if is_output_linked("Window"):
             return False
         (width, height), differing = labels[0].size, list[Any]()
         for share in (np.arange(_COMPARED_ROWS) + 0.5) / _COMPARED_ROWS:

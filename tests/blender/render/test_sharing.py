@@ -190,6 +190,23 @@ def test_a_turning_camera_in_a_plain_room_needs_few_samples_and_is_as_clean(scen
     assert np.std(shared / reference) < 0.02
 
 
+def test_a_dim_backdrop_in_window_coordinates_stays_in_place(scene):
+    settings = rigged(scene, size=(48, 32))
+    scene.world = bpy.data.worlds.new("Backdrop")
+    if scene.world.node_tree is None:
+        scene.world.use_nodes = True
+    nodes, links = scene.world.node_tree.nodes, scene.world.node_tree.links
+    checker = nodes.new("ShaderNodeTexChecker")
+    checker.inputs["Scale"].default_value = 1.9
+    for name, grey in {"Color1": 0.09, "Color2": 0.01}.items():
+        checker.inputs[name].default_value = grey, grey, grey, 1
+    links.new(nodes.new("ShaderNodeTexCoord").outputs["Window"], checker.inputs["Vector"])
+    links.new(checker.outputs["Color"], nodes["Background"].inputs["Color"])
+    shared, reference, _ = middle_frame(scene, settings, 16)
+    print("##", np.abs(shared - reference).mean(), np.abs(shared - reference).max())
+    assert np.abs(shared - reference).mean() < 0.001
+
+
 def test_a_video_resumes_to_the_same_bytes_and_its_labels_and_passes_are_those_of_a_plain_one(
     scene, tmp_path
 ):
@@ -253,6 +270,7 @@ def test_tiles_that_are_traced_alone_are_as_in_the_whole_frame(scene):
         ({}, 45, False),
         ({"video.frames": 2}, 1, False),
         ({"video.width": 256, "video.height": 144}, 1, False),
+        ({"video.width": 7680, "video.height": 4320}, 1, False),
         ({"render.samples": 32}, 1, False),
         ({"render.quality": "reference"}, 1, False),
         ({"render.denoise": False}, 1, False),
