@@ -14,11 +14,9 @@ from staging import (
     centroid,
     link,
     material,
-    pixels,
     preset,
     projected,
     render,
-    sidecar,
 )
 
 from influx_addon.blender.changes import Changes
@@ -84,19 +82,21 @@ def middle_frame(scene, settings, reference_samples=64):
 
 
 @pytest.mark.parametrize("k1", [0, -0.15], ids=["pinhole", "distorted"])
-def test_emitters_land_where_the_sidecar_projects_them_through_a_zoom(scene, tmp_path, k1):
-    settings = rigged(scene, "render.image_format=exr", samples=256, walk_m=0.23, size=(48, 32))
+def test_emitters_land_where_the_sidecar_projects_them_through_a_zoom(scene, k1):
+    settings = rigged(scene, samples=256, walk_m=0.23, size=(48, 32))
     key(scene.camera.data, '["lfl"]', 30, 34)
     set_distortion(scene.camera.data, LensProfile("", "", 32, 0, ((32, k1, 0, 0, 0),)) if k1 else None)
     points = [(-1, 4, 2.1), (0.1, 3, 1.4), (1.4, 5, 0.8)]
+    # The denoiser alone moves an emitter of a pixel's radius by up to 0.06 px, shared or not.
     for point in points:
-        add_emitter(point, 0.025 * point[1])
-    render(scene, settings, tmp_path)
-    assert json.loads((tmp_path / layout.RECORD).read_text())["sharing"] == 6
-    for number in (1, 4, 7):
-        green = pixels(tmp_path, number)[..., 1]
-        for at in projected(sidecar(tmp_path, number), points):
-            assert np.hypot(*(centroid(green, at, 5) - at)) < 0.05
+        add_emitter(point, 0.05 * point[1])
+    with Changes() as changes:
+        labels = read_labels(scene)
+        renderer = Renderer(changes, scene, settings.render, labels)
+        shared = SharedRenderer(changes, renderer, labels, "standard", 256, 2, 0)
+        for label, frame in map(shared.frame, (0, 2)):
+            for at in projected(label.arrays(), points):
+                assert np.hypot(*(centroid(frame[..., 1], at, 5) - at)) < 0.05
 
 
 @pytest.mark.parametrize("focus_m", [(1.0, 0.4), (0.5, 0.6)], ids=["fast", "slow"])
@@ -210,16 +210,19 @@ def test_a_dim_backdrop_in_window_coordinates_stays_in_place(scene):
 def test_a_video_resumes_to_the_same_bytes_and_its_labels_and_passes_are_those_of_a_plain_one(
     scene, tmp_path
 ):
-    settings = rigged(scene, "render.passes=[depth]", samples=8, walk_m=0.1, size=(32, 20))
+    settings = rigged(
+        scene, "render.passes=[depth]", "sensor.readout=0.5", samples=8, walk_m=0.1, size=(32, 20)
+    )
+    scene.camera.data["shutter"] = 0.5
     add_room(boxes=0)
     add_lamp(40)
     key(add_box((0, 0, 0), (0.3, 0.3, 0.3)), "location", (-1, 2, 1.4), (-0.7, 2, 1.4))
     whole, plain, cameras = tmp_path / "whole", tmp_path / "plain", set(bpy.data.cameras)
     render(scene, settings, whole)
+    assert json.loads((whole / layout.RECORD).read_text())["sharing"] == 4
     files = {path: path.read_bytes() for path in whole.glob("*/*")}
-    for number in (4, 7):
-        layout.frame_path(whole, layout.IMAGE, number, ".png").unlink()
-    assert render_video(scene, settings, whole, Notes()) == 2
+    layout.frame_path(whole, layout.IMAGE, 6, ".png").unlink()
+    assert render_video(scene, settings, whole, Notes()) == 1
     assert {path: path.read_bytes() for path in files} == files
     assert set(bpy.data.cameras) == cameras
     assert not (scene.render.use_border or scene.cycles.use_sample_subset)
