@@ -27,9 +27,9 @@ class Unknowable(InfluxError):
 
 
 def too_few_views(count: int, what: str = "there are") -> Unknowable:
-    what = "EXIF gives no focal length, and there is" if count == 1 else what
+    what = "no EXIF gives the focal length, there is only" if count == 1 else what
     return Unknowable(
-        f"Too few views: {what} {count}, and a focal length needs at least {MIN_VIEWS}. "
+        f"Too few views: {what} {count}, and at least {MIN_VIEWS} are needed. "
         "Take five or more that overlap by half, and turn the camera between them."
     )
 
