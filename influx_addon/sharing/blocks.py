@@ -1,5 +1,7 @@
 """Statistics over square blocks of pixels. Arrays are (rows, columns, ...)."""
 
+from typing import Any
+
 import numpy as np
 
 from ..arrays import Floats
@@ -15,9 +17,10 @@ def padded(image: Floats, side: int = BLOCK) -> Floats:
 
 
 def block_means(image: Floats, side: int = BLOCK) -> Floats:
-    image = padded(image, side)
-    rows = sum(image[start::side] for start in range(side))
-    return sum(rows[:, start::side] for start in range(side)) / side**2  # type: ignore[index,no-any-return]
+    whole: Any = padded(image, side)
+    rows: Any = sum(whole[start::side] for start in range(side))
+    total: Any = sum(rows[:, start::side] for start in range(side))
+    return total / side**2
 
 
 def repeated(blocks: Floats, side: int = BLOCK) -> Floats:

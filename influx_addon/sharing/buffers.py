@@ -78,10 +78,9 @@ class Buffers:
     def points_m(self) -> list[Floats]:
         """Each block's surface in the world, and the point one `dioptre_step` nearer along its ray."""
         centres = pixel_centres(self.dioptres.shape[1::-1]) * BLOCK + self.view.origin
+        both = np.array([self.dioptres, self.dioptres + self.dioptre_step], float)
         with np.errstate(all="ignore"):
-            return list(
-                self.view.camera.to_world(centres, 1 / (self.dioptres + [[[0]], [[1]]] * self.dioptre_step))
-            )
+            return list(self.view.camera.to_world(centres, 1 / both))
 
     @cached_property
     def smear_px(self) -> Floats | None:
