@@ -29,7 +29,7 @@ HEADER = """\
 | Scene | Speed-up | PSNR, ours and alone | Samples: ours, plain at our PSNR, alone | One-off | Frame, ours and plain |
 |---|---|---|---|---|---|"""
 _GOLDEN_STEPS = np.array([0.7549, 0.5698])
-_MARGIN_PX = 2
+_MARGIN_PX, _RIM_PX = 2, 4
 _SHRINK = 2
 clock = time.process_time
 
@@ -167,7 +167,9 @@ def measure(
     sample_s = scale * (reference_s - ladder[alone][1]) / (most - alone)
 
     def psnr(crops: Any) -> float:
-        return float(10 * np.log10(255**2 / np.mean((np.array(crops, float) - reference) ** 2)))
+        """The denoiser errs at a picture's rim, of which a whole frame has next to none."""
+        errors = (np.array(crops, float) - reference)[:, _RIM_PX:-_RIM_PX, _RIM_PX:-_RIM_PX]
+        return float(10 * np.log10(255**2 / np.mean(errors**2)))
 
     low, high = (psnr(crops) for crops, _ in ladder.values())
     equal = alone * 2 ** ((psnr(mine) - high) / (high - low))

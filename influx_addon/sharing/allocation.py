@@ -12,8 +12,6 @@ from .merging import Merged
 TILE = 2 * BLOCK
 # Fitted to denoised tiles against converged ones: squared error = scale · detail^0.7 / samples^0.6.
 _SCALE, _DETAIL_POWER, _POWER = 0.08, 0.7, 0.6
-_BORROWED_WORTH = 0.7
-"""A neighbour's sample lies off the pixel's centre, and is not spread evenly with the frame's own."""
 _MIN_DETAIL = 3e-6
 _FAINT_NOISE = 3e-3
 _MAX_NOISE_RATIO = 1.5
@@ -40,11 +38,8 @@ def allocate(merged: Merged, denoised: Floats, gain: float, target: Target, *, b
     levels = np.array(target.levels)
     noise = block_means(merged.noise, TILE // BLOCK) / 3
     at_one_sample = _error_at_one_sample(tone(denoised, gain), noise)
-    extra, borrowed = (
-        (levels - levels[0])[:, None, None],
-        1 / block_means(1 / merged.samples, TILE) - levels[0],
-    )
-    samples = levels[0] + _BORROWED_WORTH * borrowed + extra
+    extra = (levels - levels[0])[:, None, None]
+    samples = 1 / block_means(1 / merged.samples, TILE) + extra
     error = at_one_sample / samples**_POWER
     # However smooth it comes out, a tile with too few samples would shimmer from frame to frame.
     needed = np.minimum(noise / target.noise**2, target.samples) / _MAX_NOISE_RATIO**2

@@ -73,7 +73,8 @@ def denoise(channels: Floats, threads: int, *, rough: bool = False) -> Floats:
 
 def _filter(device: int, quality: int, *flags: str, **inputs: Floats) -> Floats:
     oidn = _library()
-    images = {name: np.ascontiguousarray(image, np.float32) for name, image in inputs.items()}
+    # The network is not symmetric, and Cycles gives it the bottom row first.
+    images = {name: np.ascontiguousarray(image[::-1], np.float32) for name, image in inputs.items()}
     output = images["output"] = np.empty_like(next(iter(images.values())))
     network = oidn.oidnNewFilter(device, b"RT")
     try:
@@ -88,7 +89,7 @@ def _filter(device: int, quality: int, *flags: str, **inputs: Floats) -> Floats:
         _check(device)
     finally:
         oidn.oidnReleaseFilter(network)
-    return output
+    return output[::-1]
 
 
 def _check(device: int | None) -> None:
