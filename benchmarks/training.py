@@ -43,7 +43,7 @@ TRIALS = {
     "influx-synth": Trial("influx-synth"),
     "half": Trial("wild", HALF),
     "half-no-sensor": Trial("wild", HALF, sensor=False),
-    "half-no-street": Trial("wild", {"indoors": 11, "nature": 3}),
+    "half-no-street": Trial("wild", {"indoors": 10, "nature": 6}),
     "half-still": Trial("still"),
     "half-still-level": Trial("level"),
 }

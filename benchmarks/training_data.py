@@ -17,6 +17,8 @@ _COMMON = {
     "video": {"fps": 0.5, "width": 192, "height": 108},
     "render": {"samples": 1, "bake": "never"},
 }
+# Wind in a forest triples the time, and a single picture does not show it.
+_IN_WORLD = {"nature": {"scene.wind": 0}}
 _SPARSE_WILD = {
     # Its gaze roves, so its views differ sooner, and a long shot with people is slow to plan.
     "video.fps": 1,
@@ -49,7 +51,7 @@ class RenderedSet:
             "set": _COMMON | {"video": _COMMON["video"] | {"frames": _FRAMES[split]}},
             "videos": [
                 {"partition": f"{world}_{split}", "scenes": world, "count": count, "preset": self.preset}
-                | ({"set": self.settings} if self.settings else {})
+                | {"set": self.settings | _IN_WORLD.get(world, {})}
                 for world, count in worlds.items()
             ],
         }
@@ -74,11 +76,11 @@ def link_subset(whole: Path, worlds: dict[str, int], folder: Path) -> None:
             link.symlink_to(path, target_is_directory=True)
 
 
-HALF = {"street": 5, "indoors": 7, "nature": 2}
+HALF = {"street": 5, "indoors": 7, "nature": 4}
 _STILL = _SPARSE_WILD | {"scene.people": 0, "scene.vehicles": 0, "scene.wind": 0}
 SETS = {
-    "influx-synth": RenderedSet("influx-synth", {"indoors": 14, "nature": 14}),
-    "wild": RenderedSet("wild", {"street": 10, "indoors": 14, "nature": 4}, _SPARSE_WILD),
+    "influx-synth": RenderedSet("influx-synth", {"indoors": 18, "nature": 14}),
+    "wild": RenderedSet("wild", {"street": 10, "indoors": 14, "nature": 8}, _SPARSE_WILD),
     "still": RenderedSet("wild", HALF, _STILL),
     "level": RenderedSet("wild", HALF, _STILL | {"path.pitch_deg": [-20, 5], "path.roll_deg": 0}),
 }
