@@ -16,6 +16,7 @@ from ...multicam.calibration_file import Layout, Sensor
 from ...multicam.compositing.canvas import Pixels
 from ...preset.sections.output import Render
 from ..changes import Changes
+from ..render.osl_camera import Mask
 from ..render.renderer import Renderer
 from ..rig import originals
 from ..rig.readback import BLENDER_AXES, read_label
@@ -50,7 +51,7 @@ class FixedCamera(Renderer):
             labels.append(replace(self._blank, K=sensor.K, T=T, HW=sensor.size[::-1]))
         return labels
 
-    def shoot(self, label: Label) -> Label:
+    def shoot(self, label: Label, mask: Mask | None = None) -> Label:
         """Render the label's field of view, at whatever size the scene has."""
         data, (height, width), K = self._data, label.HW, label.K
         data.lens = K[0, 0] / width * data.sensor_width
@@ -58,7 +59,7 @@ class FixedCamera(Renderer):
         matrix = np.eye(4)
         matrix[:3, :3], matrix[:3, 3] = label.T[:3, :3] @ BLENDER_AXES, label.T[:3, 3] / self.unit_m
         self._camera.matrix_world = Matrix(matrix.tolist())
-        return super().shoot(label)
+        return super().shoot(label, mask)
 
     def take(self, sensor: Sensor, scale: float = 1.0) -> None:
         """Render a sensor's view, with `scale` times as many pixels along each side."""

@@ -40,7 +40,7 @@ def choose_seed(tracks: Tracks, unlike: Ints | None = None) -> Ints:
         worth = [
             np.sqrt(parallax_px(tracks, first + half) * parallax_px(tracks, first + count - 1 - half) + 1e-3)
             * (len(tracks.pair(first, first + count - 1)[0]) + 5)
-            for first in firsts
+            for first in firsts.tolist()
         ]
         far = 1 if unlike is None else np.abs(firsts - unlike[0]) ** 2
         return np.asarray(firsts[np.argmax(np.multiply(worth, far))] + np.arange(count))

@@ -80,8 +80,8 @@ def choose_zooms(fit: Fit) -> Fit:
             zooming |= run & (abs(steps[run].sum()) > MIN_ZOOM + _CLEAR_SIGMAS * sigma)
     lenses, held = fit.scene.lenses.copy(), np.r_[0, np.cumsum(steps * zooming)]
     lenses[:, FOCAL] = held + np.mean(fit.log_focals - held)
-    start = triangulated(tracks, replace(fit.scene, lenses=lenses))
-    return bundle_adjust(tracks, start, replace(fit.prior, zooming=zooming), 2 * _STEPS, slack_px=1)
+    scene = triangulated(tracks, replace(fit.scene, lenses=lenses))
+    return bundle_adjust(tracks, scene, replace(fit.prior, zooming=zooming), 2 * _STEPS, slack_px=1)
 
 
 def _turning_points(values: Floats) -> list[int]:

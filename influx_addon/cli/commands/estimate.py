@@ -26,8 +26,10 @@ def estimate_footage(arguments: Namespace, progress: TerminalProgress) -> None:
     if arguments.zoom and arguments.curve:
         raise InfluxError("--zoom has no --curve. --plot draws its focal lengths.")
     model = model_paths(arguments.colmap) if arguments.colmap else []
-    outputs = "estimate", arguments.footage, out, arguments.plot, *model
-    with footage_outputs(*outputs, overwrite=arguments.overwrite, others=[arguments.mask]):
+    outputs = out, arguments.plot, *model
+    with footage_outputs(
+        "estimate", arguments.footage, *outputs, overwrite=arguments.overwrite, others=[arguments.mask]
+    ):
         result, table = (_zoom if arguments.zoom else _shared)(arguments, progress)
         progress.end_line()
         if model:

@@ -121,7 +121,9 @@ class Baker:
 
     def _tiles(self, part: _Part, batch: Ints, samples: Sequence[int]) -> Any:
         pieces = tiles.clip_to_tiles(part.uv, batch)
-        places = pieces.blend(part.uv) * 2.0 ** batch[pieces.tile, :1, None] - batch[pieces.tile, None, 1:]
+        places: Any = (
+            pieces.blend(part.uv) * 2.0 ** batch[pieces.tile, :1, None] - batch[pieces.tile, None, 1:]
+        )
         finer = ladder.BASE_LEVEL - tiles.BASE[0, 0] if batch is tiles.BASE else 0
         part.emitter.fit_bumps(ladder.PIXEL_TEXELS / 2**finer)
         return self._bake(part, pieces, places, len(batch), samples)

@@ -47,7 +47,7 @@ def _register(tracks: Tracks, scene: Reconstruction, neighbours: Ints, new: Ints
     is_new, cameras = np.isin(views, new), scene.in_views(views)
     nearest, fresh = int(np.searchsorted(views, neighbours[0])), np.flatnonzero(is_new)
     cameras.place(fresh, cameras.in_views(np.full(len(fresh), nearest)))
-    for view in fresh:
+    for view in fresh.tolist():
         cameras.rotations[view] = (
             relative_rotation(local, cameras, nearest, view) @ cameras.rotations[nearest]
         )

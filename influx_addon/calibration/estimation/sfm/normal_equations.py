@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....arrays import Floats, dot
+from ....arrays import Floats, Ints, dot
 from ..features.tracks import Tracks
 from .reconstruction import POSE, Projection, Reconstruction
 
@@ -136,7 +136,7 @@ class NormalEquations:
         views = change[shared:].reshape(-1, VIEW).T.take(self._tracks.view, 1)
         return self._tracks.summed(np.einsum("jkn,kn->jn", self._own, views)) + change[:shared] @ self._shared
 
-    def _unknowns(self, start: int, end: int) -> Floats:
+    def _unknowns(self, start: int, end: int) -> Ints:
         shared = self._basis.shape[2]
         return np.r_[:shared, shared + VIEW * start : shared + VIEW * end]  # type: ignore[no-any-return]
 
