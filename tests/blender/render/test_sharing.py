@@ -203,7 +203,6 @@ def test_a_dim_backdrop_in_window_coordinates_stays_in_place(scene):
     links.new(nodes.new("ShaderNodeTexCoord").outputs["Window"], checker.inputs["Vector"])
     links.new(checker.outputs["Color"], nodes["Background"].inputs["Color"])
     shared, reference, _ = middle_frame(scene, settings, 16)
-    print("##", np.abs(shared - reference).mean(), np.abs(shared - reference).max())
     assert np.abs(shared - reference).mean() < 0.001
 
 
