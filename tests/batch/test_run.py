@@ -132,6 +132,7 @@ def test_a_changed_recipe_is_refused_before_it_mixes_with_the_old_videos(
     assert differing(root, reference) == []
 
 
+@pytest.mark.program
 def test_a_scene_that_was_edited_does_not_mix_with_its_finished_videos(studio, tmp_path, capsys):
     import bpy
 
@@ -172,6 +173,7 @@ def test_a_second_run_on_the_folder_is_refused(recipe, root, capsys):
     assert "Another run is writing" in capsys.readouterr().err
 
 
+@pytest.mark.program
 def test_a_plain_render_with_the_videos_seed_gives_its_frames_and_waits_its_turn(studio, tmp_path, capfd):
     recipe = write_recipe(studio / "one.yaml", "videos: [{partition: a, scenes: room.blend}]", frames=2)
     (job,) = plan_jobs(load_recipe(recipe))

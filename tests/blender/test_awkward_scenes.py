@@ -16,6 +16,7 @@ def plan(scene, seed, *overrides):
 
 
 @pytest.mark.parametrize("name", SCENES)
+@pytest.mark.program
 def test_the_camera_is_in_the_room_or_in_the_open_and_never_in_a_solid(scene, name):
     allowed = SCENES[name]()
     assert allowed(column(plan(scene, len(name)), "T")[:, :3, 3]).all()

@@ -89,6 +89,7 @@ def tensors(path):
     return load_file(path)
 
 
+@pytest.mark.program
 def test_the_path_from_a_recipe_to_a_score_runs(commands, tmp_path, capsys):
     pytest.importorskip("bpy")
     for seed, shares in enumerate(("train: 100, val: 0", "train: 0, val: 100")):

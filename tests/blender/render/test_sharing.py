@@ -171,6 +171,7 @@ def test_a_flickering_lamp_lights_only_its_own_frame(scene):
     assert np.median(shared / reference) == pytest.approx(1, abs=0.015)
 
 
+@pytest.mark.program
 def test_a_turning_camera_in_a_plain_room_needs_few_samples_and_is_as_clean(scene):
     settings = rigged(scene, walk_m=0.1)
     key(scene.camera, "rotation_euler", (np.pi / 2, 0, -0.07), (np.pi / 2, 0, 0.07))
@@ -190,6 +191,7 @@ def test_a_turning_camera_in_a_plain_room_needs_few_samples_and_is_as_clean(scen
     assert np.std(shared / reference) < 0.02
 
 
+@pytest.mark.program
 def test_a_dim_backdrop_in_window_coordinates_stays_in_place(scene):
     settings = rigged(scene, size=(48, 32))
     scene.world = bpy.data.worlds.new("Backdrop")

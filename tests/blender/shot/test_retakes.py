@@ -35,6 +35,7 @@ def glow(objects):
         ("white", False, ["render.exposure=30"]),
     ],
 )
+@pytest.mark.program
 def test_a_shot_that_shows_nothing_in_any_take_is_refused_and_leaves_no_video(
     scene, tmp_path, capfd, cause, glowing, settings
 ):

@@ -41,6 +41,7 @@ def run(*words):
         ("load_preset random_shot", True),
     ],
 )
+@pytest.mark.program
 def test_the_operators_give_the_commands_labels_bit_for_bit(room, tmp_path, steps, has_camera):
     if not has_camera:
         bpy.data.objects.remove(room.camera)

@@ -35,6 +35,7 @@ def overlap(a, b):
 
 
 @pytest.mark.parametrize(("seed", "landmark"), list(enumerate(["Shop", "Fountain", "Hall", "House"])))
+@pytest.mark.program
 def test_each_kind_is_labelled_has_clear_walkways_and_hides_its_edge(seed, landmark):
     scene = open_scene("street", seed)
     assert landmark in scene.objects
@@ -72,6 +73,7 @@ def test_a_planned_camera_walks_on_the_ground():
     assert cast(scene, eye, (0, 0, -1))[1]["influx_class"] in ("road", "pavement", "ground")
 
 
+@pytest.mark.program
 def test_full_lanes_drive_a_lap_on_the_road_and_touch_nothing():
     scene = open_scene("street", 0)
     parked = [obj for obj in scene.objects if obj["influx_class"] == "vehicle" and not obj.parent]

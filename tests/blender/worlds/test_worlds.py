@@ -47,6 +47,7 @@ def render(scene, place, folder):
 
 
 @pytest.mark.parametrize("name", WORLDS)
+@pytest.mark.program
 def test_the_seed_alone_decides_the_geometry(name):
     assert fingerprint(name, 1) == fingerprint(name, 1) != fingerprint(name, 13)
 
@@ -97,6 +98,7 @@ def test_trees_stand_on_the_ground_and_out_of_the_water():
 
 
 @pytest.mark.parametrize(("name", "height_m"), [("indoors", 1.6), ("nature", 5), ("warehouse", 1.6)])
+@pytest.mark.program
 def test_a_world_renders_lit_and_in_colour(name, height_m, tmp_path):
     pixels = render(build(name, 0), (0, 0, height_m), tmp_path)
     assert 0.03 < np.median(pixels) < 1

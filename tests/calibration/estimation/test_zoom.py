@@ -40,6 +40,7 @@ def test_a_pan_from_one_spot_gives_every_frames_focal_length_and_its_distortion(
     assert not found.shots[0].parallax and not found.cameras.T[:, :3, 3].any()
 
 
+@pytest.mark.program
 def test_the_focal_length_is_carried_from_where_the_camera_turns_to_where_it_only_travels():
     tracks, focals = filmed(lambda time: (stroll(min(2 * time, 0.6))[0], slide(time)[1]), 60)
     assert solution_of(tracks).intrinsics[:, 0] == pytest.approx(focals, rel=0.04)
@@ -53,6 +54,7 @@ def test_a_zoom_that_never_pans_or_tilts_gives_its_ratio_and_no_focal_length():
     assert (np.abs(misses - misses.mean()) < np.minimum(3 * found.solution.zoom_sigma, 0.05)).all()
 
 
+@pytest.mark.program
 def test_a_zoom_while_travelling_before_a_flat_wall_is_refused():
     with pytest.raises(Unknowable, match="head-on"):
         ZoomEstimate.of(solution_of(filmed(hover, 10, flat=True)[0]))

@@ -95,6 +95,7 @@ def test_a_sensor_of_the_wrong_shape_is_refused_and_one_of_the_wrong_size_is_dou
 
 
 @pytest.mark.parametrize("lacking", [None, (35, np.inf), (70, np.inf), (35, 5.0)])
+@pytest.mark.program
 def test_a_calibration_at_infinity_is_reached_linearly_in_dioptres(tmp_path, capsys, lacking):
     def lens(zoom, focus):
         fx = 40 * zoom + 100 / focus

@@ -44,6 +44,7 @@ def test_portrait_photos_among_stray_files_give_their_focal_length_and_distortio
     assert (tmp_path / "curve.png").stat().st_size
 
 
+@pytest.mark.program
 def test_a_phones_zooming_video_becomes_a_submission_in_which_blank_frames_have_failed(tmp_path, capsys):
     focals = 220 * 1.8 ** np.sin(np.linspace(0, 2, 30))
     frames = [

@@ -93,6 +93,7 @@ def assert_alike(baked, plain):
 @pytest.mark.parametrize(
     "case", ["Object", "Position", "Generated", "UV", "subdivided", "inside out", "Bump", "slope"]
 )
+@pytest.mark.program
 def test_a_baked_material_looks_like_the_original(scene, tmp_path, case):
     made = stone(case if case in ("Position", "Generated", "UV") else "Object")
     block = stage(scene, made)
@@ -160,6 +161,7 @@ def test_grain_finer_than_a_pixel_is_as_rough_as_in_the_frames(scene, tmp_path, 
 
 
 @pytest.mark.parametrize("case", ["Displacement", "Bump"])
+@pytest.mark.program
 def test_a_closed_pale_room_of_steep_grain_keeps_its_brightness_through_a_zoom(scene, tmp_path, case):
     made = material("ShaderNodeBsdfDiffuse", Color=(0.8, 0.8, 0.8, 1))
     tree = made.node_tree
@@ -195,6 +197,7 @@ def test_an_offset_as_large_as_the_error_costs_3_db_and_more_once_samples_are_sh
     assert baked_sample_worth(plain, baked + offset, sharing_gain) == pytest.approx(worth, rel=0.05)
 
 
+@pytest.mark.program
 def test_a_bake_is_kept_only_while_the_noise_hides_its_error_and_either_way_resumes_alike(scene):
     noise = inner(stage(scene).data.materials[0], "Noise Texture")
     noise.inputs["Detail"].default_value, noise.noise_dimensions = 15, "4D"

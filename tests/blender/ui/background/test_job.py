@@ -48,6 +48,7 @@ def wait(running, until=lambda status: status.state != "running"):
     return running.status
 
 
+@pytest.mark.program
 def test_a_cancelled_job_resumes_from_a_copy_that_finds_its_textures(room, start, tmp_path):
     image = bpy.data.images.new("Paper", 4, 4)
     image.save(filepath=str(tmp_path / "paper.png"))
@@ -68,6 +69,7 @@ def test_a_cancelled_job_resumes_from_a_copy_that_finds_its_textures(room, start
     assert not list(Path(bpy.app.tempdir).glob("influx-*"))
 
 
+@pytest.mark.program
 def test_a_files_scripts_run_only_when_trusted_and_a_taken_folder_is_told_apart(start, tmp_path):
     text = bpy.data.texts.new("startup.py")
     text.write(f"open({str(tmp_path / 'ran')!r}, 'w').close()")
@@ -91,6 +93,7 @@ def test_unregistering_ends_the_child(start):
     assert running.process.poll() is not None
 
 
+@pytest.mark.program
 def test_baked_physics_reaches_the_child_without_the_right_to_make_links(start, tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "room.blend"))
     (tmp_path / "blendcache_room").mkdir()

@@ -223,6 +223,7 @@ def test_unregistering_leaves_nothing_behind():
     assert not bpy.app.handlers.render_write
 
 
+@pytest.mark.program
 def test_a_plain_script_ends_by_itself(tmp_path):
     script = """
 import bpy, influx_addon

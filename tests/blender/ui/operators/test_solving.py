@@ -26,6 +26,7 @@ def on_the_floor(camera, pixel):
     return place - direction * place[2] / direction[2]
 
 
+@pytest.mark.program
 def test_a_spot_on_the_solved_floor_stays_in_the_clip_and_in_the_background(stage, tmp_path):
     focals, spots = film_floor(tmp_path / "take.mp4")
     ops.solve_footage(filepath=str(tmp_path / "take.mp4"), camera_height_m=HEIGHT_M)
